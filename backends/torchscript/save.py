@@ -1,0 +1,42 @@
+"""Saves a snapshot as a TorchScript file that takes the model's tensors in order."""
+
+import traceback
+from typing import Any
+
+import torch
+
+from bakeoff.backend import Made, Step
+from bakeoff.sources.pytorch import Flat, Snapshot
+
+
+def convert(step: Step) -> Made:
+    snapshot = Snapshot(step.source)
+    method = step.options["method"]
+    file = step.folder / "model.pt"
+    # Scripting comes first because it keeps data-dependent branches, which tracing freezes.
+    if method != "trace":
+        try:
+            torch.jit.save(_script(snapshot, step), file)
+            return Made(file.name, facts={"method": "script"})
+        except Exception:
+            if method == "script":
+                raise
+            traceback.print_exc()
+    with torch.no_grad():
+        torch.jit.save(
+            torch.jit.trace(Flat(snapshot), snapshot.inputs_for(step.inputs), check_trace=False), file
+        )
+    return Made(file.name, facts={"method": "trace"})
+
+
+def _script(snapshot: Snapshot, step: Step) -> Any:
+    if not snapshot.takes_only_tensors:
+        raise NotImplementedError(
+            "only a model whose arguments are all tensors is scripted; use method=trace"
+        )
+    scripted = torch.jit.script(snapshot.module)
+    with torch.no_grad():
+        scripted(
+            *snapshot.inputs_for(step.inputs)
+        )  # Some models compile, and fail only when they are called.
+    return scripted

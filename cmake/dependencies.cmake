@@ -1,0 +1,47 @@
+# The system's libraries. Everything that is missing is named at once, with the command that installs it.
+set(missing_packages "")
+
+macro(require_package name debian_package)
+  find_package(${name} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+# For libraries that ship no usable CMake package. Makes the target `name`.
+function(require_files name debian_package header)
+  find_path(${name}_INCLUDE_DIR ${header})
+  set(library "")
+  if(ARGN)
+    find_library(${name}_LIBRARY ${ARGN})
+    set(library "${${name}_LIBRARY}")
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR library MATCHES "NOTFOUND$")
+    set(missing_packages ${missing_packages} ${debian_package} PARENT_SCOPE)
+    return()
+  endif()
+  add_library(${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(${name} INTERFACE "${${name}_INCLUDE_DIR}")
+  target_link_libraries(${name} INTERFACE ${library})
+endfunction()
+
+require_package(CLI11 libcli11-dev)
+require_package(fmt libfmt-dev)
+require_package(nlohmann_json nlohmann-json3-dev)
+require_package(tomlplusplus libtomlplusplus-dev)
+require_files(boost_math libboost-math-dev boost/math/distributions/students_t.hpp)
+require_files(protozero libprotozero-dev protozero/pbf_reader.hpp)
+require_files(xxhash libxxhash-dev xxhash.h xxhash)
+require_files(libzip libzip-dev zip.h zip)
+if(BAKEOFF_TESTS)
+  require_package(GTest "libgtest-dev;libgmock-dev" CONFIG)
+  require_package(benchmark libbenchmark-dev)
+endif()
+
+if(missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu, run:\n  sudo apt-get install ${missing_packages}\n")
+endif()
+
+# Only the host for Python adapters needs these headers.
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)

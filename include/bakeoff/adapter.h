@@ -1,0 +1,104 @@
+/* The C interface between bakeoff's worker and a runtime. C++ authors use adapter.hpp.
+ *
+ * An adapter is a shared library that exports `bakeoff_adapter`. It loads, describes, runs and fetches. It
+ * never times, prints, parses flags or converts. Every function is called from one thread.
+ *
+ * Structs only ever grow at the end, and each growth raises the version. */
+#ifndef BAKEOFF_ADAPTER_H
+#define BAKEOFF_ADAPTER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BAKEOFF_ADAPTER_VERSION 1
+
+/* What every function that can fail returns. */
+enum {
+  BAKEOFF_OK = 0,
+  BAKEOFF_FAILED = 1,
+  BAKEOFF_UNSUPPORTED = 2, /* The runtime cannot do what was asked. */
+  BAKEOFF_UNAVAILABLE = 3  /* This machine lacks the runtime or the device. */
+};
+
+/* Numbered as in ONNX's TensorProto. */
+enum {
+  BAKEOFF_FLOAT32 = 1,
+  BAKEOFF_UINT8 = 2,
+  BAKEOFF_INT8 = 3,
+  BAKEOFF_UINT16 = 4,
+  BAKEOFF_INT16 = 5,
+  BAKEOFF_INT32 = 6,
+  BAKEOFF_INT64 = 7,
+  BAKEOFF_BOOL = 9,
+  BAKEOFF_FLOAT16 = 10,
+  BAKEOFF_FLOAT64 = 11,
+  BAKEOFF_UINT32 = 12,
+  BAKEOFF_UINT64 = 13,
+  BAKEOFF_BFLOAT16 = 16
+};
+
+/* Dense, row-major, in host memory. This struct is passed in arrays, so it never grows. */
+typedef struct BakeoffTensor {
+  const char* name; /* The source model's name for an input; unused for an output. */
+  int32_t dtype;
+  size_t rank;
+  const int64_t* shape;
+  void* data;
+} BakeoffTensor;
+
+typedef struct BakeoffSetting {
+  const char* key;
+  const char* value;
+} BakeoffSetting;
+
+/* Valid during `load` only. */
+typedef struct BakeoffLoad {
+  void* runtime; /* dlopen's handle for the manifest's runtime library, or NULL if it names none. */
+  const char* artifact;
+  const char* device;
+  const char* precision;
+  int32_t threads;
+  const BakeoffSetting* options; /* Every option of the manifest, validated, with defaults filled in. */
+  size_t option_count;
+  const BakeoffTensor* inputs; /* The shapes of every later call. `data` is NULL. */
+  size_t input_count;
+  const char* const* outputs; /* The outputs wanted, in order. None means all, in the model's order. */
+  size_t output_count;
+} BakeoffLoad;
+
+typedef struct BakeoffAdapter {
+  uint32_t version; /* The BAKEOFF_ADAPTER_VERSION that the adapter was built with. */
+
+  /* Why the last call failed. Valid until the next call. */
+  const char* (*last_error)(void);
+
+  int (*load)(const BakeoffLoad* load, void** model);
+  void (*unload)(void* model);
+
+  /* What is really in effect, read back from the runtime: "device", "precision", "threads", "version" and any
+   * other facts. Leave out what cannot be known. Valid until the next call. */
+  int (*describe)(void* model, const BakeoffSetting** facts, size_t* count);
+
+  /* Binds the inputs of the following runs, outside the clock. The buffers are writable, aligned to 64 bytes,
+   * and valid until the next `set_inputs` returns or the model is unloaded. */
+  int (*set_inputs)(void* model, const BakeoffTensor* inputs, size_t count);
+
+  /* The timed call. Returns once the outputs can be read on the host. */
+  int (*run)(void* model);
+
+  /* The last run's outputs. Valid until the next call. */
+  int (*outputs)(void* model, const BakeoffTensor** outputs, size_t* count);
+} BakeoffAdapter;
+
+/* `worker_version` tells an adapter which fields the worker fills in. */
+__attribute__((visibility("default"))) const BakeoffAdapter* bakeoff_adapter(uint32_t worker_version);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,61 @@
+"""The Python half of the hosted worker: turns the C++ loop's buffers into NumPy arrays and back."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bakeoff.backend import Adapter, InputSpec, Load, import_file
+
+# Numbered as in the adapter interface.
+_DTYPES = {
+    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 9: "bool",
+    10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
+}  # fmt: skip
+_CODES = {name: code for code, name in _DTYPES.items()}
+
+View = tuple[str, int, list[int], memoryview]
+
+
+def open_adapter(path: str) -> None:
+    Bridge.adapter_type = import_file(Path(path), "bakeoff_adapter").Adapter
+
+
+def _array(view: View) -> Any:
+    _, code, shape, memory = view
+    if _DTYPES[code] == "bfloat16":
+        import ml_dtypes  # noqa: F401  # Teaches NumPy the type.
+    return np.frombuffer(memory, _DTYPES[code]).reshape(shape)
+
+
+class Bridge:
+    adapter_type: ClassVar[type[Adapter]]
+
+    def __init__(
+        self,
+        artifact: str,
+        device: str,
+        precision: str,
+        threads: int,
+        options: list[tuple[str, str]],
+        inputs: list[View],
+        outputs: list[str],
+    ) -> None:
+        specs = [InputSpec(name, _DTYPES[code], tuple(shape)) for name, code, shape, _ in inputs]
+        self._adapter = self.adapter_type(
+            Load(Path(artifact), device, precision, threads, dict(options), specs, outputs)
+        )
+
+    def describe(self) -> dict[str, object]:
+        return dict(self._adapter.describe())
+
+    def bind(self, inputs: list[View]) -> Callable[[], object]:
+        return self._adapter.bind([_array(view) for view in inputs])
+
+    def outputs(self, result: object) -> list[tuple[int, tuple[int, ...], bytes]]:
+        arrays = [np.asarray(output) for output in self._adapter.outputs(result)]
+        for array in arrays:
+            if array.dtype.name not in _CODES or not array.dtype.isnative:
+                raise NotImplementedError(f"an output has type {array.dtype}, which cannot be compared")
+        return [(_CODES[array.dtype.name], array.shape, array.tobytes()) for array in arrays]

@@ -1,0 +1,144 @@
+"""`bakeoff.run`: the command line's main job, from a script or a notebook."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import IO, Any
+
+from bakeoff._driver import DRIVER, environment
+from bakeoff._staging import Staging
+from bakeoff.record import Record
+
+Pathlike = str | os.PathLike[str]
+
+
+class BakeoffError(RuntimeError):
+    """The run gave no record. A candidate's fault is a row, never this."""
+
+
+class InputError(BakeoffError, ValueError):
+    """The call or its input is wrong, or past a limit."""
+
+
+def run(
+    source: Any,
+    example_inputs: Any = None,
+    *,
+    backend: str | Sequence[str] | None = None,
+    precision: str | Sequence[str] | None = None,
+    device: str | Sequence[str] | None = None,
+    threads: int | Sequence[int] | None = None,
+    batch: int | Sequence[int] | None = None,
+    dim: Mapping[str, int | Sequence[int]] | None = None,
+    shape: Mapping[str, Sequence[int]] | None = None,
+    input: Mapping[str, Any] | None = None,
+    data: Any = None,
+    effort: str | None = None,
+    seed: int | None = None,
+    tolerance: float | None = None,
+    time_limit: float | None = None,
+    timeout: float | None = None,
+    convert_timeout: float | None = None,
+    max_memory: int | str | None = None,
+    quiet: bool = False,
+) -> Record:
+    """Converts, checks and races a model, and returns the record. Keywords are named for the flags of `bakeoff run`.
+
+    `source` is a path, a list of paths, or a live `torch.nn.Module`, which is copied and left as it is.
+    `example_inputs` is what a module is called with: a tensor, a tuple of arguments, or a dict of keyword
+    arguments. For a path it is the tensors of one call, in the model's order or by name.
+    `data` is a path, an array of samples, or a dict of them by input name.
+    After Ctrl-C the record holds the results so far and has `interrupted` set.
+    """
+    plain = {
+        "effort": effort, "seed": seed, "tolerance": tolerance, "time-limit": time_limit, "timeout": timeout,
+        "convert-timeout": convert_timeout, "max-memory": max_memory,
+    }  # fmt: skip
+    lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
+    flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
+    flags += [f"--{name}={item}" for name, value in lists.items() for item in _items(value)]
+    flags += [f"--dim={name}={','.join(map(str, _items(sizes)))}" for name, sizes in (dim or {}).items()]
+    flags += [f"--shape={name}={'x'.join(map(str, sizes))}" for name, sizes in (shape or {}).items()]
+    flags += ["--quiet"] if quiet else []
+
+    with Staging() as staging:
+        if hasattr(source, "state_dict"):
+            if example_inputs is None:
+                raise InputError("a module needs example_inputs, the arguments to call it with")
+            sources = [staging.module(source, example_inputs)]
+        else:
+            sources = [_path(item) for item in _items(source)]
+            if isinstance(example_inputs, Mapping):
+                input = {**example_inputs, **(input or {})}
+            elif example_inputs is not None:
+                if data is not None:
+                    raise InputError("give a file either example_inputs or data, not both")
+                data = staging.call(
+                    example_inputs if isinstance(example_inputs, tuple | list) else [example_inputs]
+                )
+        for name, value in (input or {}).items():
+            is_typed = isinstance(value, str | os.PathLike | int | float)
+            flags.append(f"--input={name}={value if is_typed else staging.array(value)}")
+        if data is not None:
+            flags.append(f"--data={data if isinstance(data, str | os.PathLike) else staging.samples(data)}")
+        return _run_driver(["run", "--json=-", *flags, *sources], staging)
+
+
+def _items(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _path(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a source is a path or a torch.nn.Module, not a {type(source).__name__}")
+    path: str = os.fspath(source)
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _relay(stream: IO[bytes], errors: list[str]) -> None:
+    """Progress goes through sys.stderr, because a notebook does not show the process's own."""
+    for raw in stream:
+        line = raw.decode(errors="replace")
+        if line.startswith("error: "):
+            errors.append(line.removeprefix("error: ").strip())
+        else:
+            print(line, end="", file=sys.stderr, flush=True)
+
+
+def _run_driver(arguments: list[str], staging: Staging) -> Record:
+    errors: list[str] = []
+    with (
+        staging.anonymous_file() as output,
+        subprocess.Popen(
+            [DRIVER, *arguments],
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+        ) as driver,
+    ):
+        relay = threading.Thread(target=_relay, args=(driver.stderr, errors), daemon=True)
+        relay.start()
+        try:
+            driver.wait()
+        except KeyboardInterrupt:
+            driver.send_signal(signal.SIGINT)
+            driver.wait()
+        finally:
+            driver.kill()
+        relay.join()
+        output.seek(0)
+        text = output.read()
+    if text and not errors:
+        return Record.from_json(staging.hide_paths(text))
+    if driver.returncode == 128 + signal.SIGINT:
+        raise KeyboardInterrupt
+    message = staging.hide_paths(
+        (" ".join(errors) or f"the driver ended with status {driver.returncode}").encode()
+    ).decode()
+    raise (InputError if driver.returncode == 2 else BakeoffError)(message)

@@ -1,0 +1,84 @@
+"""What a backend's Python files are given and return. docs/backends.md shows how they fit together.
+
+In an adapter or a step, NotImplementedError makes the row `unsupported`, ImportError makes it `unavailable`, and
+any other exception makes it `failed`.
+"""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    name: str
+    dtype: str
+    """NumPy's name for it."""
+    shape: tuple[int | None, ...]
+    """None stands for the batch size, in a step that must serve any."""
+
+
+@dataclass(frozen=True)
+class Load:
+    artifact: Path
+    device: str
+    precision: str
+    threads: int
+    options: dict[str, str]
+    inputs: list[InputSpec]
+    outputs: list[str]
+    """The outputs wanted, in order. Empty means all."""
+
+
+class Adapter(Protocol):
+    """An adapter file defines a class of this name and shape."""
+
+    def __init__(self, load: Load) -> None: ...
+
+    def describe(self) -> Mapping[str, object]:
+        """What is really in effect: "device", "precision", "threads", "version" and any other facts."""
+
+    def bind(self, inputs: list[Any]) -> Callable[[], object]:
+        """Takes NumPy arrays, outside the clock, and returns the call to time."""
+
+    def outputs(self, result: Any) -> Sequence[Any]:
+        """Turns what the call returned into NumPy arrays, outside the clock."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step's script defines `def convert(step: Step) -> Made`."""
+
+    source: Path
+    """What the step before made, or the user's file."""
+    folder: Path
+    """Empty. Everything that the step makes goes here, and is moved afterwards."""
+    options: dict[str, str]
+    inputs: list[InputSpec]
+
+
+@dataclass(frozen=True)
+class Made:
+    file: str
+    """The name, within the step's folder, of what the next step or the adapter opens."""
+    notes: list[str] = field(default_factory=list)
+    """Shown under the table, after the row's name."""
+    facts: dict[str, str] = field(default_factory=dict)
+
+
+class SourceError(Exception):
+    """The user's file is wrong. The message is shown as it is."""
+
+
+def import_file(path: Path, name: str) -> ModuleType:
+    """Runs a Python file as the module `name`."""
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise SourceError(f"{path} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,166 @@
+"""A run's record as typed objects. docs/record.md says what each field means."""
+
+import dataclasses
+import json
+import os
+import subprocess
+import types
+import typing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from bakeoff._driver import DRIVER
+
+SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class Effective:
+    precision: str | None
+    device: str | None
+    threads: int | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    verdict: Literal["pass", "fail", "inconclusive"]
+    max_abs: float
+    calls: int
+    reason: str
+    outputs: list[dict[str, Any]] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Latency:
+    median_s: float
+    per_sample_s: float
+    min_s: float
+    mean_s: float
+    p90_s: float | None
+    p99_s: float | None
+    cpu_s: float
+    calls: int
+
+
+@dataclass(frozen=True)
+class Ratio:
+    value: float
+    low: float
+    high: float
+    generations: int
+
+
+@dataclass(frozen=True)
+class Setup:
+    route: list[str]
+    convert_s: float | None
+    cached: bool
+    start_s: float | None
+    load_s: float | None
+    first_call_s: float | None
+    artifact_bytes: int | None
+    installed_bytes: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class Row:
+    name: str
+    source: str
+    backend: str
+    host: str
+    precision: str
+    device: str
+    threads: int
+    options: dict[str, str]
+    effective: Effective
+    workload: int
+    batch: int
+    shapes: dict[str, list[int]]
+    status: Literal["ok", "mismatch", "unsupported", "unavailable", "failed", "crashed", "timeout"]
+    stage: str
+    reason: str
+    log: str
+    notes: list[str]
+    facts: dict[str, str]
+    agreement: Agreement | None
+    latency: Latency | None
+    ratio: Ratio | None
+    versus_best: Ratio | None
+    rank: Literal["best", "tie", "unresolved", "slower"] | None
+    setup: Setup
+    peak_bytes: int | None
+    slices: list[dict[str, Any]]
+
+    def __repr__(self) -> str:
+        outcome = f"median_s={self.latency.median_s:.3g}" if self.latency else f"reason={self.reason!r}"
+        return f"Row({self.name!r}, batch={self.batch}, {self.rank or self.status}, {outcome})"
+
+
+@dataclass(frozen=True, repr=False)
+class Record:
+    """Prints as the command line's report."""
+
+    schema: int
+    version: str
+    exit_code: int
+    interrupted: bool
+    machine: dict[str, Any]
+    runtimes: dict[str, str]
+    workloads: list[dict[str, Any]]
+    notes: list[str]
+    warnings: list[str]
+    results: list[Row]
+    data: dict[str, Any]
+    """The whole record, as parsed from its JSON."""
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Record":
+        data = json.loads(text)
+        if not isinstance(data, dict) or "schema" not in data or "results" not in data:
+            raise ValueError("this is not a bakeoff record")
+        if data["schema"] > SCHEMA:
+            raise ValueError(
+                f"the record has schema {data['schema']} and this bakeoff reads up to {SCHEMA}; upgrade bakeoff"
+            )
+        record: Record = _typed(cls, {**data, "data": data})
+        return record
+
+    @property
+    def winners(self) -> list[Row]:
+        """The row ranked best in each workload that has one. Others may be tied with it or unresolved."""
+        return [row for row in self.results if row.rank == "best"]
+
+    def to_json(self) -> str:
+        return json.dumps(self.data)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(self.to_json())
+
+    def __repr__(self) -> str:
+        report = subprocess.run(
+            [DRIVER, "report", "-"], input=self.to_json(), capture_output=True, encoding="utf-8", check=True
+        )
+        return report.stdout.rstrip()
+
+
+def load(path: str | os.PathLike[str]) -> Record:
+    """Opens a file written by `--json` or `Record.save`."""
+    return Record.from_json(Path(path).read_bytes())
+
+
+def _typed(kind: Any, value: Any) -> Any:
+    if value is None:
+        return None
+    if isinstance(kind, types.UnionType):
+        return _typed(typing.get_args(kind)[0], value)
+    if typing.get_origin(kind) is list:
+        return [_typed(typing.get_args(kind)[0], item) for item in value]
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        return kind(
+            **{
+                member.name: _typed(member.type, value.get(member.name))
+                for member in dataclasses.fields(kind)
+            }
+        )
+    return value

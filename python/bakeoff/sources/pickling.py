@@ -1,0 +1,80 @@
+"""Saves live PyTorch objects so that another process can load them without the user's code."""
+
+import io
+import itertools
+import site
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from unittest import mock
+
+import cloudpickle
+import torch
+
+from bakeoff.backend import SourceError
+
+
+def _users_modules() -> Iterator[ModuleType]:
+    """The pure-Python modules that no installer put in place."""
+    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    installed = tuple(str(Path(folder)) + "/" for folder in folders)
+    files = {name: vars(module).get("__file__") or "" for name, module in list(sys.modules.items()) if module}
+    # A package with compiled parts, such as a framework built from source, cannot travel by value.
+    compiled = {name.partition(".")[0] for name, file in files.items() if file.endswith(".so")}
+    for name, file in files.items():
+        top = name.partition(".")[0]
+        mine = top.startswith("bakeoff") and name != "bakeoff_source"
+        is_users = file.endswith(".py") and not file.startswith(installed) and "-packages/" not in file
+        if is_users and not mine and top not in compiled and sys.modules[name].__name__ == name:
+            yield sys.modules[name]
+
+
+@contextmanager
+def _by_value() -> Iterator[None]:
+    added = [m for m in _users_modules() if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+class _ScriptInTransit:
+    """A TorchScript module refuses to be pickled, so it travels in its own format."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self._saved = io.BytesIO()
+        torch.jit.save(module, self._saved)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return torch.jit.load, (io.BytesIO(self._saved.getvalue()), "cpu")
+
+
+def portable(module: torch.nn.Module) -> object:
+    """Something that `save` takes, and that loads as `module`."""
+    return _ScriptInTransit(module) if isinstance(module, torch.jit.ScriptModule) else module
+
+
+def save(value: object, path: Path) -> None:
+    """Stores the user's classes and functions with the weights, so a change to either changes the file."""
+    try:
+        with _by_value():
+            torch.save(value, path, pickle_module=cloudpickle)
+    except (TypeError, AttributeError, cloudpickle.pickle.PicklingError) as error:
+        raise SourceError(f"the module cannot be copied to another process: {error}") from error
+
+
+def save_repeatably(value: object, path: Path) -> None:
+    """Like `save`, but equal values give equal bytes. Only for a process that does nothing else.
+
+    cloudpickle tags each class with a random number, which would make every snapshot a cache miss.
+    """
+    numbers = itertools.count(1)
+    with mock.patch("uuid.uuid4", lambda: uuid.UUID(int=next(numbers))):
+        save(value, path)

@@ -1,0 +1,138 @@
+"""A PyTorch source's snapshot, as the steps and adapters of every backend read it.
+
+A snapshot is a folder with `description.json`, `arguments.pickle` (an example call, if there is one) and one of
+`module.pickle`, `program.pt2` or `script.pt`. The model's inputs are the tensors among its arguments, in order,
+and its outputs are the tensors and numbers in its result.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils import _pytree as pytree
+
+from bakeoff.backend import InputSpec
+
+MODULE, PROGRAM, SCRIPT, ARGUMENTS = "module.pickle", "program.pt2", "script.pt", "arguments.pickle"
+
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+def tensors_in(value: object) -> list[torch.Tensor]:
+    return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+def flatten_result(result: object) -> tuple[torch.Tensor, ...]:
+    leaves = [leaf for leaf in pytree.tree_leaves(result) if leaf is not None]
+    for leaf in leaves:
+        if not isinstance(leaf, torch.Tensor | int | float | torch.SymInt):
+            raise NotImplementedError(
+                f"the model returns a {type(leaf).__name__}; only tensors can be compared"
+            )
+    return tuple(leaf if isinstance(leaf, torch.Tensor) else torch.tensor(leaf) for leaf in leaves)
+
+
+def to_numpy(tensor: torch.Tensor) -> Any:
+    if tensor.dtype != torch.bfloat16:
+        return tensor.numpy(force=True)
+    import ml_dtypes
+
+    return tensor.detach().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+
+
+def from_numpy(array: Any) -> torch.Tensor:
+    if array.dtype.name == "bfloat16":
+        return torch.from_numpy(array.view("int16")).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+class Snapshot:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        arguments = file.with_name(ARGUMENTS)
+        self.example: Arguments | None = (
+            torch.load(arguments, weights_only=False) if arguments.exists() else None
+        )
+
+    @cached_property
+    def program(self) -> Any:
+        return torch.export.load(self.file)
+
+    @cached_property
+    def module(self) -> Any:
+        if self.file.name == PROGRAM:
+            return self.program.module(check_guards=False)
+        if self.file.name == SCRIPT:
+            return torch.jit.load(self.file)
+        return torch.load(self.file, weights_only=False)
+
+    @property
+    def takes_only_tensors(self) -> bool:
+        return self.example is None or (
+            not self.example[1] and all(isinstance(argument, torch.Tensor) for argument in self.example[0])
+        )
+
+    @property
+    def output_names(self) -> list[str]:
+        description = json.loads(self.file.with_name("description.json").read_bytes())
+        return [output["name"] for output in description["outputs"]]
+
+    def arguments(self, tensors: Sequence[torch.Tensor]) -> Arguments:
+        """The example call, with these in place of its tensors."""
+        if self.takes_only_tensors:
+            return tuple(tensors), {}
+        remaining = iter(tensors)
+        arguments: Arguments = pytree.tree_map_only(torch.Tensor, lambda _: next(remaining), self.example)
+        return arguments
+
+    def inputs_for(self, specs: Sequence[InputSpec]) -> tuple[torch.Tensor, ...]:
+        """Tensors to trace with. An open batch size is 2, because torch.export takes a 1 as a constant."""
+        examples = tensors_in(self.example)
+        tensors = []
+        for index, spec in enumerate(specs):
+            shape = [2 if size is None else size for size in spec.shape]
+            count = math.prod(shape)
+            values = examples[index].flatten() if examples and examples[index].numel() else torch.rand(count)
+            repeats = -(-count // max(1, len(values)))
+            tensors.append(
+                values.repeat(repeats)[:count].reshape(shape).to(getattr(torch, spec.dtype)).clone()
+            )
+        return tuple(tensors)
+
+
+class Flat(torch.nn.Module):
+    """The model as exporters want it: tensors in, a tuple of tensors out."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__()
+        self.model = snapshot.module
+        self.arguments = snapshot.arguments
+        self.training = False  # Not eval(): an exported program refuses it, and the others are in eval mode.
+
+    def train(self, mode: bool = True) -> "Flat":
+        return self
+
+    def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        args, kwargs = self.arguments(tensors)
+        return flatten_result(self.model(*args, **kwargs))
+
+
+def export_program(snapshot: Snapshot, specs: Sequence[InputSpec]) -> Any:
+    """A torch.export program for the specs' shapes, with one dynamic batch axis where they have None."""
+    inputs = snapshot.inputs_for(specs)
+    module: torch.nn.Module = Flat(snapshot)
+    with torch.no_grad():
+        if snapshot.file.name == SCRIPT:
+            # torch.export cannot look inside TorchScript, but the operators that it dispatches can be recorded.
+            from torch.fx.experimental.proxy_tensor import make_fx
+
+            flat = module
+            with torch.jit.optimized_execution(False):
+                module = make_fx(lambda *tensors: flat(*tensors))(*inputs)
+        dynamic = tuple({0: torch.export.Dim.DYNAMIC} if None in spec.shape else None for spec in specs)
+        shapes = (dynamic,) if any(dynamic) else None
+        return torch.export.export(module, inputs, dynamic_shapes=shapes)

@@ -1,0 +1,213 @@
+#include "check/agreement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/units.hpp"
+
+namespace bakeoff {
+namespace {
+
+/// With fewer values, a channel is near zero by chance too often to have a scale of its own.
+constexpr std::uint64_t min_channel_values = 16;
+constexpr std::int64_t max_channels = 4096;
+
+double over(double error, double scale) { return error == 0 ? 0 : error / scale; }
+
+std::size_t largest_in_row(const Tensor& scores, std::size_t row) {
+  const auto width = static_cast<std::size_t>(scores.shape[1]);
+  std::size_t best = row * width;
+  for (std::size_t i = best + 1; i < (row + 1) * width; ++i) {
+    if (scores.at(i) > scores.at(best)) best = i;
+  }
+  return best;
+}
+
+bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {
+  const std::size_t width = size_of(left.dtype);
+  return std::ranges::equal(std::span(left.data).subspan(index * width, width),
+                            std::span(right.data).subspan(index * width, width));
+}
+
+bool has_finite_value(const Tensor& tensor) {
+  for (std::size_t i = 0; i < tensor.size(); ++i) {
+    if (std::isfinite(tensor.at(i))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+double default_tolerance(DType dtype) {
+  switch (dtype) {
+    case DType::float64: return 1e-9;
+    case DType::float32: return 1e-4;
+    case DType::float16: return 1e-2;
+    case DType::bfloat16: return 5e-2;
+    default: return 0;
+  }
+}
+
+AnswerCheck::AnswerCheck(std::vector<std::string> names, std::optional<double> tolerance,
+                         double least_tolerance)
+    : names_(std::move(names)), tolerance_(tolerance), least_tolerance_(least_tolerance) {}
+
+void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
+  ++calls_;
+  if (expected.size() != actual.size()) {
+    misfit_ = fmt::format("it gave {} where the reference gave {}", count_of(actual.size(), "output"),
+                          expected.size());
+    return;
+  }
+  outputs_.resize(std::max(outputs_.size(), expected.size()));
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    outputs_[i].figures.name = i < names_.size() ? names_[i] : fmt::format("output_{}", i);
+    add(outputs_[i], expected[i], actual[i]);
+  }
+}
+
+void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actual) const {
+  if (expected.dtype != actual.dtype) {
+    output.misfit =
+        fmt::format("is {} where the reference's is {}", name_of(actual.dtype), name_of(expected.dtype));
+    return;
+  }
+  if (expected.shape != actual.shape) {
+    output.other_shape = fmt::format("has shape {} where the reference's has {}", format_shape(actual.shape),
+                                     format_shape(expected.shape));
+    return;
+  }
+  const bool exact = !is_float(expected.dtype);
+  const Shape& shape = expected.shape;
+  if (!exact)
+    output.figures.limit = tolerance_.value_or(std::max(default_tolerance(expected.dtype), least_tolerance_));
+
+  // Channels lie along axis 1 or the last axis. Each is paired with the distance between its neighbours.
+  if (output.axes.empty() && !exact && shape.size() >= 2) {
+    output.axes.push_back({1, {}});
+    if (shape.size() > 2) output.axes.push_back({shape.size() - 1, {}});
+  }
+  std::vector<std::pair<Axis*, std::size_t>> strides;
+  for (Axis& axis : output.axes) {
+    if (axis.index >= shape.size() || shape[axis.index] > max_channels) continue;
+    axis.channels.resize(std::max(axis.channels.size(), static_cast<std::size_t>(shape[axis.index])));
+    strides.emplace_back(
+        &axis, element_count({shape.begin() + static_cast<std::ptrdiff_t>(axis.index) + 1, shape.end()}));
+  }
+
+  const std::size_t count = expected.size();
+  output.values += count;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double want = expected.at(i);
+    const double got = actual.at(i);
+    if (!std::isfinite(want) || !std::isfinite(got)) {
+      if (want != got && !(std::isnan(want) && std::isnan(got))) ++output.misplaced;
+      continue;
+    }
+    const double error = std::abs(got - want);
+    if (exact && !same_element(expected, actual, i)) ++output.unequal;
+    output.figures.max_abs = std::max(output.figures.max_abs, error);
+    output.scale = std::max(output.scale, std::abs(want));
+    output.squared_error += error * error;
+    output.squared_size += want * want;
+    for (const auto& [axis, stride] : strides) {
+      Channel& channel = axis->channels[i / stride % static_cast<std::size_t>(shape[axis->index])];
+      channel = {std::max(channel.scale, std::abs(want)), std::max(channel.error, error)};
+    }
+  }
+  for (std::size_t row = 0;
+       !exact && shape.size() == 2 && shape[1] > 1 && row < static_cast<std::size_t>(shape[0]); ++row) {
+    ++output.figures.labels;
+    if (largest_in_row(expected, row) == largest_in_row(actual, row)) ++output.figures.same_labels;
+  }
+}
+
+std::string AnswerCheck::collapsed_channel(const Output& output) {
+  const double limit = output.figures.limit;
+  for (const Axis& axis : output.axes) {
+    if (axis.channels.size() < 2 || output.values / axis.channels.size() < min_channel_values) continue;
+    // A channel near zero is a difference of large terms, and may carry as much rounding as the largest one
+    // does.
+    const double rounding =
+        std::max(limit / 100 * output.scale, 4 * std::ranges::max(axis.channels, {}, &Channel::scale).error);
+    for (std::size_t index = 0; index < axis.channels.size(); ++index) {
+      const Channel& channel = axis.channels[index];
+      if (channel.error > rounding + std::max(limit, std::min(0.5, 100 * limit)) * channel.scale) {
+        return fmt::format("is off by {} in channel {} of axis {}, whose own values reach only {}",
+                           format_error(channel.error), index, axis.index, format_error(channel.scale));
+      }
+    }
+  }
+  return "";
+}
+
+OutputAgreement AnswerCheck::judge(const Output& output) {
+  OutputAgreement figures = output.figures;
+  figures.relative_max = over(figures.max_abs, output.scale);
+  figures.relative_l2 = over(std::sqrt(output.squared_error), std::sqrt(output.squared_size));
+  if (!output.misfit.empty() || !output.other_shape.empty()) {
+    figures.problem = output.misfit.empty() ? output.other_shape : output.misfit;
+  } else if (output.misplaced > 0) {
+    figures.problem = fmt::format("has NaN or infinity on one side only in {} of {} values",
+                                  format_count(output.misplaced), format_count(output.values));
+  } else if (output.unequal > 0) {
+    figures.problem =
+        fmt::format("differs in {} of {} values", format_count(output.unequal), format_count(output.values));
+  } else if (figures.relative_max > figures.limit || figures.relative_l2 > figures.limit) {
+    figures.problem = fmt::format(
+        "is off by up to {} (relative error {}, limit {})", format_error(figures.max_abs),
+        format_error(std::max(figures.relative_max, figures.relative_l2)), format_error(figures.limit));
+  } else {
+    figures.problem = collapsed_channel(output);
+  }
+  return figures;
+}
+
+Agreement AnswerCheck::result(const Doubt& doubt) const {
+  Agreement agreement{.calls = calls_, .reason = misfit_};
+  for (const Output& output : outputs_) {
+    const OutputAgreement& figures = agreement.outputs.emplace_back(judge(output));
+    agreement.max_abs = std::max(agreement.max_abs, figures.max_abs);
+    const bool excused = doubt.excuses_values && output.misfit.empty();
+    if (agreement.reason.empty() && !figures.problem.empty() && !excused) {
+      agreement.reason = fmt::format("output \"{}\" {}", figures.name, figures.problem);
+    }
+  }
+  if (!agreement.reason.empty()) {
+    agreement.verdict = Verdict::fail;
+  } else if (!doubt.reason.empty() || outputs_.empty()) {
+    agreement.reason = doubt.reason.empty() ? "there was no output to compare" : doubt.reason;
+  } else {
+    agreement.verdict = Verdict::pass;
+  }
+  return agreement;
+}
+
+Doubt doubt_reference(const std::vector<Tensors>& answers, bool inputs_differ, const Agreement& repeat) {
+  if (repeat.verdict == Verdict::fail) {
+    return {
+        fmt::format(
+            "the reference differs from itself on the same inputs, so the model is random or keeps state: {}",
+            repeat.reason),
+        true};
+  }
+  for (std::size_t output = 0; output < repeat.outputs.size(); ++output) {
+    const auto is_finite = [&](const Tensors& answer) {
+      return output < answer.size() && has_finite_value(answer[output]);
+    };
+    if (std::ranges::none_of(answers, is_finite)) {
+      return {fmt::format(
+          "the reference's output \"{}\" is empty, or all NaN or infinite; try real inputs with --data",
+          repeat.outputs[output].name)};
+    }
+  }
+  if (inputs_differ &&
+      std::ranges::all_of(answers, [&](const Tensors& answer) { return answer == answers.front(); })) {
+    return {"the reference gives one answer to every input; try real inputs with --data"};
+  }
+  return {};
+}
+
+}  // namespace bakeoff

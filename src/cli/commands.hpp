@@ -1,0 +1,29 @@
+// The commands. Each returns the exit status; flags are parsed in main.cpp alone, to keep CLI11 in one file.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/settings.hpp"
+
+namespace bakeoff {
+
+struct RunCommand {
+  RunSettings settings;
+  std::optional<std::string> json;  ///< "-" puts the record on stdout in place of the tables.
+  bool quiet = false;
+};
+int execute(const RunCommand& command);
+
+struct ReportCommand {
+  std::vector<std::string> records;  ///< "-" is stdin.
+  bool recompute = false;
+};
+int execute(const ReportCommand& command);
+
+struct DoctorCommand {
+  bool noise = false;
+};
+int execute(const DoctorCommand& command);
+
+}  // namespace bakeoff

@@ -1,0 +1,110 @@
+// bakeoff doctor
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "core/version.hpp"
+#include "engine/exit_code.hpp"
+#include "engine/run.hpp"
+#include "report/verdict.hpp"
+
+namespace bakeoff {
+namespace {
+
+std::string describe_machine(const Context& context, const Catalog& catalog, const Style& style) {
+  const Machine& machine = context.machine;
+  const auto temperature = context.probe.counters().temperature_c;
+  const std::vector<std::pair<std::string, std::string>> facts{
+      {"bakeoff", fmt::format("{} ({} build)", version, build_kind)},
+      {"system", fmt::format("{}, {}, {}", machine.os, machine.kernel, machine.architecture)},
+      {"cpu", fmt::format("{}; {}", machine.cpu, join(machine.instruction_sets, " "))},
+      {"usable", fmt::format("{} of {} CPUs{}, {} of memory", machine.usable_cpus, machine.cpus,
+                             machine.quota_cpus ? fmt::format(" (quota {:.3g})", *machine.quota_cpus) : "",
+                             format_bytes(context.probe.available_bytes().value_or(0)))},
+      {"governor", machine.governor.value_or("unknown")},
+      {"heat", temperature ? fmt::format("{:.0f} °C", *temperature) : "unknown"},
+      {"python", catalog.python().executable().value_or("none found")},
+      {"cache", context.cache},
+  };
+  std::string text;
+  for (const auto& [name, value] : facts)
+    text += style.paint(fmt::format("{:10}", name), Tone::faint) + style.paint(value) + '\n';
+  return text;
+}
+
+/// What it needs for each kind of source, where something is missing.
+std::string state_of(const Backend& backend, const Catalog& catalog) {
+  if (!backend.missing.empty()) return backend.missing;
+  std::vector<std::string> ready, lacking;
+  for (const auto& [format, routes] : backend.manifest.routes) {
+    const bool usable =
+        std::ranges::any_of(routes, [&](const Route& route) { return catalog.missing_for(route).empty(); });
+    if (usable) ready.push_back(format);
+    if (!usable)
+      lacking.push_back(fmt::format("for {} sources, {}", format, catalog.missing_for(routes.front())));
+  }
+  if (!ready.empty())
+    lacking.insert(lacking.begin(), fmt::format("ready for {} sources", list_in_words(ready)));
+  return join(lacking, "; ");
+}
+
+std::string describe_backends(const Catalog& catalog, const Style& style) {
+  std::vector<Cell> names, versions, hosts, states, options, helps;
+  for (const Backend& backend : catalog.backends()) {
+    const Manifest& manifest = backend.manifest;
+    names.push_back({manifest.name, Tone::strong});
+    versions.push_back({backend.package ? backend.package->version : "–"});
+    hosts.push_back({manifest.host});
+    states.push_back({state_of(backend, catalog), backend.missing.empty() ? Tone::plain : Tone::warning});
+    for (const Option& option : manifest.options) {
+      options.push_back({fmt::format("{}:{}={}", manifest.name, option.name,
+                                     option.values.empty() ? "…" : join(option.values, "|"))});
+      helps.push_back({fmt::format("{} (default: {})", option.help, option.fallback)});
+    }
+  }
+  Table backends, settings;
+  backends.add_column("backend", Table::Align::left, names);
+  backends.add_column("version", Table::Align::left, versions);
+  backends.add_column("host", Table::Align::left, hosts);
+  backends.add_column("state", Table::Align::left, states);
+  settings.add_column("--backend", Table::Align::left, options);
+  settings.add_column("meaning", Table::Align::left, helps);
+  return backends.render(style) + '\n' + settings.render(style);
+}
+
+int measure_noise(Context& context, const Catalog& catalog, ProgressLine& progress, const Style& style) {
+  const auto backend = std::ranges::find_if(catalog.backends(), [](const Backend& candidate) {
+    const auto routes = candidate.manifest.routes.find("onnx");
+    return candidate.missing.empty() && routes != candidate.manifest.routes.end() &&
+           routes->second.front().empty();
+  });
+  if (backend == catalog.backends().end())
+    throw Error("--noise needs a backend that runs ONNX files; install one of those above");
+  const std::string& name = backend->manifest.name;
+  const Record twins =
+      run(context, catalog, {.sources = {context.home / "digits.onnx"}, .backends = {name, name}});
+  progress.clear();
+  std::string text = "\n";
+  for (const Row& row : twins.results) {
+    if (row.status != Status::ok) text += style.paragraph("✗ ", row.name + ": " + row.reason, Tone::bad);
+  }
+  for (const auto& warning : twins.warnings) text += style.paragraph("! ", warning, Tone::warning);
+  print(text + style.paragraph("", noise_sentence(twins), Tone::strong));
+  return twins.exit_code == exit_inconclusive ? exit_ok : twins.exit_code;
+}
+
+}  // namespace
+
+int execute(const DoctorCommand& command) {
+  ProgressLine progress(false);
+  Context context(progress);
+  const Catalog catalog(context);
+  const Style style = style_for(STDOUT_FILENO);
+  print(describe_machine(context, catalog, style) + '\n' + describe_backends(catalog, style));
+  return command.noise ? measure_noise(context, catalog, progress, style) : exit_ok;
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,207 @@
+// The command line: flags in, exit status out.
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "core/version.hpp"
+#include "engine/exit_code.hpp"
+
+namespace bakeoff {
+namespace {
+
+constexpr std::int64_t max_threads = 1024;
+constexpr std::int64_t max_batch = 1'000'000'000;
+
+using Take = std::function<void(const std::string&)>;
+
+/// A flag that takes one value each time, so that it never swallows a source that follows it.
+CLI::Option* repeatable(CLI::App& app, const std::string& flag, const std::string& form,
+                        const std::string& help, const Take& take) {
+  const auto each = [take](const CLI::results_t& values) {
+    std::ranges::for_each(values, take);
+    return true;
+  };
+  return app.add_option(flag, each, help)
+      ->type_name(form)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+CLI::Option* single(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
+                    const Take& take) {
+  return repeatable(app, flag, form, help, take)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+}
+
+Take append_to(std::vector<std::string>& values) {
+  return [&values](const std::string& value) { values.push_back(value); };
+}
+
+Take words_to(std::vector<std::string>& values) {
+  return [&values](const std::string& text) {
+    for (const auto& word : split(text, ',')) values.push_back(lower_case(std::string(trim(word))));
+  };
+}
+
+template <typename Count>
+Take counts_to(std::vector<Count>& values, const std::string& flag, std::int64_t most) {
+  return [&values, flag, most](const std::string& text) {
+    for (const auto& part : split(text, ',')) {
+      const auto count = parse_integer(part);
+      if (!count || *count < 1 || *count > most)
+        throw InputError("{} takes whole numbers from 1 to {}, not \"{}\"", flag,
+                         format_count(static_cast<std::uint64_t>(most)), part);
+      values.push_back(static_cast<Count>(*count));
+    }
+  };
+}
+
+Take seconds_to(double& value, const std::string& flag) {
+  return [&value, flag](const std::string& text) {
+    value = parse_number(text.ends_with('s') ? text.substr(0, text.size() - 1) : text).value_or(0);
+    if (!(value > 0)) throw InputError("{} takes a positive number of seconds, not \"{}\"", flag, text);
+  };
+}
+
+void add_candidate_flags(CLI::App& app, RunSettings& settings) {
+  app.option_defaults()->group("What to race (lists form a product)");
+  repeatable(app, "--backend", "NAME[:KEY=VALUE,...]",
+             "Repeatable. Default: the installed ones that suit the source; see `bakeoff doctor`",
+             append_to(settings.backends));
+  repeatable(app, "--precision", "LIST", "Default: fp32", words_to(settings.precisions));
+  repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
+  repeatable(app, "--threads", "LIST", "Default: every usable CPU",
+             counts_to(settings.threads, "--threads", max_threads));
+  repeatable(app, "--batch", "LIST", "Sizes of axis 0. Default: the example's, or 1",
+             counts_to(settings.inputs.batches, "--batch", max_batch));
+  repeatable(app, "--dim", "NAME=LIST", "Sizes of a named open dimension",
+             append_to(settings.inputs.dimensions));
+}
+
+void add_input_flags(CLI::App& app, RunSettings& settings) {
+  app.option_defaults()->group("Inputs (generated unless given)");
+  repeatable(app, "--shape", "NAME=1x3x224x224", "An input's shape", append_to(settings.inputs.shapes));
+  repeatable(app, "--input", "NAME=FILE.npy|3,4", "One call's tensor; a single number fills it",
+             append_to(settings.inputs.inputs));
+  single(app, "--data", "PATH", "Samples (.npz, .npy, a folder of .npy), or an ONNX test_data_set_N folder",
+         [&](const std::string& path) { settings.inputs.data = path; });
+  single(app, "--seed", "N", "For generated inputs and the order of slices. Default: 0",
+         [&](const std::string& text) {
+           const auto seed = parse_integer(text);
+           if (!seed || *seed < 0) throw InputError("--seed takes a whole number from 0, not \"{}\"", text);
+           settings.seed = static_cast<std::uint64_t>(*seed);
+         });
+}
+
+void add_limit_flags(CLI::App& app, RunSettings& settings) {
+  app.option_defaults()->group("Care and limits");
+  single(app, "--effort", "LEVEL", "About 1, 5 or 20 s a candidate at most. Default: normal",
+         [&](const std::string& effort) { settings.effort = effort; })
+      ->check(CLI::IsMember({"quick", "normal", "thorough"}));
+  single(app, "--tolerance", "ERROR", "The limit on relative error. Default: 1e-4 for float32",
+         [&](const std::string& text) {
+           settings.tolerance = parse_number(text).value_or(-1);
+           if (!(*settings.tolerance >= 0 && *settings.tolerance < 1))
+             throw InputError("--tolerance takes a number from 0 to below 1, such as 1e-3, not \"{}\"", text);
+         });
+  single(app, "--time-limit", "SECONDS", "For the whole run; races are shortened to fit",
+         seconds_to(settings.time_limit_s, "--time-limit"));
+  single(app, "--timeout", "SECONDS", "For one load or one call. Default: 120",
+         seconds_to(settings.timeout_s, "--timeout"));
+  single(app, "--convert-timeout", "SECONDS", "For one conversion step. Default: 1800",
+         seconds_to(settings.convert_timeout_s, "--convert-timeout"));
+  single(app, "--max-memory", "SIZE", "Candidates that need more together take turns. Default: what is free",
+         [&](const std::string& text) {
+           settings.max_memory_bytes = parse_bytes(text);
+           if (!settings.max_memory_bytes)
+             throw InputError("--max-memory takes a size such as 512MB or 2GiB, not \"{}\"", text);
+         });
+}
+
+void add_run_flags(CLI::App& app, RunCommand& command) {
+  app.add_option("SOURCE", command.settings.sources,
+                 "A model file. Several race each other on the first one's inputs")
+      ->required()
+      ->type_name("");
+  add_candidate_flags(app, command.settings);
+  add_input_flags(app, command.settings);
+  add_limit_flags(app, command.settings);
+  app.option_defaults()->group("Output");
+  single(app, "--json", "FILE", "Write the record, with raw samples; - for stdout in place of the tables",
+         [&](const std::string& path) { command.json = path; });
+  app.add_flag("--quiet", command.quiet, "No progress on stderr");
+  app.footer(
+      "Exit status: 0 all well; 1 a candidate disagreed or could not run; 2 wrong call or input; 3 agreement "
+      "inconclusive.");
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Converts a model for every runtime, checks the answers, races them and says which to ship.",
+               "bakeoff");
+  app.set_version_flag("--version", std::string("bakeoff ") + version);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+
+  RunCommand run;
+  run.settings.command = {argv, argv + argc};
+  run.settings.command.front() = "bakeoff";
+  add_run_flags(*app.add_subcommand("run", "Convert, check, race and report"), run);
+
+  ReportCommand report;
+  CLI::App& report_app = *app.add_subcommand("report", "Show stored records");
+  report_app.add_option("RECORD", report.records, "A file written by --json; - for stdin")
+      ->required()
+      ->type_name("");
+  report_app.add_flag("--recompute", report.recompute,
+                      "Derive the verdict from the raw samples; exit 1 if the stored one differs");
+
+  DoctorCommand doctor;
+  app.add_subcommand("doctor", "List the backends, their versions and options, and what is missing")
+      ->add_flag("--noise", doctor.noise,
+                 "Race two equal candidates to see how small a difference this machine resolves");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    throw InputError("{}; see `bakeoff {}--help`", error.what(),
+                     commands.empty() ? "" : commands.front()->get_name() + " ");
+  }
+  if (app.got_subcommand("run")) return execute(run);
+  if (app.got_subcommand("report")) return execute(report);
+  if (app.got_subcommand("doctor")) return execute(doctor);
+  std::fputs(app.help().c_str(), stderr);
+  return exit_bad_input;
+}
+
+int complain(const std::string& message, int status) {
+  const Style style = style_for(STDERR_FILENO);
+  std::fputs((style.paint("error: ", Tone::bad) + style.paint(message) + '\n').c_str(), stderr);
+  return status;
+}
+
+}  // namespace
+}  // namespace bakeoff
+
+int main(int argc, char** argv) {
+  using namespace bakeoff;
+  std::signal(SIGPIPE, SIG_IGN);  // `| head` must not cost the record.
+  try {
+    return dispatch(argc, argv);
+  } catch (const InputError& error) {
+    return complain(error.what(), exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", exit_fault);
+  } catch (const std::exception& error) {
+    return complain(error.what(), exit_fault);
+  } catch (const Interrupted& interrupted) {
+    return complain("interrupted before anything was measured", 128 + interrupted.signal);
+  }
+}

@@ -1,0 +1,123 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <utility>
+
+namespace bakeoff {
+namespace {
+
+struct CodePoint {
+  char32_t value = 0;
+  std::size_t bytes = 0;  ///< 0 if the text does not start with valid UTF-8.
+};
+
+CodePoint first_code_point(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return {};
+  char32_t value = lead & (0x7fU >> bytes);
+  for (std::size_t i = 1; i < bytes; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xc0) != 0x80) return {};
+    value = value << 6 | (next & 0x3fU);
+  }
+  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
+  if (overlong || value > 0x10ffff || (value >= 0xd800 && value < 0xe000)) return {};
+  return {value, bytes};
+}
+
+template <typename Number>
+std::optional<Number> parse(std::string_view text) {
+  text = trim(text);
+  Number value{};
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (;;) {
+    const auto end = text.find(separator);
+    parts.emplace_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string list_in_words(const std::vector<std::string>& parts) {
+  if (parts.size() < 2) return join(parts);
+  return join({parts.begin(), parts.end() - 1}) + " and " + parts.back();
+}
+
+std::string quoted_list(const std::vector<std::string>& names) {
+  return names.empty() ? "none" : '"' + join(names, "\", \"") + '"';
+}
+
+std::string with_options(std::string name, const std::map<std::string, std::string>& options) {
+  char separator = ':';
+  for (const auto& [key, value] : options)
+    name += fmt::format("{}{}={}", std::exchange(separator, ','), key, value);
+  return name;
+}
+
+std::string_view trim(std::string_view text) {
+  const auto first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) return "";
+  return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) { return parse<std::int64_t>(text); }
+std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto point = first_code_point(text);
+    const bool reorders =
+        (point.value >= 0x202a && point.value <= 0x202e) || (point.value >= 0x2066 && point.value <= 0x2069);
+    const bool control = point.value < 0x20 || (point.value >= 0x7f && point.value < 0xa0);
+    result += control || reorders ? "\uFFFD" : text.substr(0, point.bytes);
+    text.remove_prefix(std::max<std::size_t>(point.bytes, 1));
+  }
+  return result;
+}
+
+std::string one_line(std::string_view text, std::size_t max_bytes) {
+  std::string line;
+  for (const auto& part : split(text, '\n')) {
+    if (trim(part).empty()) continue;
+    if (!line.empty()) line += ' ';
+    line += trim(part);
+  }
+  std::ranges::replace(line, '\t', ' ');
+  if (line.size() <= max_bytes) return line;
+  while (max_bytes > 0 && (line[max_bytes] & 0xc0) == 0x80) --max_bytes;
+  return line.substr(0, max_bytes) + "…";
+}
+
+std::size_t display_width(std::string_view text) {
+  return fmt::detail::compute_width({text.data(), text.size()});
+}
+
+void add_once(std::vector<std::string>& list, std::string text) {
+  if (std::ranges::find(list, text) == list.end()) list.push_back(std::move(text));
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,36 @@
+// Splitting, parsing and quoting of text that came from users, models and runtimes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bakeoff {
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+std::string list_in_words(const std::vector<std::string>& parts);  ///< "a, b and c".
+std::string quoted_list(const std::vector<std::string>& names);    ///< "\"a\", \"b\"".
+/// "name", or "name:key=value,key=value".
+std::string with_options(std::string name, const std::map<std::string, std::string>& options);
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string text);
+
+/// The whole text must be the number, spaces around it apart.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
+
+/// Replaces control characters and broken UTF-8, so that the text cannot steer a terminal.
+std::string printable(std::string_view text);
+/// Joins lines, and cuts the text at about `max_bytes`.
+std::string one_line(std::string_view text, std::size_t max_bytes);
+/// The terminal cells that printable text takes.
+std::size_t display_width(std::string_view text);
+
+/// Appends `text` unless the list has it.
+void add_once(std::vector<std::string>& list, std::string text);
+
+}  // namespace bakeoff

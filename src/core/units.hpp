@@ -1,0 +1,20 @@
+// Quantities as people read and type them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bakeoff {
+
+std::string format_seconds(double seconds);                        ///< Three significant digits: "12.3 µs".
+std::string format_bytes(std::uint64_t bytes);                     ///< Powers of 1000: "4.80 MB".
+std::string format_count(std::uint64_t count);                     ///< "12,345".
+std::string format_error(double error);                            ///< "2e-6".
+std::string count_of(std::uint64_t count, std::string_view noun);  ///< "1 call", "2 calls".
+
+/// "512MB", "2 GiB", "1.5g" or plain bytes.
+std::optional<std::uint64_t> parse_bytes(std::string_view text);
+
+}  // namespace bakeoff

@@ -1,0 +1,10 @@
+// This build's version and kind.
+#pragma once
+
+namespace bakeoff {
+
+extern const char* const version;
+/// "release", or "debug" if it is unoptimised or sanitised and so unfit for timing.
+extern const char* const build_kind;
+
+}  // namespace bakeoff

@@ -1,0 +1,66 @@
+#include "engine/artifact.hpp"
+
+#include <ostream>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+
+namespace bakeoff {
+namespace {
+
+constexpr const char* entry_file = ".entry.json";
+
+std::string hash_contents(const fs::path& folder) {
+  return hash_folder(folder, [](const fs::path& path) { return path.filename() != entry_file; });
+}
+
+std::optional<Artifact> read_entry(const fs::path& folder) {
+  try {
+    const Json entry = Json::parse(read_text(folder / entry_file).value_or(""));
+    if (entry.at("hash") != hash_contents(folder)) return std::nullopt;
+    return Artifact{.path = folder / entry.at("file").get<std::string>(),
+                    .key = folder.filename(),
+                    .bytes = entry.at("bytes"),
+                    .convert_s = entry.at("convert_s"),
+                    .notes = entry.at("notes"),
+                    .facts = entry.at("facts")};
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Artifact> ArtifactCache::find(const std::string& key) const {
+  std::error_code ignored;
+  if (!fs::exists(folder_ / key, ignored)) return std::nullopt;
+  auto artifact = read_entry(folder_ / key);
+  if (!artifact) fs::remove_all(folder_ / key, ignored);
+  return artifact;
+}
+
+Artifact ArtifactCache::store(const Artifact& made) const {
+  const fs::path folder = made.path.parent_path();
+  const Json entry{
+      {"file", made.path.filename().string()}, {"hash", hash_contents(folder)}, {"bytes", made.bytes},
+      {"convert_s", made.convert_s},           {"notes", made.notes},           {"facts", made.facts}};
+  replace_file(folder / entry_file, [&](std::ostream& out) { out << dump(entry); });
+
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  fs::rename(folder, folder_ / made.key, error);
+  // If the rename failed and there is no entry either, this run can still use what it made.
+  if (error) return find(made.key).value_or(made);
+  Artifact stored = made;
+  stored.path = folder_ / made.key / made.path.filename();
+  return stored;
+}
+
+std::uint64_t bytes_under(const fs::path& path) {
+  if (!fs::is_directory(path)) return fs::file_size(path);
+  std::uint64_t bytes = 0;
+  for (const auto& entry : list_folder(path)) bytes += bytes_under(entry);
+  return bytes;
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,156 @@
+#include "engine/convert.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+
+namespace bakeoff {
+namespace {
+
+/// An exporter holds its framework, and several copies of the weights.
+constexpr std::uint64_t step_base_bytes = 1'500'000'000;
+constexpr std::uint64_t step_bytes_per_source_byte = 8;
+
+bool is_code(const fs::path& path) {
+  const auto extension = path.extension();
+  return extension == ".py" || extension == ".cpp" || extension == ".hpp" || extension == ".h";
+}
+
+class Converter {
+ public:
+  Converter(Context& context, const Catalog& catalog, double step_limit_s, double total_limit_s)
+      : context_(context),
+        catalog_(catalog),
+        cache_(context.cache / "artifacts"),
+        step_limit_s_(step_limit_s),
+        deadline_(context.supervisor, total_limit_s) {}
+
+  std::vector<Converted> make(const std::vector<Order>& orders) {
+    std::uint64_t largest = 0;
+    for (const Order& order : orders) largest = std::max(largest, order.source.bytes);
+    const std::uint64_t fit = context_.probe.available_bytes().value_or(0) /
+                              (step_base_bytes + step_bytes_per_source_byte * largest);
+    slots_ = static_cast<std::size_t>(
+        std::clamp<std::uint64_t>(fit, 1, static_cast<std::uint64_t>(context_.machine.usable_cpus)));
+
+    for (;;) {
+      std::vector<Converted> results;
+      for (const Order& order : orders) {
+        if (auto result = advance(order)) results.push_back(std::move(*result));
+      }
+      if (results.size() == orders.size()) return results;
+      collect_one();
+    }
+  }
+
+ private:
+  /// Follows the order as far as finished steps allow, and starts the next step if there is room.
+  std::optional<Converted> advance(const Order& order) {
+    std::optional<Fault> first_fault;
+    for (const Route& route : order.routes) {
+      auto result = follow(order, route);
+      if (!result) return std::nullopt;
+      if (auto* artifact = std::get_if<Artifact>(&*result)) {
+        if (first_fault)
+          artifact->notes.push_back("took a fallback route, because the first failed: " +
+                                    one_line(first_fault->reason, 200));
+        return result;
+      }
+      if (!first_fault) first_fault = std::get<Fault>(*result);
+    }
+    return first_fault.value();
+  }
+
+  std::optional<Converted> follow(const Order& order, const Route& route) {
+    Artifact artifact = order.source;
+    for (const auto& name : route) {
+      const Step& step = catalog_.step(name);
+      const std::string request = step_request(step, order.needs);
+      const std::string key = Fingerprint().add(identity(step)).add(artifact.key).add(request).hex();
+      if (!done_.contains(key) && !running_.contains(key)) begin(key, step, artifact.path, request);
+      if (!done_.contains(key)) return std::nullopt;
+      if (std::holds_alternative<Fault>(done_[key])) return done_[key];
+
+      const Artifact& made = std::get<Artifact>(done_[key]);
+      artifact.path = made.path;
+      artifact.key = key;
+      artifact.bytes = made.bytes;
+      artifact.convert_s += made.convert_s;
+      artifact.cached = artifact.cached && made.cached;
+      artifact.route.push_back(name);
+      artifact.notes.insert(artifact.notes.end(), made.notes.begin(), made.notes.end());
+      for (const auto& [fact, value] : made.facts) artifact.facts[fact] = value;
+    }
+    return artifact;
+  }
+
+  void begin(const std::string& key, const Step& step, const fs::path& input, const std::string& request) {
+    if (auto cached = cache_.find(key)) {
+      done_[key] = std::move(*cached);
+    } else if (deadline_.remaining_s() <= 0) {
+      done_[key] = Fault{Status::timeout, "convert", step.label + ": not begun within --time-limit"};
+    } else if (running_.size() < slots_) {
+      context_.progress.begin(step.label);
+      running_.try_emplace(key, context_, catalog_, step, input, request,
+                           std::min(step_limit_s_, deadline_.remaining_s()));
+    }
+  }
+
+  void collect_one() {
+    std::vector<std::string> labels;
+    for (const auto& entry : running_) labels.push_back(entry.second.step().label);
+    context_.progress.detail(join(labels, "; "));
+    for (;; context_.supervisor.wait(-1, 0, 1)) {
+      const auto over = std::ranges::find_if(running_, [](auto& entry) { return entry.second.is_over(); });
+      if (over == running_.end()) continue;
+      try {
+        Artifact made = over->second.finish();
+        made.key = over->first;
+        done_[made.key] = cache_.store(made);
+      } catch (const Fault& fault) {
+        done_[over->first] = fault;
+      } catch (const std::exception& error) {
+        done_[over->first] = Fault{Status::failed, "convert", error.what()};
+      }
+      running_.erase(over);
+      return;
+    }
+  }
+
+  /// Everything besides its input and request that can change what a step makes.
+  const std::string& identity(const Step& step) {
+    std::string& identity = identities_[step.name];
+    if (!identity.empty()) return identity;
+    Fingerprint parts;
+    parts.add(step.name).add(context_.machine.cpu).add(join(context_.machine.instruction_sets));
+    for (const auto& folder : {step.script.parent_path(), context_.home, context_.home / "sources",
+                               context_.home / "include/bakeoff"}) {
+      parts.add(hash_folder(folder, is_code));
+    }
+    // The path has the version in it, and a compiled adapter is tied to the place of its libraries.
+    for (const auto& name : step.needs)
+      parts.add(catalog_.python().package(name).value_or(Package{}).metadata.string());
+    return identity = parts.hex();
+  }
+
+  Context& context_;
+  const Catalog& catalog_;
+  ArtifactCache cache_;
+  double step_limit_s_;
+  Deadline deadline_;
+  std::size_t slots_ = 1;
+  std::map<std::string, std::string> identities_;
+  std::map<std::string, RunningStep> running_;
+  std::map<std::string, Converted> done_;
+};
+
+}  // namespace
+
+std::vector<Converted> convert(Context& context, const Catalog& catalog, const std::vector<Order>& orders,
+                               double step_limit_s, double total_limit_s) {
+  return Converter(context, catalog, step_limit_s, total_limit_s).make(orders);
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,23 @@
+// Takes sources along their routes to artifacts, running each distinct step once.
+#pragma once
+
+#include <variant>
+
+#include "engine/step.hpp"
+
+namespace bakeoff {
+
+struct Order {
+  Artifact source;            ///< Empty for a step that needs none, such as building an adapter.
+  std::vector<Route> routes;  ///< The next is tried when a step of one fails.
+  StepNeeds needs;
+};
+
+using Converted = std::variant<Artifact, Fault>;
+
+/// Steps run side by side, as far as CPUs and memory allow. A step gets `step_limit_s`, and all of them
+/// together `total_limit_s`. Returns one result for each order.
+std::vector<Converted> convert(Context& context, const Catalog& catalog, const std::vector<Order>& orders,
+                               double step_limit_s, double total_limit_s);
+
+}  // namespace bakeoff

@@ -1,0 +1,157 @@
+#include "engine/entrant.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace bakeoff {
+namespace {
+
+std::optional<std::string> take(Settings& facts, const std::string& key) {
+  auto node = facts.extract(key);
+  return node ? std::optional(std::move(node.mapped())) : std::nullopt;
+}
+
+}  // namespace
+
+Entrant::Entrant(Course& course, const Candidate& candidate, Row& row)
+    : course_(course),
+      candidate_(candidate),
+      row_(row),
+      log_(course.launcher.context.scratch.fresh("-" + row.backend + ".log")),
+      check_(course.fresh_check) {}
+
+template <typename Action>
+void Entrant::attempt(Action action) {
+  if (!can_run()) return;
+  try {
+    action();
+    return;
+  } catch (const Fault& fault) {
+    fault.mark(row_);
+  } catch (const std::exception& error) {
+    Fault{Status::failed, "start", error.what()}.mark(row_);
+  }
+  row_.slices.clear();
+  worker_.reset();
+}
+
+void Entrant::qualify() {
+  attempt([&] {
+    const Stopwatch watch;
+    worker_.emplace(course_.launcher, candidate_, log_).collect();
+    row_.setup.start_s = watch.seconds();
+    const Reply loaded = worker_->ask("load", candidate_.load).body;
+    row_.setup.load_s = loaded.seconds;
+    read_back(loaded.facts);
+    if (!course_.reference) {
+      row_.setup.first_call_s = worker_->answer(course_.feed.call(0), false).body.seconds;
+      course_.reference = take_answers(*worker_, course_.feed, check_, course_.effort.check_cap_s);
+      course_.reference->name = row_.name;
+      is_reference_ = true;
+    }
+    check_answers(course_.reference->answers.size(), course_.effort.check_cap_s);
+    warm_up();
+  });
+}
+
+void Entrant::read_back(Settings facts) {
+  Effective& effective = row_.effective;
+  effective.device = take(facts, "device");
+  effective.precision = take(facts, "precision");
+  if (const auto threads = parse_integer(take(facts, "threads").value_or("")))
+    effective.threads = static_cast<int>(*threads);
+  row_.facts.merge(facts);
+  if (effective.device.value_or(row_.device) != row_.device) {
+    throw Fault{
+        Status::unavailable, "load",
+        fmt::format("{} was asked for, and the runtime fell back to {}", row_.device, *effective.device)};
+  }
+  if (effective.precision.value_or(row_.precision) != row_.precision) {
+    row_.notes.push_back(
+        fmt::format("computes in {}, although {} was asked for", *effective.precision, row_.precision));
+  }
+  if (effective.threads.value_or(row_.threads) != row_.threads) {
+    row_.notes.push_back(
+        fmt::format("uses {} of the {} threads asked for", *effective.threads, row_.threads));
+  }
+}
+
+void Entrant::check_answers(std::size_t calls, double cap_s) {
+  const Stopwatch watch;
+  kept_ = 0;
+  last_timed_.reset();
+  for (std::size_t call = 0; call < calls; ++call) {
+    // However slow it is, a candidate answers two samples.
+    if (call * static_cast<std::size_t>(row_.batch) >= 2 && watch.seconds() > cap_s) break;
+    const auto reply = worker_->answer(course_.feed.call(call), call < timed_calls);
+    if (!row_.setup.first_call_s) row_.setup.first_call_s = reply.body.seconds;
+    check_.add(course_.reference->answers[call], reply.tensors);
+    kept_ = std::min(call + 1, timed_calls);
+  }
+  judge("check");
+}
+
+void Entrant::judge(const std::string& stage) {
+  Doubt doubt = course_.reference->doubt;
+  if (doubt.reason.empty()) doubt.reason = course_.uncompared;
+  // A later call cannot redeem a candidate by enlarging the scale.
+  if (row_.status == Status::mismatch) return;
+  row_.agreement = check_.result(doubt);
+  if (row_.agreement->verdict != Verdict::fail) return;
+  std::string reason = row_.agreement->reason;
+  if (stage == "recheck")
+    reason =
+        "right at first, but after repeated calls " + reason + "; it may overwrite its inputs or keep state";
+  Fault{Status::mismatch, stage, reason, course_.launcher.context.keep_log(log_, reason)}.mark(row_);
+}
+
+void Entrant::warm_up() {
+  const Reply reply =
+      worker_
+          ->ask("warm-up",
+                WarmUpRequest{std::min(course_.effort.warm_up_cap_s, course_.launcher.timeout_s / 2)})
+          .body;
+  call_s_ = reply.seconds;
+  if (!reply.steady)
+    add_once(row_.notes, "was still speeding up when its warm-up ended; a higher --effort waits longer");
+  row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
+}
+
+void Entrant::begin_launch() {
+  attempt([&] { worker_.emplace(course_.launcher, candidate_, log_).post("load", candidate_.load); });
+}
+
+void Entrant::await_load() {
+  attempt([&] { worker_->collect(); });
+}
+
+void Entrant::get_ready() {
+  attempt([&] {
+    check_answers(kept_, HUGE_VAL);
+    warm_up();
+  });
+}
+
+std::optional<Slice> Entrant::slice(std::size_t turn) {
+  std::optional<Slice> slice;
+  attempt([&] {
+    last_timed_ = turn % kept_;
+    Reply reply = worker_->ask("race", SliceRequest{*last_timed_}).body;
+    slice = Slice{.group = reply.calls, .cpu_s = reply.seconds, .samples_ns = std::move(reply.samples_ns)};
+  });
+  return slice;
+}
+
+void Entrant::finish() {
+  attempt([&] {
+    if (!worker_ || !last_timed_) return;
+    check_.add(course_.reference->answers[*last_timed_], worker_->last_outputs());
+    row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
+    judge("recheck");
+  });
+  worker_.reset();
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,63 @@
+// One candidate's life in a race: its launches, its checks and its slices. It keeps its row up to date.
+#pragma once
+
+#include "engine/reference.hpp"
+#include "stats/referee.hpp"
+
+namespace bakeoff {
+
+/// What the entrants of one workload share.
+struct Course {
+  Launcher launcher;
+  const Feed& feed;
+  Effort effort;
+  AnswerCheck fresh_check;
+  std::optional<Reference> reference;  ///< If there is none, the first entrant to answer becomes it.
+  std::string uncompared;              ///< Outputs that nobody is judged on, if any.
+};
+
+/// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
+class Entrant {
+ public:
+  Entrant(Course& course, const Candidate& candidate, Row& row);
+
+  /// The first launch. It runs alone, so its costs are recorded, and it answers as many calls as time allows.
+  void qualify();
+
+  /// A later launch, in three parts so that several can load side by side.
+  void begin_launch();
+  void await_load();
+  void get_ready();
+
+  /// `turn` picks the inputs.
+  std::optional<Slice> slice(std::size_t turn);
+  /// Checks the last timed call's outputs, and ends the worker.
+  void finish();
+  void dismiss() { worker_.reset(); }
+
+  bool can_run() const { return row_.status == Status::ok || row_.status == Status::mismatch; }
+  bool is_reference() const { return is_reference_; }
+  double call_s() const { return call_s_; }
+  Row& row() { return row_; }
+
+ private:
+  template <typename Action>
+  void attempt(Action action);
+  void read_back(Settings facts);
+  void check_answers(std::size_t calls, double cap_s);
+  void judge(const std::string& stage);
+  void warm_up();
+
+  Course& course_;
+  const Candidate& candidate_;
+  Row& row_;
+  fs::path log_;
+  AnswerCheck check_;
+  std::optional<Worker> worker_;
+  std::size_t kept_ = 0;
+  std::optional<std::size_t> last_timed_;
+  double call_s_ = 0;
+  bool is_reference_ = false;
+};
+
+}  // namespace bakeoff

@@ -1,0 +1,25 @@
+// Why a candidate has no result. Faults are thrown, caught for each candidate, and become rows.
+#pragma once
+
+#include "record/record.hpp"
+
+namespace bakeoff {
+
+struct Fault {
+  Status status = Status::failed;
+  std::string stage;
+  std::string reason;
+  std::string log;
+
+  void mark(Row& row) const {
+    row.status = status;
+    row.stage = stage;
+    row.reason = reason;
+    row.log = log;
+  }
+};
+
+/// Runtimes' messages can run to pages. The log has all of it.
+inline constexpr std::size_t max_reason_bytes = 600;
+
+}  // namespace bakeoff

@@ -1,0 +1,200 @@
+#include "engine/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace bakeoff {
+namespace {
+
+constexpr std::size_t max_rows = 10'000;
+
+bool has(const std::vector<std::string>& list, const std::string& item) {
+  return std::ranges::count(list, item) > 0;
+}
+
+void require_known(const std::string& flag, const std::vector<std::string>& given,
+                   const std::vector<std::string>& known) {
+  for (const auto& value : given) {
+    if (!has(known, value)) throw InputError("{} cannot be \"{}\"; it takes: {}", flag, value, join(known));
+  }
+}
+
+struct Setting {
+  BackendChoice choice;
+  std::string precision;
+  std::string device;
+  int threads = 1;
+};
+
+/// The routes whose steps can run here. Throws Fault if the backend cannot take the source.
+std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
+  const auto routes = backend.manifest.routes.find(source.format);
+  if (routes == backend.manifest.routes.end()) {
+    throw Fault{Status::unsupported, "plan",
+                fmt::format("{} has no route from {} sources", backend.manifest.name, source.format)};
+  }
+  if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
+  std::vector<Route> usable = routes->second;
+  std::erase_if(usable, [&](const Route& route) { return !catalog.missing_for(route).empty(); });
+  if (usable.empty()) throw Fault{Status::unavailable, "plan", catalog.missing_for(routes->second.front())};
+  return usable;
+}
+
+std::vector<BackendChoice> default_choices(const Catalog& catalog, const Source& source,
+                                           std::vector<std::string>& notes) {
+  std::vector<BackendChoice> choices;
+  for (const Backend& backend : catalog.backends()) {
+    try {
+      usable_routes(catalog, backend, source);
+      choices.push_back({&backend, {}});
+    } catch (const Fault& fault) {
+      if (fault.status == Status::unavailable)
+        add_once(notes, fmt::format("{} was left out: {}", backend.manifest.name, fault.reason));
+    }
+  }
+  return choices;
+}
+
+void require_possible(const Candidate& candidate, const Workload& workload) {
+  const Manifest& manifest = candidate.backend->manifest;
+  if (!has(manifest.devices, candidate.load.device)) {
+    throw Fault{Status::unavailable, "plan",
+                fmt::format("{} has no {} device; it runs on: {}", manifest.name, candidate.load.device,
+                            join(manifest.devices))};
+  }
+  if (!has(manifest.precisions, candidate.load.precision)) {
+    throw Fault{Status::unsupported, "plan",
+                fmt::format("{} cannot make {}; it runs: {}", manifest.name, candidate.load.precision,
+                            join(manifest.precisions))};
+  }
+  if (!workload.unsupported.empty()) throw Fault{Status::unsupported, "plan", workload.unsupported};
+  const ModelDescription& model = candidate.source->description;
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    const InputSpec& input = candidate.load.inputs[i];
+    std::string conflict = shape_conflict(model.inputs[i], input.shape, model.from_example);
+    if (!model.from_example && model.inputs[i].dtype != input.dtype) {
+      conflict = fmt::format("input \"{}\" is {} where the first source's is {}", input.name,
+                             model.inputs[i].kind, name_of(input.dtype));
+    }
+    if (!conflict.empty()) throw Fault{Status::unsupported, "plan", conflict};
+  }
+}
+
+Candidate make_candidate(const Catalog& catalog, const Source& source, const Setting& setting,
+                         const Workload& workload) {
+  Candidate candidate{.source = &source, .backend = setting.choice.backend};
+  candidate.load = {.device = setting.device,
+                    .precision = setting.precision,
+                    .threads = setting.threads,
+                    .options = candidate.backend->manifest.with_defaults(setting.choice.options),
+                    .outputs = names_of(source.description.outputs)};
+  for (std::size_t i = 0; i < source.description.inputs.size(); ++i) {
+    const WorkloadInput& input = workload.inputs[source.wiring.inputs[i]];
+    candidate.load.inputs.push_back({source.description.inputs[i].name, input.dtype, input.shape});
+    candidate.order.needs.batched.push_back(input.batched);
+  }
+  candidate.order.source = source.artifact;
+  candidate.order.needs.options = candidate.load.options;
+  candidate.order.needs.inputs = candidate.load.inputs;
+  try {
+    candidate.order.routes = usable_routes(catalog, *candidate.backend, source);
+    require_possible(candidate, workload);
+  } catch (const Fault& fault) {
+    candidate.fault = fault;
+  }
+  return candidate;
+}
+
+/// The name tells a row from the others of its workload.
+Row make_row(const RunSettings& settings, const Candidate& candidate, const Setting& setting) {
+  Row row{.name = format_choice(setting.choice) + " " + setting.precision,
+          .source = candidate.source->path,
+          .backend = candidate.backend->manifest.name,
+          .host = candidate.backend->manifest.host,
+          .precision = setting.precision,
+          .device = setting.device,
+          .threads = setting.threads,
+          .options = setting.choice.options};
+  if (setting.device != "cpu") row.name += " " + setting.device;
+  if (settings.threads.size() > 1)
+    row.name += " " + count_of(static_cast<std::uint64_t>(setting.threads), "thread");
+  if (std::set(settings.sources.begin(), settings.sources.end()).size() > 1)
+    row.name = row.source + " on " + row.name;
+  for (const auto& input : candidate.load.inputs) row.shapes[input.name] = input.shape;
+  return row;
+}
+
+std::vector<Setting> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings) {
+  std::vector<Setting> product;
+  for (const auto& choice : choices) {
+    for (const auto& precision : settings.precisions) {
+      for (const auto& device : settings.devices) {
+        for (const int threads : settings.threads) product.push_back({choice, precision, device, threads});
+      }
+    }
+  }
+  return product;
+}
+
+}  // namespace
+
+std::string format_choice(const BackendChoice& choice) {
+  return with_options(choice.backend->manifest.name, choice.options);
+}
+
+std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettings& settings) {
+  std::vector<std::string> precisions{"fp32", "tf32", "fp16", "bf16", "int8"};
+  std::vector<std::string> devices{"cpu", "cuda"};
+  for (const Backend& backend : catalog.backends()) {
+    for (const auto& precision : backend.manifest.precisions) add_once(precisions, precision);
+    for (const auto& device : backend.manifest.devices) add_once(devices, device);
+  }
+  require_known("--precision", settings.precisions, precisions);
+  require_known("--device", settings.devices, devices);
+  std::vector<BackendChoice> choices;
+  choices.reserve(settings.backends.size());
+  for (const auto& text : settings.backends) choices.push_back(catalog.choose(text));
+  return choices;
+}
+
+Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Source>& sources,
+               const std::vector<Workload>& workloads) {
+  Plan plan;
+  const auto named = check_choices(catalog, settings);
+  std::vector<std::pair<const Source*, Setting>> field;
+  for (const Source& source : sources) {
+    for (auto& setting :
+         expand(named.empty() ? default_choices(catalog, source, plan.notes) : named, settings))
+      field.emplace_back(&source, std::move(setting));
+  }
+  if (field.size() * workloads.size() > max_rows)
+    throw InputError("the lists make {} rows; the limit is {}", field.size() * workloads.size(), max_rows);
+
+  for (std::size_t workload = 0; workload < workloads.size(); ++workload) {
+    std::map<std::string, int> copies;
+    for (const auto& [source, setting] : field) {
+      Row& row = plan.rows.emplace_back(make_row(
+          settings,
+          plan.candidates.emplace_back(make_candidate(catalog, *source, setting, workloads[workload])),
+          setting));
+      row.workload = workload;
+      row.batch = workloads[workload].batch;
+      row.copy = ++copies[row.name];
+      if (row.copy > 1) row.name += fmt::format(" #{}", row.copy);
+    }
+    auto& reference = plan.references.emplace_back();
+    const Source& first = sources.front();
+    if (first.reference.backend != nullptr) {
+      reference =
+          make_candidate(catalog, first, {first.reference, "fp32", "cpu", std::ranges::max(settings.threads)},
+                         workloads[workload]);
+    }
+  }
+  return plan;
+}
+
+}  // namespace bakeoff

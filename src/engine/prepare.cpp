@@ -1,0 +1,57 @@
+#include "engine/prepare.hpp"
+
+namespace bakeoff {
+namespace {
+
+void describe_setup(Row& row, const Artifact& artifact) {
+  row.setup.route = artifact.route;
+  if (!artifact.route.empty()) row.setup.convert_s = artifact.convert_s;
+  row.setup.cached = !artifact.route.empty() && artifact.cached;
+  row.setup.artifact_bytes = artifact.bytes;
+  row.notes = artifact.notes;
+  row.facts = artifact.facts;
+}
+
+}  // namespace
+
+void prepare(Context& context, const Catalog& catalog, Plan& plan, double step_limit_s,
+             double total_limit_s) {
+  std::vector<std::pair<Candidate*, Row*>> wanted;
+  for (std::size_t i = 0; i < plan.rows.size(); ++i) wanted.emplace_back(&plan.candidates[i], &plan.rows[i]);
+  for (auto& reference : plan.references) {
+    if (reference) wanted.emplace_back(&*reference, nullptr);
+  }
+  std::erase_if(wanted, [](const auto& entry) { return entry.first->fault.has_value(); });
+
+  // Two orders each: the adapter, then the model.
+  std::vector<Order> orders;
+  for (const auto& [candidate, row] : wanted) {
+    const Manifest& manifest = candidate->backend->manifest;
+    orders.push_back(manifest.adapter_step.empty()
+                         ? Order{{.path = manifest.folder / manifest.adapter_file}, {Route{}}}
+                         : Order{{}, {Route{manifest.adapter_step}}});
+    orders.push_back(candidate->order);
+  }
+  const auto results = convert(context, catalog, orders, step_limit_s, total_limit_s);
+
+  std::map<const Backend*, std::uint64_t> installed_bytes;
+  auto result = results.begin();
+  for (const auto& [candidate, row] : wanted) {
+    const Converted& adapter = *result++;
+    const Converted& model = *result++;
+    if (const auto* fault = std::get_if<Fault>(std::holds_alternative<Fault>(adapter) ? &adapter : &model)) {
+      candidate->fault = *fault;
+      continue;
+    }
+    candidate->adapter = std::get<Artifact>(adapter).path;
+    candidate->load.artifact = std::get<Artifact>(model).path;
+    if (row == nullptr) continue;
+    describe_setup(*row, std::get<Artifact>(model));
+    if (const Backend* backend = candidate->backend; backend->package) {
+      if (!installed_bytes.contains(backend)) installed_bytes[backend] = backend->package->installed_bytes();
+      row->setup.installed_bytes = installed_bytes[backend];
+    }
+  }
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,35 @@
+// The Python environment that holds the runtimes' packages.
+#pragma once
+
+#include "engine/context.hpp"
+
+namespace bakeoff {
+
+struct Package {
+  std::string name;
+  std::string version;
+  fs::path metadata;  ///< Its .dist-info folder.
+
+  std::uint64_t installed_bytes() const;
+};
+
+/// Packages are found by their metadata, never by importing them, which can take seconds.
+class Python {
+ public:
+  /// Asks BAKEOFF_PYTHON, else the active virtual environment, else `python3` on the PATH. Having none is no
+  /// error.
+  static Python find(Context& context);
+
+  const std::optional<fs::path>& executable() const { return executable_; }
+  /// `names` are alternatives separated by '|'.
+  std::optional<Package> package(const std::string& names) const;
+  /// The start of a command line that runs one of bakeoff's Python entry points, "host" or "step".
+  std::vector<std::string> launch(const std::string& entry) const;
+
+ private:
+  std::optional<fs::path> executable_;
+  fs::path launcher_;
+  std::vector<Package> packages_;
+};
+
+}  // namespace bakeoff

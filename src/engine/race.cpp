@@ -1,0 +1,162 @@
+#include "engine/race.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bakeoff {
+
+Race::Race(Course& course, const RaceLimits& limits, Record& record, std::size_t workload)
+    : course_(course),
+      context_(course.launcher.context),
+      limits_(limits),
+      record_(record),
+      workload_(record.workloads[workload]),
+      random_(record.method.seed + workload) {}
+
+void Race::run() {
+  qualify();
+  if (field_.empty()) return;
+  Referee referee(field_.size(), course_.effort, record_.method.judging, limits_.seconds);
+  report_states(referee);
+  for (auto field = referee.next_generation(); !field.empty(); field = referee.next_generation()) {
+    context_.progress.detail(fmt::format("generation {}, {} of {} racing", referee.generations().size() + 1,
+                                         field.size(), field_.size()));
+    if (workload_.interleaved) {
+      interleave(referee, field);
+    } else {
+      take_turns(referee, field);
+    }
+    report_states(referee);
+  }
+  workload_.cut_short = referee.cut_short();
+  doubt_lone_reference();
+}
+
+void Race::qualify() {
+  const Stopwatch watch;
+  std::uint64_t resident = 0;
+  std::uint64_t largest = 0;
+  for (Entrant& entrant : entrants_) {
+    if (watch.seconds() > limits_.hard_seconds) {
+      Fault{Status::timeout, "start", "not reached within --time-limit"}.mark(entrant.row());
+      continue;
+    }
+    context_.progress.detail("checking " + entrant.row().name);
+    entrant.qualify();
+    if (course_.reference) workload_.reference = course_.reference->name;
+    if (!entrant.can_run()) continue;
+    field_.push_back(&entrant);
+    resident += entrant.row().peak_bytes.value_or(0);
+    largest = std::max(largest, entrant.row().peak_bytes.value_or(0));
+    // The next one may well be as large as the largest so far.
+    const std::uint64_t next = &entrant == &entrants_.back() ? 0 : largest;
+    if (entrants_.size() > 1 && resident + next > limits_.memory_bytes) workload_.interleaved = false;
+    if (!workload_.interleaved) std::ranges::for_each(field_, &Entrant::dismiss);
+  }
+  qualifying_s_ = watch.seconds();
+  record_.wall_s["check"] += qualifying_s_;
+  doubt_lone_reference();
+}
+
+void Race::launch(const std::vector<std::size_t>& field) {
+  const auto width = static_cast<std::size_t>(context_.machine.usable_cpus);
+  for (std::size_t first = 0; first < field.size(); first += width) {
+    const auto together = std::span(field).subspan(first, std::min(width, field.size() - first));
+    for (const std::size_t entrant : together) field_[entrant]->begin_launch();
+    for (const std::size_t entrant : together) field_[entrant]->await_load();
+  }
+  for (const std::size_t entrant : field) field_[entrant]->get_ready();
+}
+
+void Race::interleave(Referee& referee, const std::vector<std::size_t>& field) {
+  const std::size_t generation = referee.generations().size();
+  const Stopwatch watch;
+  const int suspensions = context_.supervisor.suspensions();
+  if (generation > 0) launch(random_.shuffled(field));
+  const double launch_s = suspensions == context_.supervisor.suspensions() ? watch.seconds() : 0;
+  record_.wall_s["relaunch"] += launch_s;
+  referee.launched(generation > 0 ? launch_s : qualifying_s_);
+
+  for (std::size_t round = 0;; ++round) {
+    report_states(referee);
+    const auto running = referee.next_round();
+    if (running.empty()) break;
+    double seconds = 0;
+    Round values = run_round(random_.shuffled(running), generation, round, seconds);
+    referee.add_round(std::move(values), seconds);
+  }
+  for (const std::size_t entrant : field) field_[entrant]->finish();
+}
+
+void Race::take_turns(Referee& referee, const std::vector<std::size_t>& field) {
+  const std::size_t generation = referee.generations().size();
+  const Stopwatch watch;
+  std::vector<Round> rounds;
+  double timed_s = 0;
+  for (const std::size_t entrant : random_.shuffled(field)) {
+    launch({entrant});
+    for (std::size_t round = 0; round < Referee::least_rounds(field_[entrant]->call_s()); ++round) {
+      if (round == rounds.size()) rounds.emplace_back(field_.size(), std::nan(""));
+      rounds[round][entrant] = run_round({entrant}, generation, round, timed_s)[entrant];
+    }
+    field_[entrant]->finish();
+  }
+  record_.wall_s["relaunch"] += watch.seconds() - timed_s;
+  referee.launched(watch.seconds(), false);
+  for (Round& round : rounds) referee.add_round(std::move(round), 0);
+}
+
+Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
+                      double& seconds) {
+  std::vector<std::optional<Slice>> slices;
+  Stopwatch watch;
+  for (int suspensions = -1; suspensions != context_.supervisor.suspensions();) {
+    suspensions = context_.supervisor.suspensions();
+    watch = {};
+    slices.clear();
+    for (const std::size_t entrant : order) slices.push_back(field_[entrant]->slice(round));
+    context_.supervisor.take_signals();
+  }
+  seconds += watch.seconds();
+  record_.wall_s["rounds"] += watch.seconds();
+
+  Round values(field_.size(), std::nan(""));
+  for (std::size_t position = 0; position < order.size(); ++position) {
+    auto& slice = slices[position];
+    if (!slice) continue;
+    slice->generation = generation;
+    slice->round = round;
+    slice->position = position;
+    values[order[position]] = std::log(slice->median_s());
+    field_[order[position]]->row().slices.push_back(std::move(*slice));
+  }
+  return values;
+}
+
+void Race::report_states(Referee& referee) {
+  for (std::size_t entrant = 0; entrant < field_.size(); ++entrant) {
+    if (!field_[entrant]->can_run()) referee.retire(entrant);
+    if (field_[entrant]->row().status == Status::mismatch) referee.disqualify(entrant);
+  }
+}
+
+/// A row that stands in as the reference proves nothing by agreeing with itself, or with another copy of its
+/// own backend and source.
+void Race::doubt_lone_reference() {
+  const auto reference = std::ranges::find_if(entrants_, &Entrant::is_reference);
+  if (reference == entrants_.end()) return;
+  const auto passed = [](const Row& row) { return row.agreement && row.agreement->verdict == Verdict::pass; };
+  const bool confirmed = std::ranges::any_of(entrants_, [&](Entrant& other) {
+    return passed(other.row()) &&
+           (other.row().backend != reference->row().backend || other.row().source != reference->row().source);
+  });
+  for (Entrant& entrant : entrants_) {
+    if (confirmed || !passed(entrant.row())) continue;
+    entrant.row().agreement->verdict = Verdict::inconclusive;
+    entrant.row().agreement->reason =
+        "no other runtime confirms these answers; add one, or give expected outputs with --data";
+  }
+}
+
+}  // namespace bakeoff

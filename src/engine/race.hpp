@@ -1,0 +1,45 @@
+// Races the candidates of one workload, doing what the referee decides.
+#pragma once
+
+#include "core/random.hpp"
+#include "engine/entrant.hpp"
+
+namespace bakeoff {
+
+struct RaceLimits {
+  double seconds = HUGE_VAL;       ///< This workload's share of the time limit.
+  double hard_seconds = HUGE_VAL;  ///< What is left of the whole limit: nothing is launched after it.
+  std::uint64_t memory_bytes = 0;  ///< For all live workers together.
+};
+
+class Race {
+ public:
+  Race(Course& course, const RaceLimits& limits, Record& record, std::size_t workload);
+
+  void enter(const Candidate& candidate, Row& row) { entrants_.emplace_back(course_, candidate, row); }
+  /// Rows hold every completed round, also when this throws Interrupted.
+  void run();
+
+ private:
+  void qualify();
+  void launch(const std::vector<std::size_t>& field);
+  void interleave(Referee& referee, const std::vector<std::size_t>& field);
+  void take_turns(Referee& referee, const std::vector<std::size_t>& field);
+  /// Gives each a slice, in this order. A round that Ctrl-Z interrupted is void, and is run again.
+  Round run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
+                  double& seconds);
+  void report_states(Referee& referee);
+  void doubt_lone_reference();
+
+  Course& course_;
+  Context& context_;
+  RaceLimits limits_;
+  Record& record_;
+  WorkloadRecord& workload_;
+  Random random_;
+  std::deque<Entrant> entrants_;
+  std::vector<Entrant*> field_;  ///< Those that qualified; the referee's numbering.
+  double qualifying_s_ = 0;
+};
+
+}  // namespace bakeoff

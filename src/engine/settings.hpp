@@ -1,0 +1,27 @@
+// What the user asked of a run.
+#pragma once
+
+#include <cmath>
+
+#include "data/given.hpp"
+
+namespace bakeoff {
+
+struct RunSettings {
+  std::vector<std::string> sources;
+  std::vector<std::string> backends;  ///< Empty for the installed ones that suit each source.
+  std::vector<std::string> precisions;
+  std::vector<std::string> devices;
+  std::vector<int> threads;  ///< Empty for all usable CPUs.
+  InputFlags inputs;
+  std::string effort = "normal";
+  std::uint64_t seed = 0;
+  std::optional<double> tolerance;
+  double timeout_s = 120;
+  double convert_timeout_s = 1800;
+  double time_limit_s = HUGE_VAL;
+  std::optional<std::uint64_t> max_memory_bytes;
+  std::vector<std::string> command;
+};
+
+}  // namespace bakeoff

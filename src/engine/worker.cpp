@@ -1,0 +1,106 @@
+#include "engine/worker.hpp"
+
+#include <algorithm>
+
+#include "bakeoff/adapter.h"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "os/self.hpp"
+
+namespace bakeoff {
+namespace {
+
+Command command_for(const Launcher& launcher, const Candidate& candidate, const fs::path& log) {
+  Command command{{launcher.context.home / "bin/bakeoff-worker"}, launcher.context.environment, log};
+  if (candidate.backend->manifest.host == "python") command.arguments = launcher.python.launch("host");
+  return command;
+}
+
+/// A count that does not fit is left for the agreement check to report.
+Tensors reordered(Tensors tensors, const std::vector<std::size_t>& order) {
+  if (order.size() != tensors.size() || std::ranges::is_sorted(order)) return tensors;
+  Tensors result;
+  for (const std::size_t index : order) result.push_back(tensors[index]);
+  return result;
+}
+
+}  // namespace
+
+Worker::Worker(const Launcher& launcher, const Candidate& candidate, const fs::path& log)
+    : launcher_(launcher),
+      wiring_(candidate.source->wiring),
+      log_(log),
+      process_(launcher.context.supervisor, command_for(launcher, candidate, log)),
+      stream_(process_.socket(), [this](short events) { wait(events); }),
+      deadline_(launcher.context.supervisor, launcher.timeout_s) {
+  post("start", OpenRequest{candidate.adapter, candidate.backend->runtime, allowed_cpus()});
+}
+
+void Worker::wait(short events) {
+  // A grandchild can keep the socket open after the worker has died.
+  if (process_.exit()) throw StreamClosed{};
+  if (deadline_.remaining_s() <= 0) {
+    fail(Status::timeout, fmt::format("no answer within {}; raise --timeout if it is only slow",
+                                      format_seconds(launcher_.timeout_s)));
+  }
+  launcher_.context.supervisor.wait(process_.socket(), events, deadline_.remaining_s());
+}
+
+void Worker::fail(Status status, const std::string& reason) {
+  throw Fault{status, pending_.front(), one_line(reason, max_reason_bytes),
+              launcher_.context.keep_log(log_, reason)};
+}
+
+template <typename Action>
+void Worker::guarded(Action action) {
+  deadline_ = Deadline(launcher_.context.supervisor, launcher_.timeout_s);
+  try {
+    action();
+  } catch (const StreamClosed&) {
+    const auto exit = process_.wait(5);
+    fail(Status::crashed, "the worker " + (exit ? describe_end(*exit, log_) : "closed its socket"));
+  } catch (const std::exception& error) {
+    fail(Status::failed, error.what());
+  }
+}
+
+void Worker::post(const std::string& stage, const Request& request, const Tensors& tensors) {
+  pending_.push_back(stage);
+  process_.resume();
+  guarded([&] { send(stream_, request, tensors); });
+}
+
+Message<Reply> Worker::collect() {
+  Message<Reply> reply;
+  for (; !pending_.empty(); pending_.pop_front()) {
+    guarded([&] { reply = receive_reply(stream_); });
+    peak_bytes_ = std::max(peak_bytes_, reply.body.peak_bytes);
+    switch (reply.body.status) {
+      case BAKEOFF_OK: break;
+      case BAKEOFF_UNSUPPORTED: fail(Status::unsupported, reply.body.error);
+      case BAKEOFF_UNAVAILABLE: fail(Status::unavailable, reply.body.error);
+      default: fail(Status::failed, reply.body.error);
+    }
+  }
+  process_.stop();
+  return reply;
+}
+
+Message<Reply> Worker::ask(const std::string& stage, const Request& request, const Tensors& tensors) {
+  launcher_.context.supervisor.take_signals();
+  post(stage, request, tensors);
+  return collect();
+}
+
+Message<Reply> Worker::answer(Tensors inputs, bool keep) {
+  auto reply = ask("check", AnswerRequest{keep}, reordered(std::move(inputs), wiring_.inputs));
+  reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
+  return reply;
+}
+
+Tensors Worker::last_outputs() {
+  return reordered(ask("recheck", LastOutputsRequest{}).tensors, wiring_.outputs);
+}
+
+}  // namespace bakeoff

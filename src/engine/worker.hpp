@@ -1,0 +1,51 @@
+// The driver's handle on one worker process. Whatever goes wrong in it is thrown as a Fault.
+#pragma once
+
+#include <deque>
+
+#include "engine/plan.hpp"
+
+namespace bakeoff {
+
+/// What launching a worker takes besides its candidate.
+struct Launcher {
+  Context& context;
+  const Python& python;
+  double timeout_s;  ///< For any one request.
+};
+
+class Worker {
+ public:
+  /// Starts the process and asks it to open the adapter. `log` is appended to.
+  Worker(const Launcher& launcher, const Candidate& candidate, const fs::path& log);
+
+  /// Sends a request without waiting for the reply, so that several workers can load side by side.
+  void post(const std::string& stage, const Request& request, const Tensors& tensors = {});
+  /// Waits for every posted request, stops the process, and returns the last reply.
+  Message<Reply> collect();
+  Message<Reply> ask(const std::string& stage, const Request& request, const Tensors& tensors = {});
+
+  /// Both take and give tensors in the order of the run's first source.
+  Message<Reply> answer(Tensors inputs, bool keep);
+  Tensors last_outputs();
+
+  std::uint64_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  void wait(short events);
+  /// Runs a read or a write, and turns whatever goes wrong into a Fault.
+  template <typename Action>
+  void guarded(Action action);
+  [[noreturn]] void fail(Status status, const std::string& reason);
+
+  Launcher launcher_;
+  Wiring wiring_;
+  fs::path log_;
+  Process process_;
+  Stream stream_;
+  Deadline deadline_;
+  std::deque<std::string> pending_;  ///< The stages of the unanswered requests.
+  std::uint64_t peak_bytes_ = 0;
+};
+
+}  // namespace bakeoff

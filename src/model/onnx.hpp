@@ -1,0 +1,25 @@
+// Reads ONNX models and tensors straight from the protobuf wire format, skipping over the weights.
+#pragma once
+
+#include <string_view>
+
+#include "model/description.hpp"
+
+namespace bakeoff {
+
+/// `side_files` are relative to the model's folder. Throws InputError, saying what the bytes are instead.
+ModelDescription parse_onnx_model(std::string_view bytes);
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+/// A serialised TensorProto, as in a `test_data_set_N` folder. Throws InputError.
+NamedTensor parse_onnx_tensor(std::string_view bytes);
+
+/// Throws InputError if the bytes are something that often stands in a model's place, such as a Git LFS
+/// pointer.
+void refuse_impostor(std::string_view bytes);
+
+}  // namespace bakeoff

@@ -1,0 +1,59 @@
+// Reading, mapping, hashing and atomically replacing files.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bakeoff {
+
+namespace fs = std::filesystem;
+
+/// Nothing if it cannot be read. Works on /proc and /sys, whose files have no size.
+std::optional<std::string> read_text(const fs::path& path);
+/// At most the last `max_bytes`; empty if the file cannot be read.
+std::string read_tail(const fs::path& path, std::size_t max_bytes);
+
+/// A file mapped read-only: only the pages that are touched take memory.
+class MappedFile {
+ public:
+  explicit MappedFile(const fs::path& path);  ///< Throws InputError with the cause.
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view text() const { return {static_cast<const char*>(address_), size_}; }
+
+ private:
+  void* address_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// Hashes in bounded memory.
+std::string hash_file(const fs::path& path);
+/// Hashes the names and contents of the files under `folder` that `include` accepts.
+std::string hash_folder(const fs::path& folder, const std::function<bool(const fs::path&)>& include);
+
+/// What the folder holds, sorted by name; empty if it cannot be listed.
+std::vector<fs::path> list_folder(const fs::path& folder);
+/// The paths that match `pattern`, where `*` may stand in the last part only.
+std::vector<fs::path> glob(const fs::path& pattern);
+
+/// Throws InputError unless `replace_file` can be expected to work. Changes nothing.
+void require_writable(const fs::path& path);
+/// Readers see the old file or the whole new one. A device or a pipe is written in place.
+void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write);
+
+fs::path executable_path();
+std::optional<fs::path> find_on_path(std::string_view program);
+/// Nothing if it is unset or empty.
+std::optional<std::string> environment_variable(const std::string& name);
+
+}  // namespace bakeoff

@@ -1,0 +1,116 @@
+#include "record/conclude.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/summary.hpp"
+
+namespace bakeoff {
+namespace {
+
+Latency latency_of(const Row& row) {
+  Latency latency;
+  std::vector<double> times_s;
+  bool grouped = false;
+  for (const Slice& slice : row.slices) {
+    for (const std::int64_t sample : slice.samples_ns)
+      times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice.group));
+    latency.calls += slice.samples_ns.size() * slice.group;
+    latency.cpu_s += slice.cpu_s;
+    grouped = grouped || slice.group > 1;
+  }
+  latency.cpu_s /= static_cast<double>(latency.calls);
+  latency.median_s = median(times_s);
+  latency.per_sample_s = latency.median_s / static_cast<double>(std::max<std::int64_t>(1, row.batch));
+  latency.min_s = std::ranges::min(times_s);
+  latency.mean_s = mean(times_s);
+  // A group's mean hides its slow calls.
+  if (!grouped && latency.calls >= calls_for_p90) latency.p90_s = quantile(times_s, 0.9);
+  if (!grouped && latency.calls >= calls_for_p99) latency.p99_s = quantile(times_s, 0.99);
+  return latency;
+}
+
+std::vector<Generation> generations_of(const std::vector<Row*>& rows, bool interleaved) {
+  std::vector<Generation> generations;
+  for (std::size_t entrant = 0; entrant < rows.size(); ++entrant) {
+    for (const Slice& slice : rows[entrant]->slices) {
+      generations.resize(std::max(generations.size(), slice.generation + 1), {.interleaved = interleaved});
+      auto& rounds = generations[slice.generation].rounds;
+      rounds.resize(std::max(rounds.size(), slice.round + 1), Round(rows.size(), std::nan("")));
+      rounds[slice.round][entrant] = std::log(slice.median_s());
+    }
+  }
+  return generations;
+}
+
+std::optional<Ratio> ratio_of(const Standings& standings, std::size_t entrant, std::size_t against) {
+  const auto comparison = standings.compare(entrant, against);
+  if (!comparison) return std::nullopt;
+  const double half_width = entrant == against ? 0 : comparison->half_width;
+  return Ratio{std::exp(comparison->estimate), std::exp(comparison->estimate - half_width),
+               std::exp(comparison->estimate + half_width), comparison->generations,
+               comparison->load_dependent};
+}
+
+double launch_cost_s(const Row& row) {
+  return row.setup.start_s.value_or(0) + row.setup.load_s.value_or(0) + row.setup.first_call_s.value_or(0);
+}
+double whole_cost_s(const Row& row) { return launch_cost_s(row) + row.setup.convert_s.value_or(0); }
+
+/// Against the row that is cheapest to set up, for each row that is proven faster than it.
+void add_break_even(const std::vector<Row*>& rows, const std::vector<std::size_t>& field,
+                    const Standings& standings) {
+  const std::size_t cheapest =
+      std::ranges::min(field, {}, [&](std::size_t entrant) { return whole_cost_s(*rows[entrant]); });
+  const Row& against = *rows[cheapest];
+  for (const std::size_t entrant : field) {
+    if (standings.rank(cheapest, entrant) != Rank::slower) continue;
+    Row& row = *rows[entrant];
+    const double saving_s =
+        row.latency->median_s * std::expm1(standings.compare(cheapest, entrant)->estimate);
+    const auto calls = [&](double extra_s) {
+      return static_cast<std::uint64_t>(std::ceil(std::clamp(extra_s / saving_s, 0.0, 1e18)));
+    };
+    row.break_even = {against.name, calls(launch_cost_s(row) - launch_cost_s(against)),
+                      calls(whole_cost_s(row) - whole_cost_s(against))};
+  }
+}
+
+void conclude_workload(Record& record, std::size_t workload) {
+  std::vector<Row*> rows;
+  std::vector<double> median_s;
+  std::vector<std::size_t> field;
+  for (const std::size_t index : record.rows_of(workload)) {
+    Row& row = record.results[index];
+    row.latency.reset();
+    row.ratio = row.versus_best = std::nullopt;
+    row.rank.reset();
+    row.break_even.reset();
+    if (row.slices.empty()) continue;
+    row.latency = latency_of(row);
+    if (row.status == Status::ok) field.push_back(rows.size());
+    rows.push_back(&row);
+    median_s.push_back(row.latency->median_s);
+  }
+  const auto generations = generations_of(rows, record.workloads[workload].interleaved);
+  const Standings standings(generations, rows.size(), record.method.judging);
+  for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
+    rows[entrant]->ratio = ratio_of(standings, entrant, 0);
+  if (field.empty()) return;
+
+  const std::size_t best = standings.best(field, median_s);
+  for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
+    rows[entrant]->versus_best = ratio_of(standings, entrant, best);
+  for (const std::size_t entrant : field) rows[entrant]->rank = standings.rank(entrant, best);
+  add_break_even(rows, field, standings);
+}
+
+}  // namespace
+
+void conclude(Record& record) {
+  for (std::size_t workload = 0; workload < record.workloads.size(); ++workload)
+    conclude_workload(record, workload);
+  record.warnings = warnings_for(record);
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,139 @@
+#include "core/json.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ostream>
+
+#include "core/error.hpp"
+#include "record/record.hpp"
+
+namespace bakeoff {
+namespace {
+
+template <typename Enum>
+Enum parse_name(const Json& json, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (json.get<std::string>() == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
+  }
+  throw InputError("it holds the unknown word {}", dump(json));
+}
+
+}  // namespace
+
+void to_json(Json& json, Status value) { json = name_of(value); }
+void to_json(Json& json, Rank value) { json = name_of(value); }
+void to_json(Json& json, Verdict value) { json = name_of(value); }
+void from_json(const Json& json, Status& value) { value = parse_name(json, Status::timeout); }
+void from_json(const Json& json, Rank& value) { value = parse_name(json, Rank::slower); }
+void from_json(const Json& json, Verdict& value) { value = parse_name(json, Verdict::inconclusive); }
+
+// The key is the member's name.
+#define FIELD(member) field(#member, value.member)
+
+// clang-format off
+void fields(auto& field, Machine& value) {
+  FIELD(cpu); FIELD(architecture); FIELD(word_bits); FIELD(instruction_sets); FIELD(os); FIELD(kernel);
+  FIELD(cpus); FIELD(allowed_cpus); FIELD(quota_cpus); FIELD(usable_cpus); FIELD(memory_bytes); FIELD(governor);
+}
+void fields(auto& field, Conditions& value) {
+  FIELD(other_load_cpus); FIELD(steal_share); FIELD(pressure_share); FIELD(throttled_share);
+  FIELD(temperature_c); FIELD(board_throttle_flags);
+}
+void fields(auto& field, Judging& value) {
+  FIELD(margin); FIELD(launch_spread); FIELD(turn_spread); FIELD(early_half_width);
+  FIELD(first_verdict_generation);
+}
+void fields(auto& field, OutputAgreement& value) {
+  FIELD(name); FIELD(limit); FIELD(max_abs); FIELD(relative_max); FIELD(relative_l2);
+  FIELD(labels); FIELD(same_labels); FIELD(problem);
+}
+void fields(auto& field, Agreement& value) {
+  FIELD(verdict); FIELD(max_abs); FIELD(calls); FIELD(reason); FIELD(outputs);
+}
+void fields(auto& field, Slice& value) {
+  FIELD(generation); FIELD(round); FIELD(position); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
+}
+void fields(auto& field, Effective& value) { FIELD(precision); FIELD(device); FIELD(threads); }
+void fields(auto& field, Latency& value) {
+  FIELD(median_s); FIELD(per_sample_s); FIELD(min_s); FIELD(mean_s); FIELD(p90_s); FIELD(p99_s);
+  FIELD(cpu_s); FIELD(calls);
+}
+void fields(auto& field, Ratio& value) {
+  FIELD(value); FIELD(low); FIELD(high); FIELD(generations); FIELD(load_dependent);
+}
+void fields(auto& field, Setup& value) {
+  FIELD(route); FIELD(convert_s); FIELD(cached); FIELD(start_s); FIELD(load_s); FIELD(first_call_s);
+  FIELD(artifact_bytes); FIELD(installed_bytes);
+}
+void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
+void fields(auto& field, Row& value) {
+  FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
+  FIELD(options); FIELD(copy); FIELD(effective); FIELD(workload); FIELD(batch); FIELD(shapes);
+  FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement);
+  FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
+  FIELD(break_even); FIELD(slices);
+}
+void fields(auto& field, WorkloadRecord& value) {
+  FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
+}
+void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
+void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); }
+// Without `results`, which are written one by one.
+void fields(auto& field, Record& value) {
+  FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
+  FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
+  FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings);
+}
+// clang-format on
+
+void write_json(std::ostream& out, const Record& record) {
+  const Json head = record;
+  out << "{\n";
+  for (const auto& item : head.items()) out << '"' << item.key() << "\": " << dump(item.value()) << ",\n";
+  out << "\"results\": [";
+  for (const Row& row : record.results) out << (&row == record.results.data() ? "\n" : ",\n") << dump(row);
+  out << "\n]}\n";
+}
+
+namespace {
+
+void require_consistent(const Record& record) {
+  for (const Row& row : record.results) {
+    if (row.workload >= record.workloads.size())
+      throw InputError("row \"{}\" names a workload that is not there", row.name);
+    if (row.rank && !row.latency) throw InputError("row \"{}\" has a rank and no time", row.name);
+    for (const Slice& slice : row.slices) {
+      const bool timed =
+          !slice.samples_ns.empty() && slice.group > 0 && std::ranges::min(slice.samples_ns) > 0;
+      // Rounds can be missing only where they were void, so their numbers stay near the count of slices.
+      if (!timed || std::max(slice.generation, slice.round) > row.slices.size() + 10'000) {
+        throw InputError("row \"{}\" has a damaged slice", row.name);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Record parse_record(std::string_view text) {
+  try {
+    constexpr int max_depth = 32;
+    const Json json = Json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) {
+      if (depth > max_depth) throw InputError("it is nested more than {} deep", depth - 1);
+      return true;
+    });
+    if (!json.contains("schema") || !json.contains("results")) throw InputError("it is not a bakeoff record");
+    if (json["schema"].get<int>() > record_schema) {
+      throw InputError("it has schema {} and this bakeoff reads up to {}; upgrade bakeoff",
+                       dump(json["schema"]), record_schema);
+    }
+    auto record = json.get<Record>();
+    json["results"].get_to(record.results);
+    require_consistent(record);
+    return record;
+  } catch (const Json::exception& error) {
+    throw InputError("it is not a bakeoff record: {}", error.what());
+  }
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,36 @@
+#include "record/record.hpp"
+
+#include <array>
+
+#include "stats/summary.hpp"
+
+namespace bakeoff {
+
+std::string_view name_of(Status status) {
+  constexpr std::array names{"ok", "mismatch", "unsupported", "unavailable", "failed", "crashed", "timeout"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(Rank rank) {
+  constexpr std::array names{"best", "tie", "unresolved", "slower"};
+  return names.at(static_cast<std::size_t>(rank));
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names{"pass", "fail", "inconclusive"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+double Slice::median_s() const {
+  return median({samples_ns.begin(), samples_ns.end()}) * 1e-9 / static_cast<double>(group);
+}
+
+std::vector<std::size_t> Record::rows_of(std::size_t workload) const {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    if (results[row].workload == workload) rows.push_back(row);
+  }
+  return rows;
+}
+
+}  // namespace bakeoff

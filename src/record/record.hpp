@@ -1,0 +1,164 @@
+// The record of a run. Every report is a function of it; docs/record.md describes its JSON.
+#pragma once
+
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/agreement.hpp"
+#include "core/machine.hpp"
+#include "stats/standings.hpp"
+
+namespace bakeoff {
+
+inline constexpr int record_schema = 1;
+
+enum class Status { ok, mismatch, unsupported, unavailable, failed, crashed, timeout };
+
+std::string_view name_of(Status status);
+std::string_view name_of(Rank rank);
+std::string_view name_of(Verdict verdict);
+
+struct Slice {
+  std::size_t generation = 0;
+  std::size_t round = 0;
+  std::size_t position = 0;  ///< In the round's order.
+  std::uint64_t group = 1;   ///< Calls in each sample.
+  double cpu_s = 0;
+  std::vector<std::int64_t> samples_ns;
+
+  double median_s() const;
+};
+
+struct Effective {
+  std::optional<std::string> precision;
+  std::optional<std::string> device;
+  std::optional<int> threads;
+};
+
+struct Latency {
+  double median_s = 0;
+  double per_sample_s = 0;
+  double min_s = 0;
+  double mean_s = 0;
+  std::optional<double> p90_s;
+  std::optional<double> p99_s;
+  double cpu_s = 0;  ///< Of all threads, for one call.
+  std::uint64_t calls = 0;
+};
+
+struct Ratio {
+  double value = 1;
+  double low = 1;
+  double high = 1;
+  int generations = 0;
+  bool load_dependent = false;
+};
+
+/// What it costs to get to the first answer. Times are those of the first launch, which runs alone.
+struct Setup {
+  std::vector<std::string> route;
+  std::optional<double> convert_s;
+  bool cached = false;  ///< `convert_s` was spent in an earlier run.
+  std::optional<double> start_s;
+  std::optional<double> load_s;
+  std::optional<double> first_call_s;
+  std::optional<std::uint64_t> artifact_bytes;
+  std::optional<std::uint64_t> installed_bytes;
+};
+
+/// After how many calls a faster row has made up for its costlier set-up.
+struct BreakEven {
+  std::string against;
+  std::uint64_t launch_calls = 0;   ///< Start, load and first call, paid by every process.
+  std::uint64_t convert_calls = 0;  ///< The same with the conversion, paid once.
+};
+
+struct Row {
+  // What was asked for.
+  std::string name;
+  std::string source;
+  std::string backend;
+  std::string host;
+  std::string precision;
+  std::string device;
+  int threads = 1;
+  std::map<std::string, std::string> options;  ///< Those that the user set.
+  int copy = 1;                                ///< 2 for the second of two equal rows.
+  std::size_t workload = 0;
+  std::int64_t batch = 1;
+  std::map<std::string, Shape> shapes;
+
+  // What happened.
+  Status status = Status::ok;
+  std::string stage;
+  std::string reason;
+  std::string log;
+  std::vector<std::string> notes;
+  Effective effective;
+  std::map<std::string, std::string> facts;
+  std::optional<Agreement> agreement;
+  Setup setup;
+  std::optional<std::uint64_t> peak_bytes;
+  std::vector<Slice> slices;
+
+  // What follows from that; see conclude().
+  std::optional<Latency> latency;
+  std::optional<Ratio> ratio;  ///< Over the workload's first timed row.
+  std::optional<Ratio> versus_best;
+  std::optional<Rank> rank;
+  std::optional<BreakEven> break_even;
+};
+
+struct WorkloadRecord {
+  std::int64_t batch = 1;
+  std::map<std::string, std::int64_t> dimensions;
+  std::string inputs;     ///< Where the values came from.
+  std::string reference;  ///< Whose answers were taken as right.
+  bool interleaved = true;
+  bool cut_short = false;  ///< By the time limit.
+};
+
+struct SourceRecord {
+  std::string path;
+  std::string format;
+  std::string hash;
+};
+
+struct Method {
+  std::string effort;
+  std::uint64_t seed = 0;
+  Judging judging;
+};
+
+struct Record {
+  int schema = record_schema;
+  std::string version;
+  std::string build;
+  std::string created;  ///< ISO 8601, UTC.
+  std::vector<std::string> command;
+  int exit_code = 0;
+  bool interrupted = false;
+  Machine machine;
+  Conditions conditions;  ///< While candidates were launched and timed.
+  Method method;
+  std::map<std::string, std::string> runtimes;  ///< Backend to version.
+  std::vector<SourceRecord> sources;
+  std::vector<WorkloadRecord> workloads;
+  std::map<std::string, double> wall_s;  ///< Where the run's time went, by stage.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;  ///< Reasons to trust the timings less; see conclude().
+  std::vector<Row> results;
+
+  /// Indexes into `results`.
+  std::vector<std::size_t> rows_of(std::size_t workload) const;
+};
+
+/// Holds one row's JSON in memory at a time.
+void write_json(std::ostream& out, const Record& record);
+/// Throws InputError if it is not a record that this version can read.
+Record parse_record(std::string_view text);
+
+}  // namespace bakeoff

@@ -1,0 +1,49 @@
+#include "report/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace bakeoff {
+
+Names::Names(const Record& record) : record_(record) {
+  const auto varies = [&](auto member) {
+    return std::ranges::adjacent_find(record.results, std::ranges::not_equal_to{}, member) !=
+           record.results.end();
+  };
+  source_varies = varies(&Row::source);
+  precision_varies = varies(&Row::precision);
+  device_varies = varies(&Row::device);
+  threads_vary = varies(&Row::threads);
+  batch_varies = varies(&Row::batch);
+}
+
+std::string Names::backend(const Row& row) {
+  return with_options(row.backend, row.options) + (row.copy > 1 ? fmt::format(" #{}", row.copy) : "");
+}
+
+std::string Names::candidate(const Row& row) const {
+  std::vector<std::string> settings;
+  if (precision_varies) settings.push_back(row.precision);
+  if (device_varies) settings.push_back(row.device);
+  if (threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
+  return (source_varies ? row.source + " on " : "") + backend(row) +
+         (settings.empty() ? "" : " (" + join(settings) + ")");
+}
+
+std::string Names::workload(std::size_t index) const {
+  const WorkloadRecord& workload = record_.workloads[index];
+  std::vector<std::string> parts;
+  if (batch_varies || workload.dimensions.empty()) parts.push_back(fmt::format("batch {}", workload.batch));
+  for (const auto& [name, size] : workload.dimensions) parts.push_back(fmt::format("{} {}", name, size));
+  return join(parts);
+}
+
+std::string Names::in_full(const Row& row) const {
+  return candidate(row) + (record_.workloads.size() > 1 ? " at " + workload(row.workload) : "");
+}
+
+}  // namespace bakeoff

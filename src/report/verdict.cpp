@@ -1,0 +1,174 @@
+#include "report/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/names.hpp"
+
+namespace bakeoff {
+namespace {
+
+using Rows = std::vector<const Row*>;
+
+/// A workload's ranked rows by rank, each list fastest first.
+struct Podium {
+  const Row* best = nullptr;
+  Rows tied, unresolved, slower;
+
+  Podium(const Record& record, std::size_t workload) {
+    for (const std::size_t index : record.rows_of(workload)) {
+      const Row& row = record.results[index];
+      if (row.rank == Rank::best) best = &row;
+      if (row.rank == Rank::tie) tied.push_back(&row);
+      if (row.rank == Rank::unresolved) unresolved.push_back(&row);
+      if (row.rank == Rank::slower) slower.push_back(&row);
+    }
+    for (Rows* rows : {&tied, &unresolved, &slower}) {
+      std::ranges::stable_sort(*rows, {},
+                               [](const Row* row) { return row->versus_best.value_or(Ratio{}).value; });
+    }
+  }
+
+  /// The best and those that it did not beat.
+  Rows contenders() const {
+    Rows rows{best};
+    rows.insert(rows.end(), tied.begin(), tied.end());
+    rows.insert(rows.end(), unresolved.begin(), unresolved.end());
+    return rows;
+  }
+};
+
+bool is_verified(const Row* row) { return row->agreement && row->agreement->verdict == Verdict::pass; }
+
+class Writer {
+ public:
+  explicit Writer(const Record& record) : record_(record), names_(record) {}
+
+  std::string for_workload(std::size_t workload) const {
+    const Podium podium(record_, workload);
+    if (podium.best == nullptr) return "nothing to ship: no candidate both ran and agreed.";
+    const std::string best = names_.candidate(*podium.best);
+    const std::string time = format_seconds(podium.best->latency->median_s);
+    if (!is_verified(podium.best)) {
+      return fmt::format(
+          "do not ship on this run alone: {} took {} a call, but its answers could not be verified.", best,
+          time);
+    }
+    if (!podium.unresolved.empty()) {
+      const Row& rival = *podium.unresolved.front();
+      return fmt::format("too close to call between {}: {} takes {} a call, and {} {}.{}",
+                         listed(podium.contenders()), best, time, names_.candidate(rival), span_of(rival),
+                         record_.method.effort == "thorough" ? "" : " A higher --effort may settle it.");
+    }
+    if (!podium.tied.empty()) {
+      return fmt::format("a tie: {} are within {:.0f}% of each other, at {} a call. {}",
+                         listed(podium.contenders()), record_.method.judging.margin * 100, time,
+                         tie_break(podium.contenders()));
+    }
+    if (podium.slower.empty())
+      return fmt::format("{} is the only candidate that ran and agreed: {} a call.", sentence_start(best),
+                         time);
+    const Row& second = *podium.slower.front();
+    const Ratio lead = second.versus_best.value_or(Ratio{});
+    return fmt::format("ship {}: {} a call, {:.2f}× as fast as {} ({:.2f}–{:.2f}), and its answers agree.",
+                       best, time, lead.value, names_.candidate(second), lead.low, lead.high);
+  }
+
+  std::string overall() const {
+    std::vector<std::pair<std::string, std::vector<std::string>>> wins;
+    std::map<std::string, std::pair<std::size_t, std::size_t>> unbeaten_and_best;
+    std::size_t decided = 0;
+    bool settled = true;
+    for (std::size_t workload = 0; workload < record_.workloads.size(); ++workload) {
+      const Podium podium(record_, workload);
+      if (podium.best == nullptr || !is_verified(podium.best)) continue;
+      ++decided;
+      settled = settled && podium.unresolved.empty();
+      std::vector<std::string> contenders;
+      for (const Row* row : podium.contenders()) {
+        contenders.push_back(names_.candidate(*row));
+        ++unbeaten_and_best[contenders.back()].first;
+      }
+      ++unbeaten_and_best[contenders.front()].second;
+      const std::string choice = join(contenders, " or ");
+      if (wins.empty() || wins.back().first != choice) wins.push_back({choice, {}});
+      wins.back().second.push_back(names_.workload(workload));
+    }
+    if (decided == 0) return "No workload has a verified winner.";
+    const auto& [name, counts] =
+        *std::ranges::max_element(unbeaten_and_best, {}, [](const auto& entry) { return entry.second; });
+    if (counts.first == decided) {
+      return fmt::format(
+          "Ship {}: {} in {}.", name,
+          settled ? "it is the fastest, or level with it," : "nothing was shown to be faster",
+          decided == record_.workloads.size() ? "every workload" : "the workloads that have a verdict");
+    }
+    std::vector<std::string> parts;
+    parts.reserve(wins.size());
+    for (const auto& [choice, workloads] : wins) parts.push_back(choice + " at " + list_in_words(workloads));
+    return "The winner depends on the workload. Ship " + join(parts, "; ") + ".";
+  }
+
+  const Names& names() const { return names_; }
+
+ private:
+  /// A candidate's name keeps its case, so a word goes before it.
+  static std::string sentence_start(const std::string& name) { return "no contest: " + name; }
+
+  std::string listed(const Rows& rows) const {
+    std::vector<std::string> parts;
+    for (const Row* row : rows) parts.push_back(names_.candidate(*row));
+    return list_in_words(parts);
+  }
+
+  static std::string span_of(const Row& row) {
+    return row.versus_best
+               ? fmt::format("{:.2f}–{:.2f} times that", row.versus_best->low, row.versus_best->high)
+               : "never met it";
+  }
+
+  std::string tie_break(Rows rows) const {
+    const auto bytes = [](const Row* row) { return static_cast<double>(row->peak_bytes.value_or(0)); };
+    std::ranges::sort(rows, {}, bytes);
+    if (bytes(rows[0]) * 1.2 >= bytes(rows[1])) return "Ship whichever is easier to deploy.";
+    return fmt::format("Ship {}, which needs the least memory.", names_.candidate(*rows[0]));
+  }
+
+  const Record& record_;
+  Names names_;
+};
+
+}  // namespace
+
+std::vector<std::string> verdict_sentences(const Record& record) {
+  const Writer writer(record);
+  std::vector<std::string> sentences;
+  for (std::size_t workload = 0; workload < record.workloads.size(); ++workload) {
+    std::string sentence = writer.for_workload(workload);
+    if (record.workloads.size() > 1)
+      sentence = fmt::format("At {}, {}", writer.names().workload(workload), sentence);
+    sentence[0] = static_cast<char>(std::toupper(sentence[0]));
+    sentences.push_back(sentence);
+  }
+  if (record.workloads.size() > 1) sentences.push_back(writer.overall());
+  return sentences;
+}
+
+std::string noise_sentence(const Record& twins) {
+  if (twins.results.size() != 2 || !twins.results[1].ratio)
+    return "The twins did not finish, so the noise is unknown.";
+  const Ratio& ratio = *twins.results[1].ratio;
+  const double half_width = std::log(ratio.high / ratio.value);
+  return fmt::format(
+      "Two equal candidates measured {:.1f}% apart, ±{:.1f}%. At {} effort this machine resolves differences "
+      "of about {:.0f}% or more; "
+      "smaller ones come out as a tie or as too close to call.",
+      std::abs(ratio.value - 1) * 100, std::expm1(half_width) * 100, twins.method.effort,
+      std::ceil(std::expm1(half_width + std::log1p(twins.method.judging.margin)) * 100));
+}
+
+}  // namespace bakeoff

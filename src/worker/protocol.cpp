@@ -1,0 +1,128 @@
+#include "worker/protocol.hpp"
+
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+
+namespace bakeoff {
+
+void fields(auto& field, InputSpec& value) {
+  field("name", value.name);
+  field("dtype", value.dtype);
+  field("shape", value.shape);
+}
+
+void fields(auto& field, OpenRequest& value) {
+  field("adapter", value.adapter);
+  field("runtime", value.runtime);
+  field("cpus", value.cpus);
+}
+
+void fields(auto& field, LoadRequest& value) {
+  field("artifact", value.artifact);
+  field("device", value.device);
+  field("precision", value.precision);
+  field("threads", value.threads);
+  field("options", value.options);
+  field("inputs", value.inputs);
+  field("outputs", value.outputs);
+}
+
+void fields(auto& /*field*/, UnloadRequest& /*value*/) {}
+void fields(auto& field, AnswerRequest& value) { field("keep", value.keep); }
+void fields(auto& field, WarmUpRequest& value) { field("cap_s", value.cap_s); }
+void fields(auto& field, SliceRequest& value) { field("inputs", value.inputs); }
+void fields(auto& /*field*/, LastOutputsRequest& /*value*/) {}
+
+void fields(auto& field, Reply& value) {
+  field("status", value.status);
+  field("error", value.error);
+  field("seconds", value.seconds);
+  field("calls", value.calls);
+  field("steady", value.steady);
+  field("peak_bytes", value.peak_bytes);
+  field("facts", value.facts);
+  field("samples_ns", value.samples_ns);
+}
+
+namespace {
+
+/// A frame is this prefix, a CBOR header, then each tensor's bytes. CBOR keeps paths and names that are not
+/// UTF-8 intact.
+struct Prefix {
+  std::uint32_t magic = 0x66666f62;  // "boff"
+  std::uint32_t version = protocol_version;
+  std::uint32_t header_bytes = 0;
+};
+
+constexpr std::uint32_t max_header_bytes = 16U << 20;
+
+void send_frame(const Stream& stream, Json header, const Tensors& tensors) {
+  Json& specs = header["tensors"] = Json::array();
+  for (const auto& tensor : tensors) specs.push_back(InputSpec{"", tensor.dtype, tensor.shape});
+  std::vector<std::uint8_t> frame(sizeof(Prefix));
+  Json::to_cbor(header, frame);
+  const Prefix prefix{.header_bytes = static_cast<std::uint32_t>(frame.size() - sizeof(Prefix))};
+  std::memcpy(frame.data(), &prefix, sizeof prefix);
+  stream.write(std::as_bytes(std::span(frame)));
+  for (const auto& tensor : tensors) stream.write(tensor.data);
+}
+
+template <typename Body, typename Parse>
+Message<Body> receive_frame(const Stream& stream, Parse parse) {
+  Prefix prefix;
+  stream.read(std::as_writable_bytes(std::span(&prefix, 1)));
+  if (prefix.magic != Prefix{}.magic || prefix.header_bytes > max_header_bytes) {
+    throw Error("something wrote stray bytes to the worker's socket");
+  }
+  if (prefix.version != protocol_version) {
+    throw Error("protocol version {} met version {}; reinstall bakeoff", protocol_version, prefix.version);
+  }
+  std::vector<std::uint8_t> bytes(prefix.header_bytes);
+  stream.read(std::as_writable_bytes(std::span(bytes)));
+  try {
+    const Json header = Json::from_cbor(bytes);
+    Message<Body> message{parse(header), {}};
+    for (const auto& spec : header.at("tensors").get<std::vector<InputSpec>>()) {
+      if (!dtype_from_code(static_cast<int>(spec.dtype)))
+        throw Error("a message holds a tensor of unknown type");
+      stream.read(message.tensors.emplace_back(Tensor::zeros(spec.dtype, spec.shape)).data);
+    }
+    return message;
+  } catch (const Json::exception& error) {
+    throw Error("a message on the worker's socket is damaged: {}", error.what());
+  }
+}
+
+template <std::size_t Kind = 0>
+Request parse_request(const Json& header) {
+  if constexpr (Kind < std::variant_size_v<Request>) {
+    if (header.at("kind") == Kind) return header.get<std::variant_alternative_t<Kind, Request>>();
+    return parse_request<Kind + 1>(header);
+  } else {
+    throw Error("a request is of an unknown kind");
+  }
+}
+
+}  // namespace
+
+void send(const Stream& stream, const Request& request, const Tensors& tensors) {
+  Json header = std::visit([](const auto& body) { return Json(body); }, request);
+  header["kind"] = request.index();
+  send_frame(stream, std::move(header), tensors);
+}
+
+void send(const Stream& stream, const Reply& reply, const Tensors& tensors) {
+  send_frame(stream, reply, tensors);
+}
+
+Message<Request> receive_request(const Stream& stream) {
+  return receive_frame<Request>(stream, parse_request<>);
+}
+
+Message<Reply> receive_reply(const Stream& stream) {
+  return receive_frame<Reply>(stream, [](const Json& header) { return header.get<Reply>(); });
+}
+
+}  // namespace bakeoff

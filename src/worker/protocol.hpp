@@ -1,0 +1,90 @@
+// The messages between the driver and a worker. The driver asks; the worker answers each request once, in
+// order.
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/tensor.hpp"
+#include "os/stream.hpp"
+
+namespace bakeoff {
+
+inline constexpr std::uint32_t protocol_version = 1;
+
+using Settings = std::map<std::string, std::string>;
+
+struct InputSpec {
+  std::string name;
+  DType dtype = DType::float32;
+  Shape shape;
+};
+
+/// Opens the adapter and its runtime. Comes first, and once.
+struct OpenRequest {
+  std::string adapter;
+  std::string runtime;    ///< A library to load for the adapter, or empty.
+  std::vector<int> cpus;  ///< Where the worker may run.
+};
+
+/// Loads a model in place of any other. The reply has `seconds` and `facts`.
+struct LoadRequest {
+  std::string artifact;
+  std::string device;
+  std::string precision;
+  int threads = 1;
+  Settings options;
+  std::vector<InputSpec> inputs;
+  std::vector<std::string> outputs;
+};
+
+struct UnloadRequest {};
+
+/// Runs the attached inputs once. The reply has `seconds` and the outputs.
+struct AnswerRequest {
+  bool keep = false;  ///< Adds the inputs to those that slices choose from.
+};
+
+/// Calls until the time stops falling. The reply has `seconds` a call, `calls` and `steady`.
+struct WarmUpRequest {
+  double cap_s = 1;
+};
+
+/// The reply has `samples_ns`, `calls` a sample and the CPU `seconds` that they took.
+struct SliceRequest {
+  std::size_t inputs = 0;  ///< Which of the kept inputs to use.
+};
+
+/// The reply has the outputs of the last call, without a new one.
+struct LastOutputsRequest {};
+
+using Request = std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest,
+                             SliceRequest, LastOutputsRequest>;
+
+struct Reply {
+  int status = 0;  ///< One of the adapter interface's codes.
+  std::string error;
+  double seconds = 0;
+  std::uint64_t calls = 0;
+  bool steady = true;
+  std::uint64_t peak_bytes = 0;  ///< 0 in the reply to a slice, which does as little as it can.
+  Settings facts;
+  std::vector<std::int64_t> samples_ns;
+};
+
+template <typename Body>
+struct Message {
+  Body body;
+  Tensors tensors;
+};
+
+void send(const Stream& stream, const Request& request, const Tensors& tensors = {});
+void send(const Stream& stream, const Reply& reply, const Tensors& tensors = {});
+
+/// Both throw Error if the bytes are not a message of this version.
+Message<Request> receive_request(const Stream& stream);
+Message<Reply> receive_reply(const Stream& stream);
+
+}  // namespace bakeoff

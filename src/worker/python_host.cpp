@@ -1,0 +1,142 @@
+// bakeoff._host: runs an adapter written in Python in the same loop, through CPython's limited API.
+//
+// The Python half is bakeoff/_bridge.py. This file moves plain values and buffers across and nothing else.
+#include <Python.h>
+
+#include <memory>
+
+#include "bakeoff/adapter.hpp"
+#include "core/error.hpp"
+#include "worker/serve.hpp"
+
+namespace {
+
+using bakeoff::adapter::Load;
+using bakeoff::adapter::Settings;
+using bakeoff::adapter::Views;
+
+struct Release {
+  void operator()(PyObject* object) const { Py_DecRef(object); }
+};
+using Object = std::unique_ptr<PyObject, Release>;
+
+std::string text_of(PyObject* object) {
+  const Object text(PyObject_Str(object));
+  const char* utf8 = text ? PyUnicode_AsUTF8AndSize(text.get(), nullptr) : nullptr;
+  PyErr_Clear();
+  return utf8 == nullptr ? "(unprintable)" : utf8;
+}
+
+/// Logs the pending exception's traceback and throws it as the adapter interface expects.
+[[noreturn]] void throw_pending() {
+  const bool unsupported = PyErr_ExceptionMatches(PyExc_NotImplementedError) != 0;
+  const bool unavailable = PyErr_ExceptionMatches(PyExc_ImportError) != 0;
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  const std::string name = text_of(Object(PyObject_GetAttrString(type, "__name__")).get());
+  const std::string message = text_of(value);
+  PyErr_Restore(type, value, traceback);
+  PyErr_PrintEx(0);
+  if (unsupported) throw bakeoff::adapter::Unsupported(message);
+  if (unavailable) throw bakeoff::adapter::Unavailable(message);
+  throw std::runtime_error(name + ": " + message);
+}
+
+Object own(PyObject* result) {
+  if (result == nullptr) throw_pending();
+  return Object(result);
+}
+
+template <typename Items, typename Convert>
+Object list_of(const Items& items, Convert convert) {
+  Object list = own(PyList_New(0));
+  for (const auto& item : items) PyList_Append(list.get(), own(convert(item)).get());
+  return list;
+}
+
+PyObject* string_of(const std::string& text) { return PyUnicode_DecodeFSDefault(text.c_str()); }
+
+/// A list of (name, dtype, shape, memoryview or None).
+Object list_of(const Views& views) {
+  return list_of(views, [](const bakeoff::adapter::View& view) {
+    PyObject* memory = view.data == nullptr
+                           ? Py_NewRef(Py_None)
+                           : PyMemoryView_FromMemory(static_cast<char*>(view.data),
+                                                     static_cast<Py_ssize_t>(view.bytes()), PyBUF_WRITE);
+    return Py_BuildValue("NiNN", string_of(view.name), view.dtype,
+                         list_of(view.shape, PyLong_FromLongLong).release(), memory);
+  });
+}
+
+Object bridge() { return own(PyImport_ImportModule("bakeoff._bridge")); }
+
+class PythonAdapter {
+ public:
+  explicit PythonAdapter(const Load& load) {
+    const Object options = list_of(load.options, [](const auto& option) {
+      return Py_BuildValue("NN", string_of(option.first), string_of(option.second));
+    });
+    model_ = own(PyObject_CallMethod(bridge().get(), "Bridge", "NssiOOO", string_of(load.artifact),
+                                     load.device.c_str(), load.precision.c_str(), load.threads, options.get(),
+                                     list_of(load.inputs).get(), list_of(load.outputs, string_of).get()));
+  }
+
+  Settings describe() {
+    const Object facts = own(PyObject_CallMethod(model_.get(), "describe", nullptr));
+    Settings settings;
+    PyObject* key = nullptr;
+    PyObject* value = nullptr;
+    for (Py_ssize_t at = 0; PyDict_Next(facts.get(), &at, &key, &value) != 0;)
+      settings[text_of(key)] = text_of(value);
+    return settings;
+  }
+
+  void set_inputs(const Views& inputs) {
+    call_ = own(PyObject_CallMethod(model_.get(), "bind", "(O)", list_of(inputs).get()));
+  }
+
+  void run() { result_ = own(PyObject_CallNoArgs(call_.get())); }
+
+  Views outputs() {
+    outputs_ = own(PyObject_CallMethod(model_.get(), "outputs", "(O)", result_.get()));
+    Views views(static_cast<std::size_t>(PyList_Size(outputs_.get())));
+    Py_ssize_t index = 0;
+    for (auto& view : views) {
+      PyObject* shape = nullptr;
+      PyObject* bytes = nullptr;
+      if (PyArg_ParseTuple(PyList_GetItem(outputs_.get(), index++), "iOS", &view.dtype, &shape, &bytes) == 0)
+        throw_pending();
+      for (Py_ssize_t axis = 0; axis < PyTuple_Size(shape); ++axis)
+        view.shape.push_back(PyLong_AsLongLong(PyTuple_GetItem(shape, axis)));
+      view.data = PyBytes_AsString(bytes);
+    }
+    return views;
+  }
+
+ private:
+  Object model_, call_, result_, outputs_;
+};
+
+PyObject* serve(PyObject* /*module*/, PyObject* /*arguments*/) {
+  return PyLong_FromLong(bakeoff::serve([](const std::string& path) {
+    try {
+      own(PyObject_CallMethod(bridge().get(), "open_adapter", "N", string_of(path)));
+    } catch (const bakeoff::adapter::Unavailable& error) {
+      throw bakeoff::Error("{}", error.what());
+    }
+    return bakeoff::adapter::Table<PythonAdapter>::get();
+  }));
+}
+
+}  // namespace
+
+PyMODINIT_FUNC PyInit__host() {
+  static PyMethodDef methods[] = {
+      {"serve", serve, METH_NOARGS, "Answers the driver; returns an exit status."}, {}};
+  static PyModuleDef definition = {
+      PyModuleDef_HEAD_INIT, "_host", nullptr, -1, methods, nullptr, nullptr, nullptr, nullptr};
+  return PyModule_Create(&definition);
+}

@@ -1,0 +1,116 @@
+#include "worker/serve.hpp"
+
+#include <cstdio>
+#include <optional>
+
+#include "core/error.hpp"
+#include "core/stopwatch.hpp"
+#include "os/process.hpp"
+#include "worker/model.hpp"
+#include "worker/timing.hpp"
+
+namespace bakeoff {
+namespace {
+
+class Server {
+ public:
+  explicit Server(const OpenAdapter& open_adapter) : open_adapter_(open_adapter) {}
+
+  Message<Reply> handle(Message<Request> request) {
+    attached_ = std::move(request.tensors);
+    Message<Reply> reply;
+    try {
+      reply = std::visit([this](const auto& body) { return on(body); }, request.body);
+    } catch (const AdapterFault& fault) {
+      reply.body = {.status = fault.status, .error = fault.message};
+    } catch (const std::bad_alloc&) {
+      reply.body = {.status = BAKEOFF_FAILED, .error = "out of memory"};
+    } catch (const std::exception& fault) {
+      reply.body = {.status = BAKEOFF_FAILED, .error = fault.what()};
+    }
+    if (!std::holds_alternative<SliceRequest>(request.body)) reply.body.peak_bytes = process_peak_bytes();
+    return reply;
+  }
+
+ private:
+  Message<Reply> on(const OpenRequest& request) {
+    confine_to(request.cpus);
+    try {
+      if (!request.runtime.empty()) runtime_ = load_library(request.runtime);
+      adapter_ = open_adapter_(request.adapter);
+    } catch (const Error& error) {
+      throw AdapterFault{BAKEOFF_UNAVAILABLE, error.what()};
+    }
+    if (adapter_ == nullptr || adapter_->version == 0) {
+      throw AdapterFault{BAKEOFF_UNAVAILABLE, "the adapter needs a newer bakeoff"};
+    }
+    return {};
+  }
+
+  Message<Reply> on(const LoadRequest& request) {
+    on(UnloadRequest{});
+    const Stopwatch watch;
+    model_.emplace(*adapter_, runtime_, request);
+    return {{.seconds = watch.seconds(), .facts = model_->describe()}, {}};
+  }
+
+  Message<Reply> on(const UnloadRequest& /*request*/) {
+    timer_.reset();
+    model_.reset();
+    kept_.clear();
+    return {};
+  }
+
+  Message<Reply> on(const AnswerRequest& request) {
+    model_.value().set_inputs(attached_);
+    const Stopwatch watch;
+    model_->run();
+    last_call_s_ = watch.seconds();
+    if (request.keep) kept_.push_back(std::move(attached_));
+    return {{.seconds = last_call_s_}, model_->outputs()};
+  }
+
+  Message<Reply> on(const WarmUpRequest& request) {
+    const WarmUp result = timer_.emplace(model_.value(), last_call_s_).warm_up(request.cap_s);
+    return {{.seconds = result.call_s, .calls = result.calls, .steady = result.steady}, {}};
+  }
+
+  Message<Reply> on(const SliceRequest& request) {
+    model_.value().set_inputs(kept_.at(request.inputs));
+    const auto& samples_ns = timer_.value().slice();
+    return {{.seconds = timer_->slice_cpu_s(), .calls = timer_->group(), .samples_ns = samples_ns}, {}};
+  }
+
+  Message<Reply> on(const LastOutputsRequest& /*request*/) { return {{}, model_.value().outputs()}; }
+
+  const OpenAdapter& open_adapter_;
+  const BakeoffAdapter* adapter_ = nullptr;
+  void* runtime_ = nullptr;
+  std::optional<LoadedModel> model_;
+  std::optional<Timer<LoadedModel>> timer_;
+  Tensors attached_;
+  std::vector<Tensors> kept_;
+  double last_call_s_ = 0;
+};
+
+}  // namespace
+
+int serve(const OpenAdapter& open_adapter) {
+  const Stream stream = Stream::inherited(child_socket);
+  Server server(open_adapter);
+  try {
+    for (;;) {
+      const auto reply = server.handle(receive_request(stream));
+      if (reply.body.status != BAKEOFF_OK) std::fprintf(stderr, "%s\n", reply.body.error.c_str());
+      std::fflush(nullptr);  // The worker is killed, never asked to exit, and its log must be whole.
+      send(stream, reply.body, reply.tensors);
+    }
+  } catch (const StreamClosed&) {
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,30 @@
+include(GoogleTest)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE bakeoff_engine bakeoff_report protozero GTest::gmock_main)
+# Optimising GoogleTest's macros triples the build time and speeds up nothing that matters.
+target_compile_options(unit_tests PRIVATE -O0)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+file(GLOB test_backends CONFIGURE_DEPENDS backends/*/backend.toml)
+foreach(manifest IN LISTS test_backends)
+  cmake_path(GET manifest PARENT_PATH folder)
+  bakeoff_backend("${folder}" "${PROJECT_BINARY_DIR}/test-backends")
+endforeach()
+
+# Each binding is checked against the runtime's own header by compiling, wherever that header can be found.
+function(check_binding backend header)
+  find_path(${backend}_HEADERS ${header} HINTS ${ARGN})
+  if(${backend}_HEADERS)
+    add_executable(${backend}_binding_test bindings/${backend}.cpp)
+    target_include_directories(${backend}_binding_test PRIVATE . "${PROJECT_SOURCE_DIR}/backends" "${PROJECT_SOURCE_DIR}/include")
+    target_include_directories(${backend}_binding_test SYSTEM PRIVATE "${${backend}_HEADERS}")
+    target_link_libraries(${backend}_binding_test PRIVATE GTest::gtest_main)
+    target_compile_options(${backend}_binding_test PRIVATE -O0 -Wno-ignored-attributes)
+    gtest_discover_tests(${backend}_binding_test DISCOVERY_MODE PRE_TEST)
+  endif()
+endfunction()
+
+check_binding(openvino openvino/c/openvino.h "${Python_SITELIB}/openvino/include")
+check_binding(onnxruntime onnxruntime_c_api.h "${PROJECT_SOURCE_DIR}/build/onnxruntime/include/onnxruntime/core/session")

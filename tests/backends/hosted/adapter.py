@@ -1,0 +1,15 @@
+class Adapter:
+    def __init__(self, load):
+        assert load.artifact.read_bytes()
+        self.fault = load.options["fault"]
+        if self.fault == "missing":
+            raise ImportError("no module named imaginary")
+
+    def describe(self):
+        return {"device": "cpu", "threads": 1}
+
+    def bind(self, inputs):
+        return (lambda: 1 / 0) if self.fault == "raise" else (lambda: inputs[0] * 2)
+
+    def outputs(self, result):
+        return [result]
