@@ -45,7 +45,8 @@ def convert(step: Step) -> Made:
     libraries = package_folder() / "lib"
     command = [
         *compiler, *compile_flags(), "-O2", "-shared", "-fPIC", str(Path(__file__).with_name("adapter.cpp")),
-        "-o", str(step.folder / "adapter.so"), f"-L{libraries}", "-Xlinker", "-rpath", "-Xlinker", str(libraries),
+        "-o", str(step.folder / "adapter.so"),
+        f"-L{libraries}", "-Xlinker", "-rpath", "-Xlinker", str(libraries),
         # Kernels and delegates register themselves when loaded, so nothing refers to them.
         "-Wl,--no-as-needed", *(f"-l{name}" for name in LIBRARIES),
     ]  # fmt: skip

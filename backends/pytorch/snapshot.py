@@ -95,7 +95,7 @@ def _copy(step: Step) -> tuple[str, Arguments | None]:
             torch.jit.save(module.eval(), step.folder / SCRIPT)
         else:
             shutil.copyfile(step.source, step.folder / SCRIPT)
-        traced = module._c._retrieve_traced_inputs().get("forward")
+        traced = dict(module._c._retrieve_traced_inputs().items()).get("forward")
         return SCRIPT, (tuple(traced), {}) if traced else None
     if any(member.endswith(("/archive_format", "serialized_exported_program.json")) for member in members):
         shutil.copyfile(step.source, step.folder / PROGRAM)

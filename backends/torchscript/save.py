@@ -22,11 +22,22 @@ def convert(step: Step) -> Made:
             if method == "script":
                 raise
             traceback.print_exc()
+    if isinstance(snapshot.module, torch.fx.GraphModule):
+        _make_sizes_traceable(snapshot.module)
     with torch.no_grad():
         torch.jit.save(
             torch.jit.trace(Flat(snapshot), snapshot.inputs_for(step.inputs), check_trace=False), file
         )
     return Made(file.name, facts={"method": "trace"})
+
+
+def _make_sizes_traceable(module: torch.fx.GraphModule) -> None:
+    """An exported program reads sizes with an operator that tracing records as a constant."""
+    for node in list(module.graph.find_nodes(op="call_function", target=torch.ops.aten.sym_size.int)):
+        with module.graph.inserting_before(node):
+            node.replace_all_uses_with(module.graph.call_method("size", node.args))
+        module.graph.erase_node(node)
+    module.recompile()
 
 
 def _script(snapshot: Snapshot, step: Step) -> Any:

@@ -28,7 +28,8 @@ def train(net: Net, training: digits.Digits, test: digits.Digits) -> None:
         with torch.no_grad():
             right = (net(torch.from_numpy(test.images)).argmax(1).numpy() == test.labels).sum()
         print(
-            f"epoch {epoch}: trained on {len(labels)} digits; {right} of {len(test.labels)} test digits right",
+            f"epoch {epoch}: trained on {len(labels)} digits;",
+            f"{right} of {len(test.labels)} test digits right",
             flush=True,
         )
 

@@ -1,7 +1,7 @@
 """What the driver runs to start a hosted worker (`host`) or a conversion step (`step`).
 
-The interpreter need not have bakeoff installed. The package is imported from this file's folder without putting
-the folder above it on the path, where it could shadow the interpreter's own packages.
+The interpreter need not have bakeoff installed. The package is imported from this file's folder without
+putting the folder above it on the path, where it could shadow the interpreter's own packages.
 """
 
 import importlib

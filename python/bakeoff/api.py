@@ -45,7 +45,7 @@ def run(
     max_memory: int | str | None = None,
     quiet: bool = False,
 ) -> Record:
-    """Converts, checks and races a model, and returns the record. Keywords are named for the flags of `bakeoff run`.
+    """Converts, checks and races a model. Keywords are named for the flags of `bakeoff run`.
 
     `source` is a path, a list of paths, or a live `torch.nn.Module`, which is copied and left as it is.
     `example_inputs` is what a module is called with: a tensor, a tuple of arguments, or a dict of keyword

@@ -1,7 +1,7 @@
 """What a backend's Python files are given and return. docs/backends.md shows how they fit together.
 
-In an adapter or a step, NotImplementedError makes the row `unsupported`, ImportError makes it `unavailable`, and
-any other exception makes it `failed`.
+In an adapter or a step, NotImplementedError makes the row `unsupported`, ImportError makes it
+`unavailable`, and any other exception makes it `failed`.
 """
 
 import importlib.util

@@ -121,7 +121,7 @@ class Record:
             raise ValueError("this is not a bakeoff record")
         if data["schema"] > SCHEMA:
             raise ValueError(
-                f"the record has schema {data['schema']} and this bakeoff reads up to {SCHEMA}; upgrade bakeoff"
+                f"the record has schema {data['schema']}, which is past {SCHEMA}; upgrade bakeoff"
             )
         record: Record = _typed(cls, {**data, "data": data})
         return record

@@ -123,7 +123,7 @@ std::optional<DType> dtype_from_code(std::int64_t code) {
 }
 
 std::size_t element_count(const Shape& shape) {
-  constexpr double limit = std::min(0x1p48, static_cast<double>(std::numeric_limits<std::size_t>::max() / 8));
+  constexpr double limit = std::min(0x1p48, static_cast<double>(std::numeric_limits<std::size_t>::max()) / 8);
   if (shape.size() > max_rank)
     throw InputError("a tensor has {} dimensions; the limit is {}", shape.size(), max_rank);
   double count = 1;

@@ -112,6 +112,14 @@ std::string one_line(std::string_view text, std::size_t max_bytes) {
   return line.substr(0, max_bytes) + "…";
 }
 
+std::string abridged(std::string_view text, std::size_t max_bytes) {
+  std::string line = one_line(text, SIZE_MAX);
+  if (line.size() <= max_bytes) return line;
+  std::size_t tail = line.size() - max_bytes / 2;
+  while (tail < line.size() && (line[tail] & 0xc0) == 0x80) ++tail;
+  return one_line(line, max_bytes / 2) + line.substr(tail);
+}
+
 std::size_t display_width(std::string_view text) {
   return fmt::detail::compute_width({text.data(), text.size()});
 }

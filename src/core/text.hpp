@@ -27,6 +27,8 @@ std::optional<double> parse_number(std::string_view text);
 std::string printable(std::string_view text);
 /// Joins lines, and cuts the text at about `max_bytes`.
 std::string one_line(std::string_view text, std::size_t max_bytes);
+/// Like `one_line`, but cuts out the middle: some runtimes put the cause first and some put it last.
+std::string abridged(std::string_view text, std::size_t max_bytes);
 /// The terminal cells that printable text takes.
 std::size_t display_width(std::string_view text);
 

@@ -79,6 +79,7 @@ std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
                                  const std::vector<std::string>& offered) {
   const bool by_name = std::ranges::is_permutation(wanted, offered);
   std::vector<std::size_t> order;
+  order.reserve(wanted.size());
   for (const auto& name : wanted) {
     order.push_back(by_name ? static_cast<std::size_t>(std::ranges::find(offered, name) - offered.begin())
                             : order.size());

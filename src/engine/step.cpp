@@ -45,7 +45,7 @@ RunningStep::RunningStep(Context& context, const Catalog& catalog, const Step& s
 bool RunningStep::is_over() { return process_->exit() || deadline_.remaining_s() <= 0; }
 
 void RunningStep::fail(Status status, const std::string& reason) {
-  throw Fault{status, "convert", fmt::format("{}: {}", step_.label, one_line(reason, max_reason_bytes)),
+  throw Fault{status, "convert", fmt::format("{}: {}", step_.label, abridged(reason, max_reason_bytes)),
               context_.keep_log(log_, reason)};
 }
 

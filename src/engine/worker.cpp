@@ -48,7 +48,7 @@ void Worker::wait(short events) {
 }
 
 void Worker::fail(Status status, const std::string& reason) {
-  throw Fault{status, pending_.front(), one_line(reason, max_reason_bytes),
+  throw Fault{status, pending_.front(), abridged(reason, max_reason_bytes),
               launcher_.context.keep_log(log_, reason)};
 }
 

@@ -95,14 +95,16 @@ std::string method_note(const Record& record) {
   for (const Row& row : record.results) {
     for (const auto& output : row.agreement.value_or(Agreement{}).outputs)
       add_once(limits, format_error(output.limit));
-    withheld = withheld || (row.latency && row.latency->calls < calls_for_p90);
+    withheld = withheld || (row.latency && !row.latency->p90_s);
   }
   if (limits.empty()) return "";
   return fmt::format(
       "Answers were compared with {} on {}; the limit on relative error is {}, and the table shows the "
       "largest absolute difference.{}",
       list_in_words(references), join(inputs, "; "), join(limits, " or "),
-      withheld ? fmt::format(" p90 is withheld below {} calls.", calls_for_p90) : "");
+      withheld ? fmt::format(" p90 is withheld below {} calls, and for calls too short to time singly.",
+                             calls_for_p90)
+               : "");
 }
 
 std::string environment_note(const Record& record) {

@@ -79,8 +79,8 @@ class Timer {
  private:
   static constexpr std::int64_t slice_ns = 5'000'000;
   static constexpr std::size_t max_samples = 256;
-  /// Reading the clock takes about 25 ns, which is under 1% of this.
-  static constexpr double min_sample_ns = 4000;
+  /// Reading the clock takes about 25 ns, which is 1% of this.
+  static constexpr double min_sample_ns = 2500;
   static constexpr std::int64_t rewarm_calls = 5;
   static constexpr std::int64_t min_rewarm_ns = 1'000'000;
   static constexpr double max_rewarm_ns = 10'000'000;

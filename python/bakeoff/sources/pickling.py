@@ -9,7 +9,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
+from typing import Any
 from unittest import mock
 
 import cloudpickle
@@ -45,6 +46,16 @@ def _by_value() -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle drops a function's file name, without which TorchScript cannot find its source."""
+
+    def reducer_override(self, value: object) -> Any:
+        if not isinstance(value, CodeType) or not Path(value.co_filename).is_file():
+            return super().reducer_override(value)
+        make, parts = self.dispatch_table[CodeType](value)
+        return make, tuple(value.co_filename if part == "<dynamic-code>" else part for part in parts)
+
+
 class _ScriptInTransit:
     """A TorchScript module refuses to be pickled, so it travels in its own format."""
 
@@ -65,7 +76,7 @@ def save(value: object, path: Path) -> None:
     """Stores the user's classes and functions with the weights, so a change to either changes the file."""
     try:
         with _by_value():
-            torch.save(value, path, pickle_module=cloudpickle)
+            torch.save(value, path, pickle_module=SimpleNamespace(__name__="cloudpickle", Pickler=_Pickler))
     except (TypeError, AttributeError, cloudpickle.pickle.PicklingError) as error:
         raise SourceError(f"the module cannot be copied to another process: {error}") from error
 

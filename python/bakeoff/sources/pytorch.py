@@ -1,8 +1,8 @@
 """A PyTorch source's snapshot, as the steps and adapters of every backend read it.
 
-A snapshot is a folder with `description.json`, `arguments.pickle` (an example call, if there is one) and one of
-`module.pickle`, `program.pt2` or `script.pt`. The model's inputs are the tensors among its arguments, in order,
-and its outputs are the tensors and numbers in its result.
+A snapshot is a folder with `description.json`, `arguments.pickle` (an example call, if there is one) and
+one of `module.pickle`, `program.pt2` or `script.pt`. The model's inputs are the tensors among its
+arguments, in order, and its outputs are the tensors and numbers in its result.
 """
 
 import json
@@ -65,7 +65,11 @@ class Snapshot:
     @cached_property
     def module(self) -> Any:
         if self.file.name == PROGRAM:
-            return self.program.module(check_guards=False)
+            module = self.program.module(check_guards=False)
+            module.validate_inputs = (
+                False  # The driver has checked the shapes, and tracing trips on the check.
+            )
+            return module
         if self.file.name == SCRIPT:
             return torch.jit.load(self.file)
         return torch.load(self.file, weights_only=False)
@@ -127,11 +131,11 @@ def export_program(snapshot: Snapshot, specs: Sequence[InputSpec]) -> Any:
     module: torch.nn.Module = Flat(snapshot)
     with torch.no_grad():
         if snapshot.file.name == SCRIPT:
-            # torch.export cannot look inside TorchScript, but the operators that it dispatches can be recorded.
+            # torch.export cannot look inside TorchScript, but what it dispatches can be recorded.
             from torch.fx.experimental.proxy_tensor import make_fx
 
             flat = module
-            with torch.jit.optimized_execution(False):
+            with torch.jit._fuser.optimized_execution(False):
                 module = make_fx(lambda *tensors: flat(*tensors))(*inputs)
         dynamic = tuple({0: torch.export.Dim.DYNAMIC} if None in spec.shape else None for spec in specs)
         shapes = (dynamic,) if any(dynamic) else None

@@ -1,0 +1,3 @@
+#include "idle.hpp"
+
+BAKEOFF_EXPORT_ADAPTER(Idle)

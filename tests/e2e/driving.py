@@ -1,0 +1,118 @@
+"""Runs bakeoff as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+COMMAND = Path(sys.executable).with_name("bakeoff")
+TEST_BACKENDS = ROOT / "build/dev/test-backends"
+DIGITS = ROOT / "examples/mnist/digits.onnx"
+
+
+def refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+@dataclass
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+    record: dict | None
+
+    @property
+    def rows(self):
+        assert self.record, self.stderr
+        return self.record["results"]
+
+    def column(self, key):
+        return [row[key] for row in self.rows]
+
+    def agreed(self):
+        """Asserts that every row ran and passed."""
+        assert self.code == 0, self.stdout + self.stderr
+        assert [(row["status"], row["agreement"]["verdict"]) for row in self.rows] == [("ok", "pass")] * len(
+            self.rows
+        )
+        return self
+
+    def refused(self, *words):
+        """Asserts exit status 2, with one message that has these words."""
+        assert (self.code, self.stdout) == (2, ""), self.stdout + self.stderr
+        errors = [line for line in self.stderr.splitlines() if not line.startswith("[")]
+        assert len(errors) == 1 and errors[0].startswith("error: "), self.stderr
+        assert all(word in errors[0] for word in words), errors[0]
+
+
+class Bakeoff:
+    def __init__(self, folder):
+        self.folder = folder
+        self.cache = folder / "cache"
+        self.record = folder / "record.json"
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("BAKEOFF_")
+        }
+        self.environment["BAKEOFF_CACHE"] = str(self.cache)
+
+    def start(self, *arguments, **options):
+        command = [COMMAND, *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        return subprocess.Popen(command, cwd=self.folder, env=self.environment, **pipes, **options)
+
+    def finish(self, process):
+        try:
+            stdout, stderr = process.communicate(timeout=1200)
+        finally:
+            process.kill()
+        record = (
+            json.loads(self.record.read_bytes(), parse_constant=refuse_constant)
+            if self.record.exists()
+            else None
+        )
+        return Outcome(process.returncode, stdout, stderr, record)
+
+    def __call__(self, *arguments):
+        return self.finish(self.start(*arguments))
+
+    def start_run(self, *arguments, backends=(), effort="quick", **options):
+        if any(backend.startswith(("scripted", "hosted")) for backend in backends):
+            self.environment["BAKEOFF_BACKENDS"] = str(TEST_BACKENDS)
+        self.record.unlink(missing_ok=True)
+        flags = [f"--backend={backend}" for backend in backends]
+        return self.start("run", *arguments, *flags, f"--effort={effort}", f"--json={self.record}", **options)
+
+    def run(self, *arguments, **options):
+        return self.finish(self.start_run(*arguments, **options))
+
+    def processes(self):
+        """The state of each live process that inherited this cache's path, by process id."""
+        states = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            try:
+                if f"BAKEOFF_CACHE={self.cache}\0".encode() in (folder / "environ").read_bytes():
+                    states[int(folder.name)] = (folder / "stat").read_text().rpartition(") ")[2][0]
+            except OSError:
+                continue
+        return states
+
+    def left_nothing(self):
+        return not self.processes() and not list(self.cache.glob("scratch/*"))
+
+
+def eventually(condition):
+    """The limit only keeps a broken build from hanging."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def lines_in(path):
+    return len(path.read_text().splitlines()) if path.exists() else 0

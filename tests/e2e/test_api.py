@@ -1,0 +1,56 @@
+"""`import bakeoff`."""
+
+import pytest
+from graphs import normal
+
+import bakeoff
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BAKEOFF_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_a_live_module_is_raced_and_left_as_it_was(cache):
+    import torch
+
+    class Local(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = torch.nn.Sequential(torch.nn.Linear(4, 3), torch.nn.Dropout())
+
+        def forward(self, x, *, scale):
+            return {"scores": self.layers(x) * scale}
+
+    module = Local()
+    record = bakeoff.run(module, {"x": torch.ones(2, 4), "scale": 3}, backend="onnxruntime", effort="quick")
+
+    (row,) = record.results
+    assert (row.source, row.shapes, row.agreement.verdict) == ("Local.py", {"x": [2, 4]}, "pass")
+    assert module.training
+    assert not list(cache.glob("scratch/*"))
+
+
+def test_the_record_is_typed_prints_as_the_report_and_can_be_stored(double, tmp_path):
+    record = bakeoff.run(double, normal(3, 4), threads=1, effort="quick")
+
+    (winner,) = record.winners
+    assert (record.exit_code, winner.batch, winner.effective.threads) == (0, 3, 1)
+    assert winner.latency.per_sample_s == pytest.approx(winner.latency.median_s / 3)
+    assert "median" in repr(record)
+    record.save(tmp_path / "record.json")
+    assert bakeoff.load(tmp_path / "record.json") == record
+
+
+def test_arrays_are_data(double):
+    record = bakeoff.run(double, data={"x": normal(12, 4)}, batch=[1, 4], backend="openvino", effort="quick")
+    assert [(row.batch, row.agreement.verdict) for row in record.results] == [(1, "pass"), (4, "pass")]
+    assert record.workloads[0]["inputs"] == "your data"
+
+
+def test_a_wrong_call_raises(double):
+    with pytest.raises(bakeoff.InputError, match='no backend "nope"'):
+        bakeoff.run(double, backend="nope")
+    with pytest.raises(bakeoff.InputError, match="not a int"):
+        bakeoff.run(3)

@@ -1,0 +1,24 @@
+"""The rules that docs/architecture.md states about the source tree."""
+
+import re
+
+from driving import ROOT
+
+SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".cpp", ".hpp"))
+
+
+def test_each_folder_includes_only_the_folders_that_it_declares():
+    declared = re.findall(
+        r"bakeoff_folder\((\w+)(?: USES ([a-z ]+))?", (ROOT / "src/CMakeLists.txt").read_text()
+    )
+    uses = {folder: {folder, "bakeoff", *used.split()} for folder, used in declared}
+    assert "engine" not in uses["report"]
+    for path in SOURCES:
+        assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= uses[path.parent.name], path
+
+
+def test_no_source_file_names_a_runtime():
+    names = [path.parent.name for path in ROOT.glob("backends/*/backend.toml")]
+    assert names and SOURCES
+    for path in SOURCES:
+        assert not [name for name in names if name in path.read_text().lower()], path

@@ -1,0 +1,49 @@
+"""Conversions are cached by content."""
+
+import onnx
+import pytest
+from driving import lines_in
+from graphs import graph
+
+
+@pytest.fixture
+def convert(bakeoff, double, tmp_path):
+    """Runs, and returns how many conversions there have been so far."""
+
+    def run(*flags, source=double):
+        bakeoff.run(source, *flags, backends=[f"hosted:marker={tmp_path / 'steps'}"]).agreed()
+        return lines_in(tmp_path / "steps")
+
+    return run
+
+
+def test_a_step_runs_once_for_all_rows_and_later_runs(convert, double, tmp_path):
+    assert convert("--batch=1,2", "--threads=1,2") == 1
+    assert convert(source=double.rename(tmp_path / "moved.onnx")) == 1
+
+
+def test_new_content_at_the_same_path_is_converted_again(convert, double):
+    convert()
+    onnx.save(graph("(float[N, 4] x) => (float[N, 4] y) { y = Sum(x, x) }"), double)
+    assert convert() == 2
+
+
+def test_a_damaged_entry_is_made_again(convert, bakeoff):
+    convert()
+    (artifact,) = bakeoff.cache.glob("artifacts/*/model.bin")
+    artifact.write_bytes(b"")
+    assert convert() == 2
+
+
+def test_a_fallback_route_is_taken_and_disclosed(bakeoff, double):
+    outcome = bakeoff.run(double, backends=["hosted:convert=first-route-raises"]).agreed()
+
+    assert outcome.rows[0]["setup"]["route"] == ["hosted.second"]
+    assert "cannot convert this" in outcome.stdout
+
+
+def test_runs_that_share_a_cache_do_not_disturb_each_other(bakeoff, double):
+    drivers = [bakeoff.start_run(double, backends=["hosted"]) for _ in range(3)]
+
+    assert [bakeoff.finish(driver).code for driver in drivers] == [0, 0, 0]
+    assert len(list(bakeoff.cache.glob("artifacts/*"))) == 1

@@ -1,0 +1,100 @@
+#include "check/agreement.hpp"
+
+#include <cmath>
+
+#include "support.hpp"
+
+namespace bakeoff {
+namespace {
+
+Agreement judge(const Tensors& expected, const Tensors& actual, const Doubt& doubt = {}) {
+  AnswerCheck check({"first", "second"}, std::nullopt, 0);
+  check.add(expected, actual);
+  return check.result(doubt);
+}
+
+TEST(Agreement, RoundingPasses) {
+  const Agreement result = judge({floats({2}, {1024, 1})}, {floats({2}, {1024.0625, 1})});
+  EXPECT_EQ(result.verdict, Verdict::pass);
+  EXPECT_EQ(result.max_abs, 0.0625);
+}
+
+TEST(Agreement, AnErrorPastTheLimitFails) {
+  const Agreement result = judge({floats({2}, {1024, 1})}, {floats({2}, {1024.125, 1})});
+  EXPECT_EQ(result.verdict, Verdict::fail);
+  EXPECT_THAT(result.reason, HasSubstr("limit 1e-4"));
+}
+
+TEST(Agreement, TheLimitCanBeSet) {
+  AnswerCheck check({}, 0.1, 0);
+  check.add({floats({1}, {1})}, {floats({1}, {1.05})});
+  EXPECT_EQ(check.result().verdict, Verdict::pass);
+}
+
+TEST(Agreement, ASmallOutputIsJudgedOnItsOwnScale) {
+  const Tensor large = floats({1}, {1e4});
+  EXPECT_THAT(judge({large, floats({1}, {1e-6})}, {large, floats({1}, {0})}).reason, HasSubstr("\"second\""));
+}
+
+TEST(Agreement, ACollapsedChannelIsNamed) {
+  Tensor expected = Tensor::zeros(DType::float32, {1, 50, 2});
+  Tensor actual = expected;
+  for (std::size_t box = 0; box < 50; ++box) {
+    expected.set(2 * box, 640);
+    actual.set(2 * box, 640);
+    expected.set(2 * box + 1, 0.01);
+  }
+  EXPECT_THAT(judge({expected}, {actual}).reason, HasSubstr("channel 1 of axis 2"));
+}
+
+TEST(Agreement, NanMustSitInTheSamePlaces) {
+  const Tensor with_nan = floats({2}, {std::nan(""), 1});
+  EXPECT_EQ(judge({with_nan}, {with_nan}).verdict, Verdict::pass);
+  EXPECT_THAT(judge({floats({2}, {0, 1})}, {with_nan}).reason, HasSubstr("in 1 of 2 values"));
+  EXPECT_EQ(judge({floats({1}, {HUGE_VAL})}, {floats({1}, {-HUGE_VAL})}).verdict, Verdict::fail);
+}
+
+TEST(Agreement, IntegersMustBeEqualBeyondWhatADoubleHolds) {
+  const Tensor expected = Tensor::of(DType::int64, {1}, std::vector{0x1p60});
+  Tensor actual = expected;
+  actual.data[0] = std::byte{1};
+  EXPECT_THAT(judge({expected}, {actual}).reason, HasSubstr("differs in 1 of 1"));
+}
+
+TEST(Agreement, ShapesTypesAndCountsMustMatch) {
+  const Tensor one = floats({1}, {1});
+  EXPECT_THAT(judge({one}, {floats({}, {1})}).reason, HasSubstr("has shape scalar"));
+  EXPECT_THAT(judge({one}, {cast(one, DType::float64).value()}).reason, HasSubstr("is float64"));
+  EXPECT_THAT(judge({one, one}, {one}).reason, HasSubstr("gave 1 output"));
+}
+
+TEST(Agreement, ChangedLabelsAreCounted) {
+  const Agreement result = judge({floats({2, 2}, {1, 0, 0, 1})}, {floats({2, 2}, {1, 0, 1, 0})});
+  EXPECT_EQ(result.outputs[0].labels, 2);
+  EXPECT_EQ(result.outputs[0].same_labels, 1);
+}
+
+TEST(Agreement, NothingComparedIsNeverAPass) { EXPECT_EQ(judge({}, {}).verdict, Verdict::inconclusive); }
+
+TEST(Doubt, AReferenceThatIgnoresItsInputsVouchesForNobodyButStillExposesErrors) {
+  const Tensors answer{floats({1}, {1})};
+  const Doubt doubt = doubt_reference({answer, answer}, true, judge(answer, answer));
+  EXPECT_EQ(judge(answer, answer, doubt).verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(answer, {floats({1}, {2})}, doubt).verdict, Verdict::fail);
+}
+
+TEST(Doubt, AnAllNanOrEmptyReferenceVouchesForNobody) {
+  for (const Tensor& output : {floats({1}, {std::nan("")}), floats({0}, {})}) {
+    EXPECT_THAT(doubt_reference({{output}}, false, judge({output}, {output})).reason,
+                HasSubstr("empty, or all NaN"));
+  }
+}
+
+TEST(Doubt, DifferingFromARandomReferenceProvesNothing) {
+  const Tensors one{floats({1}, {1})};
+  const Tensors two{floats({1}, {2})};
+  EXPECT_EQ(judge(one, two, doubt_reference({one}, false, judge(one, two))).verdict, Verdict::inconclusive);
+}
+
+}  // namespace
+}  // namespace bakeoff

@@ -1,0 +1,117 @@
+#include <sstream>
+
+#include "record_fixture.hpp"
+
+namespace bakeoff {
+namespace {
+
+std::string json_of(const Record& record) {
+  std::ostringstream out;
+  write_json(out, record);
+  return out.str();
+}
+
+TEST(Conclude, RatiosAreOverTheFirstTimedRow) {
+  const Record record =
+      concluded({Row{.status = Status::crashed}, timed_row("a", 2e-3), timed_row("b", 1e-3)});
+  EXPECT_FALSE(record.results[0].rank || record.results[0].ratio);
+  EXPECT_EQ(record.results[1].ratio->high, 1);
+  EXPECT_NEAR(record.results[2].ratio->value, 0.5, 1e-9);
+  EXPECT_EQ(record.results[1].rank, Rank::slower);
+  EXPECT_EQ(record.results[2].rank, Rank::best);
+  EXPECT_NEAR(record.results[2].latency->cpu_s, 2e-3, 1e-12);
+}
+
+TEST(Conclude, AWrongAnswerIsTimedButNeverRanked) {
+  Row wrong = timed_row("wrong", 1e-4);
+  wrong.status = Status::mismatch;
+  const Record record = concluded({wrong, timed_row("right", 1e-3)});
+  EXPECT_TRUE(record.results[0].latency);
+  EXPECT_FALSE(record.results[0].rank);
+  EXPECT_EQ(record.results[1].rank, Rank::best);
+}
+
+TEST(Conclude, TailPercentilesAreWithheldWithTooFewCalls) {
+  const auto latency = [](std::size_t calls) {
+    return concluded({timed_row("a", 1e-3, 0, 1, calls)}).results[0].latency.value();
+  };
+  EXPECT_FALSE(latency(3).p90_s);
+  EXPECT_TRUE(latency(4).p90_s);
+  EXPECT_FALSE(latency(33).p99_s);
+  EXPECT_TRUE(latency(34).p99_s);
+}
+
+TEST(Conclude, BreakEvenIsTheExtraCostOverTheSaving) {
+  Row costly = timed_row("costly", 1e-3);
+  costly.setup = {.convert_s = 10, .load_s = 1.0005};
+  const BreakEven even = concluded({timed_row("cheap", 2e-3), costly}).results[1].break_even.value();
+  EXPECT_EQ(even.against, "cheap fp32");
+  EXPECT_EQ(even.launch_calls, 1001);
+  EXPECT_EQ(even.convert_calls, 11001);
+}
+
+TEST(Warnings, EachBadConditionIsNamedWithTheWayOut) {
+  const Record quiet = concluded({timed_row("a", 1e-3)});
+  const auto warning = [&](auto spoil) {
+    Record record = quiet;
+    spoil(record);
+    const auto warnings = warnings_for(record);
+    return warnings.size() == 1 ? warnings[0] : "";
+  };
+  EXPECT_THAT(quiet.warnings, IsEmpty());
+  EXPECT_THAT(warning([](Record& r) { r.build = "debug"; }), HasSubstr("Use a release build"));
+  EXPECT_THAT(warning([](Record& r) { r.machine.governor = "powersave"; }), HasSubstr("cpupower"));
+  EXPECT_THAT(warning([](Record& r) { r.results[0].threads = 4; }), HasSubstr("Use --threads 1"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.other_load_cpus = 0.9; }), HasSubstr("Other programs"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.steal_share = 0.2; }), HasSubstr("took 20%"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.throttled_share = 0.3; }), HasSubstr("raise the quota"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.temperature_c = 85; }), HasSubstr("85 °C"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.board_throttle_flags = 0x10000; }),
+              HasSubstr("voltage since it booted"));
+  EXPECT_THAT(warning([](Record& r) { r.conditions.board_throttle_flags = 0x40004; }),
+              HasSubstr("throttled its clock during the race"));
+}
+
+TEST(Warnings, DriftIsGivenWithEarlyAndLateMedians) {
+  Row row = timed_row("a", 1e-3);
+  for (Slice& slice : row.slices) {
+    if (slice.generation >= 2) slice.samples_ns.assign(10, 1'500'000);
+  }
+  EXPECT_THAT(concluded({row}).warnings,
+              ElementsAre(HasSubstr("1.00 ms early in its race and 1.50 ms late")));
+}
+
+TEST(RecordJson, NothingIsLostAndTheVerdictCanBeRecomputed) {
+  const std::string json =
+      json_of(concluded({timed_row("a", 2e-3), timed_row("b \"é\"", 1e-3), Row{.status = Status::timeout}}));
+  Record record = parse_record(json);
+  EXPECT_EQ(json_of(record), json);
+  record.results[0].rank = Rank::best;
+  conclude(record);
+  EXPECT_EQ(json_of(record), json);
+}
+
+TEST(RecordJson, InfinityAndBrokenTextLeaveItValid) {
+  Row row = timed_row("\xff", 1e-3);
+  row.agreement->max_abs = HUGE_VAL;
+  EXPECT_EQ(parse_record(json_of(concluded({row}))).results.at(0).backend, "\uFFFD");
+}
+
+TEST(RecordJson, OtherFilesAreRefusedWithTheReason) {
+  EXPECT_THAT(refusal([] { parse_record(R"({"schema": 99, "results": []})"); }),
+              HasSubstr("upgrade bakeoff"));
+  EXPECT_THAT(refusal([] { parse_record("[1]"); }), HasSubstr("not a bakeoff record"));
+  EXPECT_THAT(refusal([] { parse_record(std::string(100'000, '[')); }), HasSubstr("nested"));
+}
+
+TEST(RecordJson, DamageIsRefusedOrHarmless) {
+  Row row = timed_row("a", 1e-3, 0, 1, 1);
+  row.slices.resize(2);
+  expect_parsed_or_refused(json_of(concluded({row})), [](const std::string& text) {
+    Record record = parse_record(text);
+    conclude(record);
+  });
+}
+
+}  // namespace
+}  // namespace bakeoff
