@@ -15,10 +15,8 @@ import numpy as np
 
 
 def benchmark_app(model: Path, threads: int, seconds: float, call_s: float) -> float:
-    """OpenVINO's tool, in the mode that measures latency. It reports the median."""
-    flags = (
-        f"-hint latency -api sync -infer_precision f32 -nthreads {threads} -niter {round(seconds / call_s)}"
-    )
+    """OpenVINO's tool, with one synchronous request. It reports the median."""
+    flags = f"-hint none -nstreams 1 -api sync -infer_precision f32 -nthreads {threads} -niter {round(seconds / call_s)}"
     report = subprocess.check_output(
         [Path(sys.executable).with_name("benchmark_app"), "-m", model, *flags.split()], text=True
     )

@@ -38,7 +38,7 @@ def measure(percent: int, threads: int, runs: int) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=40, help="for each row")
+    parser.add_argument("--runs", type=int, default=30, help="for each row")
     parser.add_argument("--percent", type=int, nargs="+", choices=[5, 10, 20], default=[5, 10, 20])
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     arguments = parser.parse_args()

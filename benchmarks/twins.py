@@ -60,7 +60,7 @@ def comparison(errors: dict[str, list[float]]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="for each condition")
-    parser.add_argument("--pairs", type=int, default=20, help="of each peer, for each condition")
+    parser.add_argument("--pairs", type=int, default=15, help="of each peer, for each condition")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--machine", nargs="+", choices=["quiet", "loaded"], default=["quiet", "loaded"])
     parser.add_argument("--keep", type=Path, metavar="FILE", help="append every record, one a line")

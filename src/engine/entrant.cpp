@@ -134,12 +134,16 @@ void Entrant::get_ready() {
   });
 }
 
-std::optional<Slice> Entrant::slice(std::size_t turn) {
+std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
   std::optional<Slice> slice;
   attempt([&] {
     last_timed_ = turn % kept_;
-    Reply reply = worker_->ask("race", SliceRequest{*last_timed_}).body;
-    slice = Slice{.group = reply.calls, .cpu_s = reply.seconds, .samples_ns = std::move(reply.samples_ns)};
+    // With a thread pool, the caller might be moved onto one of its own threads.
+    Reply reply = worker_->ask("race", SliceRequest{*last_timed_, row_.threads == 1 ? cpu : -1}).body;
+    slice = Slice{.cpu = reply.cpu,
+                  .group = reply.calls,
+                  .cpu_s = reply.seconds,
+                  .samples_ns = std::move(reply.samples_ns)};
   });
   return slice;
 }

@@ -29,8 +29,8 @@ class Entrant {
   void await_load();
   void get_ready();
 
-  /// `turn` picks the inputs.
-  std::optional<Slice> slice(std::size_t turn);
+  /// `turn` picks the inputs. A candidate with one thread begins on `cpu`, unless that is -1.
+  std::optional<Slice> slice(std::size_t turn, int cpu);
   /// Checks the last timed call's outputs, and ends the worker.
   void finish();
   void dismiss() { worker_.reset(); }

@@ -115,7 +115,12 @@ Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generat
     suspensions = context_.supervisor.suspensions();
     watch = {};
     slices.clear();
-    for (const std::size_t entrant : order) slices.push_back(field_[entrant]->slice(round));
+    // A worker tends to wake on the CPU that it last ran on, and CPUs differ: by design, or because a
+    // neighbour shares one's core. So each slice of a round begins where the one before it ended.
+    int cpu = -1;
+    for (const std::size_t entrant : order) {
+      if (const auto& slice = slices.emplace_back(field_[entrant]->slice(round, cpu))) cpu = slice->cpu;
+    }
     context_.supervisor.take_signals();
   }
   seconds += watch.seconds();

@@ -34,7 +34,7 @@ Worker::Worker(const Launcher& launcher, const Candidate& candidate, const fs::p
       process_(launcher.context.supervisor, command_for(launcher, candidate, log)),
       stream_(process_.socket(), [this](short events) { wait(events); }),
       deadline_(launcher.context.supervisor, launcher.timeout_s) {
-  post("start", OpenRequest{candidate.adapter, candidate.backend->runtime, allowed_cpus()});
+  post("start", OpenRequest{candidate.adapter, candidate.backend->runtime});
 }
 
 void Worker::wait(short events) {

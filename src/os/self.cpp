@@ -35,11 +35,18 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
-void confine_to(const std::vector<int>& cpus) {
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  for (const int cpu : cpus) CPU_SET(cpu, &set);
-  ::sched_setaffinity(0, sizeof set, &set);
+int current_cpu() { return ::sched_getcpu(); }
+
+void move_to(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || cpu == current_cpu() || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+      !CPU_ISSET(cpu, &allowed))
+    return;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  ::sched_setaffinity(0, sizeof one, &one);
+  ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void* load_library(const std::string& path) {

@@ -14,8 +14,10 @@ std::uint64_t process_peak_bytes();
 
 /// The CPUs that this process may run on.
 std::vector<int> allowed_cpus();
-/// Confines the calling thread, and the threads that it starts from now on.
-void confine_to(const std::vector<int>& cpus);
+/// The CPU that the calling thread is on; -1 if unknown.
+int current_cpu();
+/// Puts the calling thread on that CPU, if it may run there, and leaves the scheduler free to move it again.
+void move_to(int cpu);
 
 /// Loads a shared library for the rest of the process's life: runtimes do not survive being unloaded.
 void* load_library(const std::string& path);

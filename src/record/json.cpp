@@ -51,7 +51,7 @@ void fields(auto& field, Agreement& value) {
   FIELD(verdict); FIELD(max_abs); FIELD(calls); FIELD(reason); FIELD(outputs);
 }
 void fields(auto& field, Slice& value) {
-  FIELD(generation); FIELD(round); FIELD(position); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
+  FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
 }
 void fields(auto& field, Effective& value) { FIELD(precision); FIELD(device); FIELD(threads); }
 void fields(auto& field, Latency& value) {

@@ -25,6 +25,7 @@ struct Slice {
   std::size_t generation = 0;
   std::size_t round = 0;
   std::size_t position = 0;  ///< In the round's order.
+  int cpu = -1;              ///< Where the calling thread was at the end; -1 if unknown.
   std::uint64_t group = 1;   ///< Calls in each sample.
   double cpu_s = 0;
   std::vector<std::int64_t> samples_ns;

@@ -16,7 +16,6 @@ void fields(auto& field, InputSpec& value) {
 void fields(auto& field, OpenRequest& value) {
   field("adapter", value.adapter);
   field("runtime", value.runtime);
-  field("cpus", value.cpus);
 }
 
 void fields(auto& field, LoadRequest& value) {
@@ -32,7 +31,10 @@ void fields(auto& field, LoadRequest& value) {
 void fields(auto& /*field*/, UnloadRequest& /*value*/) {}
 void fields(auto& field, AnswerRequest& value) { field("keep", value.keep); }
 void fields(auto& field, WarmUpRequest& value) { field("cap_s", value.cap_s); }
-void fields(auto& field, SliceRequest& value) { field("inputs", value.inputs); }
+void fields(auto& field, SliceRequest& value) {
+  field("inputs", value.inputs);
+  field("cpu", value.cpu);
+}
 void fields(auto& /*field*/, LastOutputsRequest& /*value*/) {}
 
 void fields(auto& field, Reply& value) {
@@ -41,6 +43,7 @@ void fields(auto& field, Reply& value) {
   field("seconds", value.seconds);
   field("calls", value.calls);
   field("steady", value.steady);
+  field("cpu", value.cpu);
   field("peak_bytes", value.peak_bytes);
   field("facts", value.facts);
   field("samples_ns", value.samples_ns);

@@ -25,8 +25,7 @@ struct InputSpec {
 /// Opens the adapter and its runtime. Comes first, and once.
 struct OpenRequest {
   std::string adapter;
-  std::string runtime;    ///< A library to load for the adapter, or empty.
-  std::vector<int> cpus;  ///< Where the worker may run.
+  std::string runtime;  ///< A library to load for the adapter, or empty.
 };
 
 /// Loads a model in place of any other. The reply has `seconds` and `facts`.
@@ -52,9 +51,11 @@ struct WarmUpRequest {
   double cap_s = 1;
 };
 
-/// The reply has `samples_ns`, `calls` a sample and the CPU `seconds` that they took.
+/// The reply has `samples_ns`, `calls` a sample, the CPU `seconds` that they took and the `cpu` that they
+/// ended on.
 struct SliceRequest {
   std::size_t inputs = 0;  ///< Which of the kept inputs to use.
+  int cpu = -1;            ///< Where to begin; -1 for wherever the worker wakes.
 };
 
 /// The reply has the outputs of the last call, without a new one.
@@ -69,6 +70,7 @@ struct Reply {
   double seconds = 0;
   std::uint64_t calls = 0;
   bool steady = true;
+  int cpu = -1;
   std::uint64_t peak_bytes = 0;  ///< 0 in the reply to a slice, which does as little as it can.
   Settings facts;
   std::vector<std::int64_t> samples_ns;

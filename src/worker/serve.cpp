@@ -34,7 +34,6 @@ class Server {
 
  private:
   Message<Reply> on(const OpenRequest& request) {
-    confine_to(request.cpus);
     try {
       if (!request.runtime.empty()) runtime_ = load_library(request.runtime);
       adapter_ = open_adapter_(request.adapter);
@@ -76,9 +75,14 @@ class Server {
   }
 
   Message<Reply> on(const SliceRequest& request) {
+    move_to(request.cpu);
     model_.value().set_inputs(kept_.at(request.inputs));
     const auto& samples_ns = timer_.value().slice();
-    return {{.seconds = timer_->slice_cpu_s(), .calls = timer_->group(), .samples_ns = samples_ns}, {}};
+    return {{.seconds = timer_->slice_cpu_s(),
+             .calls = timer_->group(),
+             .cpu = current_cpu(),
+             .samples_ns = samples_ns},
+            {}};
   }
 
   Message<Reply> on(const LastOutputsRequest& /*request*/) { return {{}, model_.value().outputs()}; }

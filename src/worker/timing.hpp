@@ -81,9 +81,11 @@ class Timer {
   static constexpr std::size_t max_samples = 256;
   /// Reading the clock takes about 25 ns, which is 1% of this.
   static constexpr double min_sample_ns = 2500;
-  static constexpr std::int64_t rewarm_calls = 5;
-  static constexpr std::int64_t min_rewarm_ns = 1'000'000;
-  static constexpr double max_rewarm_ns = 10'000'000;
+  /// After a rival's slice, calls stay slow for about 4 ms however short they are, and for longer on some
+  /// runtimes than on others. What a call too long for the cap loses by starting cold is small beside it.
+  static constexpr std::int64_t min_rewarm_ns = 6'000'000;
+  static constexpr std::int64_t rewarm_calls = 2;
+  static constexpr double max_rewarm_ns = 30'000'000;
   static constexpr std::uint64_t min_warm_up_calls = 30;
   static constexpr double min_warm_up_ns = 20'000'000;
 

@@ -61,7 +61,7 @@ Played play(const World& world, const std::vector<double>& times_s, Random& rand
         const double outlier = random.uniform() < world.outlier_share ? random.uniform() * std::log(3.0) : 0;
         round[entrant] = std::log(times_s[entrant]) + launch[entrant] + level + (loaded ? 0.4 : 0) + outlier +
                          world.slice_spread * normal();
-        round_s += std::max(0.007, times_s[entrant]);
+        round_s += std::max(0.012, times_s[entrant]);
       }
       referee.add_round(std::move(round), round_s);
       seconds += round_s;

@@ -43,7 +43,7 @@ TEST(Timer, TheFirstCallsOfASliceAreNotTimed) {
   Script script{[&](std::int64_t call) { return call < cold_until ? 900'000 : 500'000; }};
   auto timer = timer_for(script);
   timer.warm_up(10);
-  cold_until = script.calls + 5;
+  cold_until = script.calls + 7;
   EXPECT_THAT(timer.slice(), testing::AllOf(testing::SizeIs(10), testing::Each(500'000)));
   EXPECT_NEAR(timer.slice_cpu_s(), 0.010, 1e-12);
 }
