@@ -33,6 +33,8 @@ require_files(boost_math libboost-math-dev boost/math/distributions/students_t.h
 require_files(protozero libprotozero-dev protozero/pbf_reader.hpp)
 require_files(xxhash libxxhash-dev xxhash.h xxhash)
 require_files(libzip libzip-dev zip.h zip)
+require_files(libcsv libcsv-dev csv.h csv)
+require_package(ZLIB zlib1g-dev)
 if(BAKEOFF_TESTS)
   require_package(GTest "libgtest-dev;libgmock-dev" CONFIG)
   require_package(benchmark libbenchmark-dev)

@@ -9,7 +9,7 @@ build_jobs() {
 
 install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
-    nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev)
+    nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev)
   case $1 in test | all | bench) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
   case $1 in all) wanted+=(clang-format clang-tidy git) ;; esac
   if ! command -v dpkg-query >/dev/null; then
@@ -50,7 +50,7 @@ base_python() {
 try_cpu_torch() {
   if [[ -e /dev/nvidiactl ]] || compgen -G '.venv/lib/*/site-packages/torch-*.dist-info' >/dev/null; then return; fi
   UV_HTTP_RETRIES=0 UV_HTTP_TIMEOUT=20 uv pip install --quiet --python .venv --constraint constraints.txt \
-    --compile-bytecode --torch-backend cpu torch 2>/dev/null ||
+    --compile-bytecode --torch-backend cpu torch torchvision 2>/dev/null ||
     echo "PyTorch's CPU wheels cannot be reached; using the default ones" >&2
 }
 

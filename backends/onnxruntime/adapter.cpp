@@ -1,18 +1,13 @@
 // ONNX Runtime on the CPU.
-#include "bakeoff/adapter.hpp"
-
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 
-#include "binding.hpp"
+#include "values.hpp"
 
 namespace {
 
 using namespace bakeoff::adapter;
-
-template <typename Object>
-using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+using ort::Owned;
 
 const ort::ApiBase& api_base(void* runtime) {
   const ort::ApiBase* (*get)() = nullptr;
@@ -34,22 +29,19 @@ class OnnxRuntime {
  public:
   explicit OnnxRuntime(const Load& load)
       : base_(api_base(load.runtime)), api_(base_.get_api(ort::api_version)) {
-    env_ = make(api_.release_env, api_.create_env, ort::log_errors_only, "bakeoff");
-    check(api_.disable_telemetry(env_.get()));
-    memory_ = make(api_.release_memory, api_.cpu_memory, ort::arena_allocator, ort::default_memory);
-
+    api_.check(api_.disable_telemetry(env_.get()));
     const std::map<std::string, int> levels{{"none", ort::optimize_none},
                                             {"basic", ort::optimize_basic},
                                             {"extended", ort::optimize_extended},
                                             {"all", ort::optimize_all}};
-    const auto options = make(api_.release_options, api_.create_options);
-    check(api_.set_optimization(options.get(), levels.at(load.options.at("optimize"))));
-    check(api_.set_threads(options.get(), load.threads));
+    const auto options = api_.make(api_.release_options, api_.create_options);
+    api_.check(api_.set_optimization(options.get(), levels.at(load.options.at("optimize"))));
+    api_.check(api_.set_threads(options.get(), load.threads));
 
     // The API cannot report the pool's size, but its threads can be counted. The caller's thread works too.
     const auto threads_before = threads_in_process();
-    session_ =
-        make(api_.release_session, api_.create_session, env_.get(), load.artifact.c_str(), options.get());
+    session_ = api_.make(api_.release_session, api_.create_session, env_.get(), load.artifact.c_str(),
+                         options.get());
     if (threads_before > 0) threads_ = threads_in_process() - threads_before + 1;
 
     input_names_ = names(api_.input_count, api_.input_name);
@@ -76,61 +68,36 @@ class OnnxRuntime {
       const auto input = std::ranges::find(inputs, name, &View::name);
       if (input == inputs.end())
         throw std::runtime_error("the graph has an input \"" + name + "\" that the source does not");
-      inputs_.push_back(make(api_.release_value, api_.wrap_tensor, memory_.get(), input->data, input->bytes(),
-                             input->shape.data(), input->shape.size(), input->dtype));
-      input_values_.push_back(inputs_.back().get());
+      input_values_.push_back(inputs_.emplace_back(values_.wrap(*input)).get());
       input_pointers_.push_back(name.c_str());
     }
   }
 
   void run() {
     release_outputs();
-    check(api_.run(session_.get(), nullptr, input_pointers_.data(), input_values_.data(),
-                   input_values_.size(), output_pointers_.data(), outputs_.size(), outputs_.data()));
+    api_.check(api_.run(session_.get(), nullptr, input_pointers_.data(), input_values_.data(),
+                        input_values_.size(), output_pointers_.data(), outputs_.size(), outputs_.data()));
   }
 
-  Views outputs() const {
+  Views outputs() {
+    fetched_.clear();
     Views views;
     for (OrtValue* value : outputs_) {
-      View& view = views.emplace_back();
-      const auto info = make(api_.release_info, api_.tensor_info, value);
-      size_t rank = 0;
-      check(api_.element_type(info.get(), &view.dtype));
-      check(api_.rank(info.get(), &rank));
-      view.shape.resize(rank);
-      check(api_.dimensions(info.get(), view.shape.data(), rank));
-      check(api_.tensor_data(value, &view.data));
+      if (value == nullptr) throw Unsupported("an optional output has no value");
+      views.push_back(fetched_.emplace_back(values_.fetch(value)).view);
     }
     return views;
   }
 
  private:
-  void check(OrtStatus* result) const {
-    if (result == nullptr) return;
-    const Owned<OrtStatus> status(result, api_.release_status);
-    if (api_.error_code(result) == ort::not_implemented) throw Unsupported(api_.error_message(result));
-    throw std::runtime_error(api_.error_message(result));
-  }
-
-  template <typename Object, typename Create, typename... Arguments>
-  Owned<Object> make(void (*release)(Object*), Create create, Arguments... arguments) const {
-    Object* object = nullptr;
-    check(create(arguments..., &object));
-    return {object, release};
-  }
-
   std::vector<std::string> names(decltype(ort::Api::input_count) get_count,
                                  decltype(ort::Api::input_name) get_name) const {
-    OrtAllocator* allocator = nullptr;
-    size_t count = 0;
-    check(api_.allocator(&allocator));
-    check(get_count(session_.get(), &count));
-    std::vector<std::string> result;
-    for (size_t index = 0; index < count; ++index) {
-      char* name = nullptr;
-      check(get_name(session_.get(), index, allocator, &name));
-      result.emplace_back(name);
-      check(api_.free(allocator, name));
+    auto* allocator = api_.get<OrtAllocator*>(api_.allocator);
+    std::vector<std::string> result(api_.get<size_t>(get_count, session_.get()));
+    for (size_t index = 0; index < result.size(); ++index) {
+      char* name = api_.get<char*>(get_name, session_.get(), index, allocator);
+      result[index] = name;
+      api_.check(api_.free(allocator, name));
     }
     return result;
   }
@@ -143,9 +110,9 @@ class OnnxRuntime {
   }
 
   const ort::ApiBase& base_;
-  const ort::Api api_;
-  Owned<OrtEnv> env_{nullptr, nullptr};
-  Owned<OrtMemoryInfo> memory_{nullptr, nullptr};
+  const ort::Calls api_;
+  const Owned<OrtEnv> env_ = api_.make(api_.release_env, api_.create_env, ort::log_errors_only, "bakeoff");
+  const ort::Values values_{api_};
   Owned<OrtSession> session_{nullptr, nullptr};
   std::ptrdiff_t threads_ = 0;
   std::vector<std::string> input_names_, output_names_;
@@ -153,6 +120,7 @@ class OnnxRuntime {
   std::vector<Owned<OrtValue>> inputs_;
   std::vector<const OrtValue*> input_values_;
   std::vector<OrtValue*> outputs_;
+  std::vector<ort::Fetched> fetched_;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ inline constexpr int log_errors_only = 3;
 inline constexpr int not_implemented = 9;
 inline constexpr int optimize_none = 0, optimize_basic = 1, optimize_extended = 2, optimize_all = 99;
 inline constexpr int arena_allocator = 1, default_memory = 0;
+inline constexpr int tensor_value = 1, sequence_value = 2, map_value = 3;
 
 struct ApiBase {
   const void* (*get_api)(uint32_t version);
@@ -50,15 +51,23 @@ using Status = OrtStatus*;
   X(31, SessionGetOutputCount, output_count, ort::Status(const OrtSession*, size_t*)) \
   X(36, SessionGetInputName, input_name, ort::Status(const OrtSession*, size_t, OrtAllocator*, char**)) \
   X(37, SessionGetOutputName, output_name, ort::Status(const OrtSession*, size_t, OrtAllocator*, char**)) \
+  X(48, CreateTensorAsOrtValue, create_tensor, ort::Status(OrtAllocator*, const int64_t*, size_t, int, OrtValue**)) \
   X(49, CreateTensorWithDataAsOrtValue, wrap_tensor, ort::Status(const OrtMemoryInfo*, void*, size_t, const int64_t*, size_t, int, OrtValue**)) \
   X(51, GetTensorMutableData, tensor_data, ort::Status(OrtValue*, void**)) \
+  X(52, FillStringTensor, fill_strings, ort::Status(OrtValue*, const char* const*, size_t)) \
+  X(53, GetStringTensorDataLength, string_bytes, ort::Status(const OrtValue*, size_t*)) \
+  X(54, GetStringTensorContent, string_content, ort::Status(const OrtValue*, void*, size_t, size_t*, size_t)) \
   X(60, GetTensorElementType, element_type, ort::Status(const OrtTensorTypeAndShapeInfo*, int*)) \
   X(61, GetDimensionsCount, rank, ort::Status(const OrtTensorTypeAndShapeInfo*, size_t*)) \
   X(62, GetDimensions, dimensions, ort::Status(const OrtTensorTypeAndShapeInfo*, int64_t*, size_t)) \
   X(65, GetTensorTypeAndShape, tensor_info, ort::Status(const OrtValue*, OrtTensorTypeAndShapeInfo**)) \
+  X(67, GetValueType, value_kind, ort::Status(const OrtValue*, int*)) \
   X(69, CreateCpuMemoryInfo, cpu_memory, ort::Status(int, int, OrtMemoryInfo**)) \
   X(76, AllocatorFree, free, ort::Status(OrtAllocator*, void*)) \
   X(78, GetAllocatorWithDefaultOptions, allocator, ort::Status(OrtAllocator**)) \
+  X(80, GetValue, part, ort::Status(const OrtValue*, int, OrtAllocator*, OrtValue**)) \
+  X(81, GetValueCount, part_count, ort::Status(const OrtValue*, size_t*)) \
+  X(82, CreateValue, create_value, ort::Status(const OrtValue* const*, size_t, int, OrtValue**)) \
   X(92, ReleaseEnv, release_env, void(OrtEnv*)) \
   X(93, ReleaseStatus, release_status, void(OrtStatus*)) \
   X(94, ReleaseMemoryInfo, release_memory, void(OrtMemoryInfo*)) \

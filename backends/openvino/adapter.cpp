@@ -62,6 +62,7 @@ class OpenVino {
   void set_inputs(const Views& inputs) {
     for (View input : inputs) {
       if (!used_inputs_.contains(input.name)) continue;
+      if (!input.structure.empty()) throw Unsupported("OpenVINO takes no sequences");
       const ov::Shape shape{static_cast<int64_t>(input.shape.size()), input.shape.data()};
       const auto tensor = make(api_.tensor_free, api_.tensor_create_from_host_ptr,
                                types_.to_runtime(input.dtype), shape, input.data);
@@ -84,7 +85,9 @@ class OpenVino {
       int type = 0;
       ov::Shape shape{};
       check(api_.tensor_get_element_type(tensor, &type));
-      check(api_.tensor_get_shape(tensor, &shape));
+      // The C API refuses to make a shape of rank 0.
+      if (const int status = api_.tensor_get_shape(tensor, &shape); status != ov::invalid_parameter)
+        check(status);
       views[index] = {"", types_.from_runtime(type), {shape.dims, shape.dims + shape.rank}};
       api_.shape_free(&shape);
       check(api_.tensor_data(tensor, &views[index].data));
@@ -98,7 +101,10 @@ class OpenVino {
     const Owned<const char> text(api_.get_last_err_msg(), api_.free);
     const std::string message =
         text ? without_trail(text.get()) : "OpenVINO returned status " + std::to_string(status);
-    if (status == ov::not_implemented) throw Unsupported(message);
+    const bool lacks_operator =
+        message.find("No conversion rule found") != std::string::npos ||
+        message.find("does not support the following ONNX operations") != std::string::npos;
+    if (status == ov::not_implemented || lacks_operator) throw Unsupported(message);
     throw std::runtime_error(message);
   }
 

@@ -18,7 +18,7 @@ namespace ov {
 
 /// The element types were renumbered during 2024.
 inline constexpr int oldest_year = 2025;
-inline constexpr int not_implemented = -2;
+inline constexpr int not_implemented = -2, invalid_parameter = -14;
 
 enum ElementType { boolean = 1, bf16, f16, f32, f64, i8 = 7, i16, i32, i64, u8 = 16, u16, u32, u64 };
 

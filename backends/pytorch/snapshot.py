@@ -1,5 +1,7 @@
 """Builds a PyTorch source once, in eval mode, and writes its snapshot and description."""
 
+import collections
+import contextlib
 import inspect
 import json
 import random
@@ -30,6 +32,9 @@ from bakeoff.sources.pytorch import (
 CONTRACT = "it needs `def build()` returning `(module, example_inputs_tuple)`"
 
 
+LOADER = "a .py file whose build() loads it and returns (module, example_inputs_tuple)"
+
+
 def convert(step: Step) -> Made:
     # Weights that the script leaves random are then the same in every run, so conversions can be reused.
     random.seed(0)
@@ -39,7 +44,8 @@ def convert(step: Step) -> Made:
     if example is not None:
         example = pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().cpu().clone(), example)
         pickling.save_repeatably(example, step.folder / ARGUMENTS)
-    description = _describe(Snapshot(step.folder / name), step.folder)
+    snapshot = Snapshot(step.folder / name)
+    description = _describe(snapshot, step.folder) | _inventory(snapshot)
     (step.folder / "description.json").write_text(json.dumps(description))
     return Made(name)
 
@@ -87,6 +93,7 @@ def _build(step: Step) -> tuple[str, Arguments]:
 
 
 def _copy(step: Step) -> tuple[str, Arguments | None]:
+    trusted = step.options["trust-pickle"] == "yes"
     members = zipfile.ZipFile(step.source).namelist() if zipfile.is_zipfile(step.source) else []
     if any(member.endswith("/constants.pkl") for member in members):
         module = torch.jit.load(step.source, map_location="cpu")
@@ -99,16 +106,24 @@ def _copy(step: Step) -> tuple[str, Arguments | None]:
         return SCRIPT, (tuple(traced), {}) if traced else None
     if any(member.endswith(("/archive_format", "serialized_exported_program.json")) for member in members):
         shutil.copyfile(step.source, step.folder / PROGRAM)
-        example = torch.export.load(step.folder / PROGRAM).example_inputs
+        with contextlib.nullcontext() if trusted else pickling.refusing_code():
+            example = torch.export.load(step.folder / PROGRAM).example_inputs
         if example is None:
             raise SourceError("the program was saved without its example inputs")
         return PROGRAM, example
     with step.source.open("rb") as file:
         start = file.read(2)
     if members or start[:1] == b"\x80":
-        raise SourceError(
-            f"it is a pickle of weights or objects, not a program; give a .py file that loads it ({CONTRACT})"
-        )
+        if not trusted:
+            raise SourceError(
+                f"it is a pickle, which is code; give --trust-pickle if it holds a whole module, or {LOADER}"
+            )
+        sys.path.insert(0, str(step.source.parent))
+        module = torch.load(step.source, map_location="cpu", weights_only=False)
+        if not isinstance(module, torch.nn.Module):
+            raise SourceError(f"it holds a {type(module).__name__}, not a module; give {LOADER}")
+        pickling.save_repeatably(module.eval(), step.folder / MODULE)
+        return MODULE, None
     raise SourceError(
         "the file is cut off or damaged" if start == b"PK" else "it is not a .pt2 or TorchScript file"
     )
@@ -127,7 +142,9 @@ def _leaf_names(stem: str, value: object, wanted: type | tuple[type, ...]) -> li
 
 def _parameter_names(snapshot: Snapshot) -> list[str]:
     if snapshot.file.name != SCRIPT:
-        parameters = inspect.signature(snapshot.module.forward).parameters.values()
+        parameters = list(inspect.signature(snapshot.module.forward).parameters.values())
+        if snapshot.example is None:
+            parameters = [p for p in parameters if p.default is p.empty] or parameters[:1]
         return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     arguments = snapshot.module.forward.schema.arguments[1:]
     if snapshot.example is None:
@@ -140,7 +157,7 @@ def _parameter_names(snapshot: Snapshot) -> list[str]:
     return [argument.name for argument in arguments]
 
 
-def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor]) -> list[list[int | str]]:
+def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor], rows: list[int | None]) -> list[list[int | str]]:
     if snapshot.file.name == PROGRAM:
         program = snapshot.program
         nodes = [
@@ -152,7 +169,46 @@ def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor]) -> list[list[int | 
         return [[size if isinstance(size, int) else str(size) for size in value.shape] for value in values]
     # Inputs whose axis 0 is as long as the first one's are taken to be batched.
     batch = next((tensor.shape[0] for tensor in tensors if tensor.ndim), None)
-    return [["batch", *t.shape[1:]] if t.ndim and t.shape[0] == batch else list(t.shape) for t in tensors]
+    shapes: list[list[int | str]] = [list(tensor.shape) for tensor in tensors]
+    # Axis 1 of a batch of token ids is a sequence, and so is every axis 1 of that length.
+    length = next((t.shape[1] for t, size in zip(tensors, rows, strict=True) if size and t.ndim == 2), None)
+    for shape in shapes:
+        if shape[:1] == [batch]:
+            shape[:2] = ["batch", "seq"] if shape[1:2] == [length] else ["batch", *shape[1:2]]
+    return shapes
+
+
+def _watch_tables(module: Any, tensors: list[torch.Tensor]) -> list[int | None]:
+    """For each tensor, the rows of the smallest embedding that looks it up; filled in by the next call."""
+    rows: list[int | None] = [None] * len(tensors)
+
+    def note(table: Any, arguments: tuple[Any, ...]) -> None:
+        for index, tensor in enumerate(tensors):
+            if arguments and (arguments[0].data_ptr(), arguments[0].numel()) == (
+                tensor.data_ptr(),
+                tensor.numel(),
+            ):
+                rows[index] = min(rows[index] or table.num_embeddings, table.num_embeddings)
+
+    for part in module.modules():
+        if type(part) is torch.nn.Embedding:  # A subclass may look up something other than its argument.
+            part.register_forward_pre_hook(note)
+    return rows
+
+
+def _inventory(snapshot: Snapshot) -> dict[str, Any]:
+    """Operators where there is a graph, else the modules that hold no others."""
+    if snapshot.file.name == PROGRAM:
+        names = [str(node.target) for node in snapshot.program.graph.nodes if node.op == "call_function"]
+    else:
+        leaves = [part for part in snapshot.module.modules() if not any(True for _ in part.children())]
+        names = [getattr(part, "original_name", type(part).__name__) for part in leaves]
+    weights = list(snapshot.module.parameters())
+    return {
+        "operators": collections.Counter(names),
+        "parameters": sum(weight.numel() for weight in weights),
+        "parameter_bytes": sum(weight.nbytes for weight in weights),
+    }
 
 
 def _dtype(tensor: torch.Tensor) -> str:
@@ -180,7 +236,9 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
         for name in _leaf_names(stem, value, torch.Tensor)
     ]
     tensors = tensors_in(snapshot.example)
-    args, kwargs = snapshot.arguments([tensor.clone() for tensor in tensors])
+    copies = [tensor.clone() for tensor in tensors]
+    rows = _watch_tables(snapshot.module, copies)
+    args, kwargs = snapshot.arguments(copies)
     try:
         with torch.no_grad():
             result = snapshot.module(*args, **kwargs)
@@ -192,10 +250,12 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     names = _unique(names + _leaf_names("output", result, (torch.Tensor, int, float)))
 
     inputs = []
-    for index, (tensor, shape) in enumerate(zip(tensors, _shapes(snapshot, tensors), strict=True)):
+    for index, (tensor, shape) in enumerate(zip(tensors, _shapes(snapshot, tensors, rows), strict=True)):
         example = f"example_{index}.npy"
         np.save(folder / example, (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy())
         inputs.append({"name": names[index], "dtype": _dtype(tensor), "shape": shape, "example": example})
+        if rows[index]:
+            inputs[-1]["table_rows"] = rows[index]
     outputs = [
         {"name": name, "dtype": _dtype(tensor)}
         for name, tensor in zip(names[len(tensors) :], results, strict=True)

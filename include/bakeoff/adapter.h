@@ -33,6 +33,7 @@ enum {
   BAKEOFF_INT16 = 5,
   BAKEOFF_INT32 = 6,
   BAKEOFF_INT64 = 7,
+  BAKEOFF_STRING = 8, /* The data is the elements back to back, each ending in a NUL. */
   BAKEOFF_BOOL = 9,
   BAKEOFF_FLOAT16 = 10,
   BAKEOFF_FLOAT64 = 11,
@@ -48,6 +49,10 @@ typedef struct BakeoffTensor {
   size_t rank;
   const int64_t* shape;
   void* data;
+  /* NULL or empty for a plain tensor. A sequence or a map travels as its values in order, in one dimension,
+   * and this tells them apart: "[2x3,scalar]" gives the shapes of a sequence's tensors, and "{cat,dog}" a
+   * map's keys, ascending. A sequence of maps with the same keys, "[{0,1},{0,1}]", has a row for each map. */
+  const char* structure;
 } BakeoffTensor;
 
 typedef struct BakeoffSetting {

@@ -14,6 +14,7 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -39,6 +40,7 @@ struct View {
   int32_t dtype = BAKEOFF_FLOAT32;
   std::vector<int64_t> shape;
   void* data = nullptr;
+  std::string structure;
 
   size_t elements() const {
     size_t count = 1;
@@ -48,6 +50,12 @@ struct View {
 
   size_t bytes() const {
     switch (dtype) {
+      case BAKEOFF_STRING: {
+        size_t total = 0;
+        for (size_t left = elements(); left > 0; --left)
+          total += std::strlen(static_cast<const char*>(data) + total) + 1;
+        return total;
+      }
       case BAKEOFF_UINT8:
       case BAKEOFF_INT8:
       case BAKEOFF_BOOL: return elements();
@@ -154,8 +162,11 @@ class Table {
   static Views views_of(const BakeoffTensor* tensors, size_t count) {
     Views views;
     for (const BakeoffTensor* tensor = tensors; tensor != tensors + count; ++tensor) {
-      views.push_back(
-          {tensor->name, tensor->dtype, {tensor->shape, tensor->shape + tensor->rank}, tensor->data});
+      views.push_back({tensor->name,
+                       tensor->dtype,
+                       {tensor->shape, tensor->shape + tensor->rank},
+                       tensor->data,
+                       tensor->structure == nullptr ? "" : tensor->structure});
     }
     return views;
   }
@@ -205,8 +216,8 @@ class Table {
       self.views = self.model.outputs();
       self.c_views.clear();
       for (const View& view : self.views) {
-        self.c_views.push_back(
-            {view.name.c_str(), view.dtype, view.shape.size(), view.shape.data(), view.data});
+        self.c_views.push_back({view.name.c_str(), view.dtype, view.shape.size(), view.shape.data(),
+                                view.data, view.structure.c_str()});
       }
       *tensors = self.c_views.data();
       *count = self.c_views.size();

@@ -13,6 +13,7 @@ _DTYPES = {
     1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 9: "bool",
     10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
 }  # fmt: skip
+_STRING = 8
 _CODES = {name: code for code, name in _DTYPES.items()}
 
 View = tuple[str, int, list[int], memoryview]
@@ -24,9 +25,19 @@ def open_adapter(path: str) -> None:
 
 def _array(view: View) -> Any:
     _, code, shape, memory = view
+    if code == _STRING:
+        return np.array([text.decode() for text in bytes(memory).split(b"\0")[:-1]], object).reshape(shape)
     if _DTYPES[code] == "bfloat16":
         import ml_dtypes  # noqa: F401  # Teaches NumPy the type.
     return np.frombuffer(memory, _DTYPES[code]).reshape(shape)
+
+
+def _packed(array: Any) -> tuple[int, tuple[int, ...], bytes]:
+    if array.dtype.kind in "OUT" and all(isinstance(text, str) for text in array.flat):
+        return _STRING, array.shape, "".join(f"{text}\0" for text in array.flat).encode()
+    if array.dtype.name not in _CODES or not array.dtype.isnative:
+        raise NotImplementedError(f"an output has type {array.dtype}, which cannot be compared")
+    return _CODES[array.dtype.name], array.shape, array.tobytes()
 
 
 class Bridge:
@@ -42,7 +53,9 @@ class Bridge:
         inputs: list[View],
         outputs: list[str],
     ) -> None:
-        specs = [InputSpec(name, _DTYPES[code], tuple(shape)) for name, code, shape, _ in inputs]
+        specs = [
+            InputSpec(name, _DTYPES.get(code, "string"), tuple(shape)) for name, code, shape, _ in inputs
+        ]
         self._adapter = self.adapter_type(
             Load(Path(artifact), device, precision, threads, dict(options), specs, outputs)
         )
@@ -54,8 +67,4 @@ class Bridge:
         return self._adapter.bind([_array(view) for view in inputs])
 
     def outputs(self, result: object) -> list[tuple[int, tuple[int, ...], bytes]]:
-        arrays = [np.asarray(output) for output in self._adapter.outputs(result)]
-        for array in arrays:
-            if array.dtype.name not in _CODES or not array.dtype.isnative:
-                raise NotImplementedError(f"an output has type {array.dtype}, which cannot be compared")
-        return [(_CODES[array.dtype.name], array.shape, array.tobytes()) for array in arrays]
+        return [_packed(np.asarray(output)) for output in self._adapter.outputs(result)]

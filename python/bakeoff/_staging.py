@@ -33,7 +33,8 @@ def _as_array(value: Any) -> Any:
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         value = value.float() if "bfloat16" in str(value.dtype) else value
-    return np.asarray(value)
+    array = np.asarray(value)
+    return np.array(array.tolist()) if array.dtype == object else array
 
 
 class Staging:

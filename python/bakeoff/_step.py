@@ -21,7 +21,10 @@ def _explain(error: BaseException) -> str:
 
 def main(script: str, request_file: str, source: str, folder: str, result_file: str) -> int:
     request = json.loads(Path(request_file).read_bytes())
-    inputs = [InputSpec(spec["name"], spec["dtype"], tuple(spec["shape"])) for spec in request["inputs"]]
+    inputs = [
+        InputSpec(spec["name"], spec["dtype"], tuple(spec["shape"]), spec.get("values"))
+        for spec in request["inputs"]
+    ]
     try:
         step = Step(Path(source), Path(folder), request["options"], inputs)
         result = asdict(import_file(Path(script), "bakeoff_step").convert(step))

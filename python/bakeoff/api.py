@@ -36,6 +36,9 @@ def run(
     shape: Mapping[str, Sequence[int]] | None = None,
     input: Mapping[str, Any] | None = None,
     data: Any = None,
+    labels: Any = None,
+    tokenizer: Pathlike | None = None,
+    config: Pathlike | None = None,
     effort: str | None = None,
     seed: int | None = None,
     tolerance: float | None = None,
@@ -43,6 +46,8 @@ def run(
     timeout: float | None = None,
     convert_timeout: float | None = None,
     max_memory: int | str | None = None,
+    trust_pickle: bool = False,
+    no_fallback: bool = False,
     quiet: bool = False,
 ) -> Record:
     """Converts, checks and races a model. Keywords are named for the flags of `bakeoff run`.
@@ -50,19 +55,21 @@ def run(
     `source` is a path, a list of paths, or a live `torch.nn.Module`, which is copied and left as it is.
     `example_inputs` is what a module is called with: a tensor, a tuple of arguments, or a dict of keyword
     arguments. For a path it is the tensors of one call, in the model's order or by name.
-    `data` is a path, an array of samples, or a dict of them by input name.
+    `data` is a path, an array of samples, or a dict of them by input name; `labels` a path or an array.
     After Ctrl-C the record holds the results so far and has `interrupted` set.
     """
     plain = {
         "effort": effort, "seed": seed, "tolerance": tolerance, "time-limit": time_limit, "timeout": timeout,
         "convert-timeout": convert_timeout, "max-memory": max_memory,
+        "tokenizer": tokenizer, "config": config,
     }  # fmt: skip
     lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
     flags += [f"--{name}={item}" for name, value in lists.items() for item in _items(value)]
     flags += [f"--dim={name}={','.join(map(str, _items(sizes)))}" for name, sizes in (dim or {}).items()]
     flags += [f"--shape={name}={'x'.join(map(str, sizes))}" for name, sizes in (shape or {}).items()]
-    flags += ["--quiet"] if quiet else []
+    switches = {"--trust-pickle": trust_pickle, "--no-fallback": no_fallback, "--quiet": quiet}
+    flags += [flag for flag, wanted in switches.items() if wanted]
 
     with Staging() as staging:
         if hasattr(source, "state_dict"):
@@ -84,6 +91,10 @@ def run(
             flags.append(f"--input={name}={value if is_typed else staging.array(value)}")
         if data is not None:
             flags.append(f"--data={data if isinstance(data, str | os.PathLike) else staging.samples(data)}")
+        if labels is not None:
+            flags.append(
+                f"--labels={labels if isinstance(labels, str | os.PathLike) else staging.array(labels)}"
+            )
         return _run_driver(["run", "--json=-", *flags, *sources], staging)
 
 

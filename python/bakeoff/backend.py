@@ -20,6 +20,8 @@ class InputSpec:
     """NumPy's name for it."""
     shape: tuple[int | None, ...]
     """None stands for the batch size, in a step that must serve any."""
+    values: list[float] | None = None
+    """For a step that takes constants: those of an input that decides a shape or a branch, in order."""
 
 
 @dataclass(frozen=True)

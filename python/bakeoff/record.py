@@ -32,6 +32,14 @@ class Agreement:
 
 
 @dataclass(frozen=True)
+class Accuracy:
+    top1: float
+    top5: float | None
+    loss: float | None
+    samples: int
+
+
+@dataclass(frozen=True)
 class Latency:
     median_s: float
     per_sample_s: float
@@ -84,6 +92,7 @@ class Row:
     notes: list[str]
     facts: dict[str, str]
     agreement: Agreement | None
+    accuracy: Accuracy | None
     latency: Latency | None
     ratio: Ratio | None
     versus_best: Ratio | None

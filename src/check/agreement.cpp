@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace bakeoff {
@@ -31,7 +32,25 @@ bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {
                             std::span(right.data).subspan(index * width, width));
 }
 
+bool same_values_in_any_order(const Tensor& left, const Tensor& right, double limit) {
+  const auto sorted = [](const Tensor& tensor) {
+    std::vector<double> values(tensor.size());
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = std::isnan(tensor.at(i)) ? HUGE_VAL : tensor.at(i);
+    std::ranges::sort(values);
+    return values;
+  };
+  return std::ranges::equal(sorted(left), sorted(right), [&](double want, double got) {
+    return want == got || std::abs(want - got) <= limit * std::min(std::abs(want), std::abs(got));
+  });
+}
+
+std::string format_layout(const Tensor& tensor) {
+  return tensor.structure.empty() ? format_shape(tensor.shape) : one_line(tensor.structure, 80);
+}
+
 bool has_finite_value(const Tensor& tensor) {
+  if (tensor.dtype == DType::string) return tensor.size() > 0;
   for (std::size_t i = 0; i < tensor.size(); ++i) {
     if (std::isfinite(tensor.at(i))) return true;
   }
@@ -50,9 +69,9 @@ double default_tolerance(DType dtype) {
   }
 }
 
-AnswerCheck::AnswerCheck(std::vector<std::string> names, std::optional<double> tolerance,
+AnswerCheck::AnswerCheck(std::vector<OutputRule> rules, std::optional<double> tolerance,
                          double least_tolerance)
-    : names_(std::move(names)), tolerance_(tolerance), least_tolerance_(least_tolerance) {}
+    : rules_(std::move(rules)), tolerance_(tolerance), least_tolerance_(least_tolerance) {}
 
 void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
   ++calls_;
@@ -63,7 +82,9 @@ void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
   }
   outputs_.resize(std::max(outputs_.size(), expected.size()));
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    outputs_[i].figures.name = i < names_.size() ? names_[i] : fmt::format("output_{}", i);
+    outputs_[i].rule = i < rules_.size() ? rules_[i] : OutputRule{fmt::format("output_{}", i)};
+    outputs_[i].figures.name = outputs_[i].rule.name;
+    if (tolerance_) outputs_[i].rule.step = 0;
     add(outputs_[i], expected[i], actual[i]);
   }
 }
@@ -74,15 +95,26 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
         fmt::format("is {} where the reference's is {}", name_of(actual.dtype), name_of(expected.dtype));
     return;
   }
-  if (expected.shape != actual.shape) {
-    output.other_shape = fmt::format("has shape {} where the reference's has {}", format_shape(actual.shape),
-                                     format_shape(expected.shape));
+  if (expected.shape != actual.shape || expected.structure != actual.structure) {
+    output.other_shape = fmt::format("has shape {} where the reference's has {}", format_layout(actual),
+                                     format_layout(expected));
+    return;
+  }
+  if (expected.dtype == DType::string) {
+    const auto want = expected.strings();
+    const auto got = actual.strings();
+    output.values += want.size();
+    for (std::size_t i = 0; i < want.size(); ++i) output.unequal += want[i] == got[i] ? 0 : 1;
+    output.only_reordered = false;
     return;
   }
   const bool exact = !is_float(expected.dtype);
   const Shape& shape = expected.shape;
   if (!exact)
     output.figures.limit = tolerance_.value_or(std::max(default_tolerance(expected.dtype), least_tolerance_));
+
+  output.only_reordered = output.only_reordered && !output.rule.chosen_by.empty() &&
+                          same_values_in_any_order(expected, actual, output.figures.limit);
 
   // Channels lie along axis 1 or the last axis. Each is paired with the distance between its neighbours.
   if (output.axes.empty() && !exact && shape.size() >= 2) {
@@ -107,7 +139,7 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
       continue;
     }
     const double error = std::abs(got - want);
-    if (exact && !same_element(expected, actual, i)) ++output.unequal;
+    if (exact && output.rule.step == 0 && !same_element(expected, actual, i)) ++output.unequal;
     output.figures.max_abs = std::max(output.figures.max_abs, error);
     output.scale = std::max(output.scale, std::abs(want));
     output.squared_error += error * error;
@@ -131,7 +163,8 @@ std::string AnswerCheck::collapsed_channel(const Output& output) {
     // A channel near zero is a difference of large terms, and may carry as much rounding as the largest one
     // does.
     const double rounding =
-        std::max(limit / 100 * output.scale, 4 * std::ranges::max(axis.channels, {}, &Channel::scale).error);
+        std::max({limit / 100 * output.scale, 4 * std::ranges::max(axis.channels, {}, &Channel::scale).error,
+                  quantisation_steps * output.rule.step});
     for (std::size_t index = 0; index < axis.channels.size(); ++index) {
       const Channel& channel = axis.channels[index];
       if (channel.error > rounding + std::max(limit, std::min(0.5, 100 * limit)) * channel.scale) {
@@ -143,10 +176,15 @@ std::string AnswerCheck::collapsed_channel(const Output& output) {
   return "";
 }
 
-OutputAgreement AnswerCheck::judge(const Output& output) {
+OutputAgreement AnswerCheck::judge(const Output& output) const {
   OutputAgreement figures = output.figures;
   figures.relative_max = over(figures.max_abs, output.scale);
   figures.relative_l2 = over(std::sqrt(output.squared_error), std::sqrt(output.squared_size));
+  // Rounding must not turn the last allowed step into a failure.
+  const double step_limit = quantisation_steps * output.rule.step * 1.001;
+  if (step_limit > 0) figures.limit = step_limit / std::max(output.scale, step_limit);
+  const bool too_far = step_limit > 0 ? figures.max_abs > step_limit
+                                      : std::max(figures.relative_max, figures.relative_l2) > figures.limit;
   if (!output.misfit.empty() || !output.other_shape.empty()) {
     figures.problem = output.misfit.empty() ? output.other_shape : output.misfit;
   } else if (output.misplaced > 0) {
@@ -155,7 +193,7 @@ OutputAgreement AnswerCheck::judge(const Output& output) {
   } else if (output.unequal > 0) {
     figures.problem =
         fmt::format("differs in {} of {} values", format_count(output.unequal), format_count(output.values));
-  } else if (figures.relative_max > figures.limit || figures.relative_l2 > figures.limit) {
+  } else if (too_far) {
     figures.problem = fmt::format(
         "is off by up to {} (relative error {}, limit {})", format_error(figures.max_abs),
         format_error(std::max(figures.relative_max, figures.relative_l2)), format_error(figures.limit));
@@ -165,20 +203,42 @@ OutputAgreement AnswerCheck::judge(const Output& output) {
   return figures;
 }
 
+/// Empty unless there is evidence that the output differs only in how a tie was broken.
+std::string AnswerCheck::explain_tie(const Output& output) const {
+  const OutputRule& rule = output.rule;
+  if (rule.chosen_by.empty() || !output.misfit.empty() || !output.other_shape.empty()) return "";
+  if (!rule.scores)
+    return output.only_reordered
+               ? fmt::format("it has the same values in another order, as when {} breaks a tie another way",
+                             rule.chosen_by)
+               : "";
+  const OutputAgreement scores = judge(outputs_.at(*rule.scores));
+  return scores.problem.empty()
+             ? fmt::format("\"{}\" agrees, so {} broke a tie another way", scores.name, rule.chosen_by)
+             : "";
+}
+
 Agreement AnswerCheck::result(const Doubt& doubt) const {
   Agreement agreement{.calls = calls_, .reason = misfit_};
+  std::string open_question = doubt.reason;
   for (const Output& output : outputs_) {
     const OutputAgreement& figures = agreement.outputs.emplace_back(judge(output));
     agreement.max_abs = std::max(agreement.max_abs, figures.max_abs);
-    const bool excused = doubt.excuses_values && output.misfit.empty();
-    if (agreement.reason.empty() && !figures.problem.empty() && !excused) {
-      agreement.reason = fmt::format("output \"{}\" {}", figures.name, figures.problem);
-    }
+    if (!agreement.reason.empty() || figures.problem.empty() ||
+        (doubt.excuses_values && output.misfit.empty()))
+      continue;
+    const std::string tie = explain_tie(output);
+    std::string& reason = !tie.empty() && doubt.excuses_ties ? open_question : agreement.reason;
+    reason = fmt::format("output \"{}\" {}", figures.name, figures.problem);
+    if (!output.rule.chosen_by.empty())
+      reason += "; " + (tie.empty() ? fmt::format("it follows {}, where a tie or near tie can go either way",
+                                                  output.rule.chosen_by)
+                                    : tie);
   }
   if (!agreement.reason.empty()) {
     agreement.verdict = Verdict::fail;
-  } else if (!doubt.reason.empty() || outputs_.empty()) {
-    agreement.reason = doubt.reason.empty() ? "there was no output to compare" : doubt.reason;
+  } else if (!open_question.empty() || outputs_.empty()) {
+    agreement.reason = open_question.empty() ? "there was no output to compare" : open_question;
   } else {
     agreement.verdict = Verdict::pass;
   }
@@ -188,10 +248,10 @@ Agreement AnswerCheck::result(const Doubt& doubt) const {
 Doubt doubt_reference(const std::vector<Tensors>& answers, bool inputs_differ, const Agreement& repeat) {
   if (repeat.verdict == Verdict::fail) {
     return {
-        fmt::format(
-            "the reference differs from itself on the same inputs, so the model is random or keeps state: {}",
-            repeat.reason),
-        true};
+        .reason =
+            "the reference differs from itself on the same inputs, so the model is random or keeps state: " +
+            repeat.reason,
+        .excuses_values = true};
   }
   for (std::size_t output = 0; output < repeat.outputs.size(); ++output) {
     const auto is_finite = [&](const Tensors& answer) {

@@ -34,8 +34,20 @@ struct Agreement {
 /// What makes a reference unfit to vouch for anyone.
 struct Doubt {
   std::string reason;           ///< Empty if there is none.
+  bool excuses_ties = true;     ///< False where the verdict must be pass or fail.
   bool excuses_values = false;  ///< The reference is random, so differing from it proves nothing either.
 };
+
+/// What the model tells of one output.
+struct OutputRule {
+  std::string name;
+  double step = 0;        ///< Between its neighbouring values, if it comes out of quantised arithmetic.
+  std::string chosen_by;  ///< An operator before it that has to break ties, such as TopK.
+  std::optional<std::size_t> scores;  ///< The output that holds the values which that operator chose.
+};
+
+/// How far runtimes may differ on a source that is already quantised, in its own steps.
+inline constexpr double quantisation_steps = 4;
 
 /// The default limit for results computed in this type.
 double default_tolerance(DType dtype);
@@ -43,9 +55,9 @@ double default_tolerance(DType dtype);
 /// Accumulates calls, so that each output is judged on its scale over all of them.
 class AnswerCheck {
  public:
-  /// Outputs beyond `names` are called by their position. An output's limit is `tolerance` if that is given,
+  /// Outputs beyond `rules` are called by their position. An output's limit is `tolerance` if that is given,
   /// else the default for its type but at least `least_tolerance`.
-  AnswerCheck(std::vector<std::string> names, std::optional<double> tolerance, double least_tolerance);
+  AnswerCheck(std::vector<OutputRule> rules, std::optional<double> tolerance, double least_tolerance);
 
   void add(const Tensors& expected, const Tensors& actual);
   Agreement result(const Doubt& doubt = {}) const;
@@ -60,8 +72,10 @@ class AnswerCheck {
     std::vector<Channel> channels;
   };
   struct Output {
+    OutputRule rule;
     OutputAgreement figures;
-    std::string misfit;  ///< A difference of type, which no doubt excuses.
+    bool only_reordered = true;  ///< Each call gave the reference's values, if in another order.
+    std::string misfit;          ///< A difference of type, which no doubt excuses.
     std::string other_shape;
     std::uint64_t values = 0, unequal = 0, misplaced = 0;
     double scale = 0, squared_error = 0, squared_size = 0;
@@ -69,10 +83,11 @@ class AnswerCheck {
   };
 
   void add(Output& output, const Tensor& expected, const Tensor& actual) const;
-  static OutputAgreement judge(const Output& output);
+  OutputAgreement judge(const Output& output) const;
+  std::string explain_tie(const Output& output) const;
   static std::string collapsed_channel(const Output& output);
 
-  std::vector<std::string> names_;
+  std::vector<OutputRule> rules_;
   std::optional<double> tolerance_;
   double least_tolerance_;
   std::vector<Output> outputs_;

@@ -10,10 +10,17 @@ namespace bakeoff {
 
 struct RunCommand {
   RunSettings settings;
-  std::optional<std::string> json;  ///< "-" puts the record on stdout in place of the tables.
+  std::optional<std::string> json;    ///< "-" puts the record on stdout in place of the tables.
+  std::optional<std::string> config;  ///< Its settings have been merged in.
   bool quiet = false;
 };
 int execute(const RunCommand& command);
+
+struct InspectCommand {
+  std::string source;
+  bool trust_pickle = false;
+};
+int execute(const InspectCommand& command);
 
 struct ReportCommand {
   std::vector<std::string> records;  ///< "-" is stdin.

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/settings_file.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -18,6 +19,8 @@ namespace {
 
 constexpr std::int64_t max_threads = 1024;
 constexpr std::int64_t max_batch = 1'000'000'000;
+
+constexpr const char* trust_help = "Load pickled modules and object arrays, which runs their code";
 
 using Take = std::function<void(const std::string&)>;
 
@@ -88,8 +91,13 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
   repeatable(app, "--shape", "NAME=1x3x224x224", "An input's shape", append_to(settings.inputs.shapes));
   repeatable(app, "--input", "NAME=FILE.npy|3,4", "One call's tensor; a single number fills it",
              append_to(settings.inputs.inputs));
-  single(app, "--data", "PATH", "Samples (.npz, .npy, a folder of .npy), or an ONNX test_data_set_N folder",
+  single(app, "--data", "PATH",
+         "Samples (.npz, .npy, IDX, .pb, a folder of them, a table, a text file), or ONNX test data",
          [&](const std::string& path) { settings.inputs.data = path; });
+  single(app, "--labels", "PATH", "The samples' classes (.npy, IDX, a table); adds accuracy and loss",
+         [&](const std::string& path) { settings.inputs.labels = path; });
+  single(app, "--tokenizer", "FILE", "For a text file. Default: the model's tokenizer.json",
+         [&](const std::string& path) { settings.inputs.tokenizer = path; });
   single(app, "--seed", "N", "For generated inputs and the order of slices. Default: 0",
          [&](const std::string& text) {
            const auto seed = parse_integer(text);
@@ -109,6 +117,9 @@ void add_limit_flags(CLI::App& app, RunSettings& settings) {
            if (!(*settings.tolerance >= 0 && *settings.tolerance < 1))
              throw InputError("--tolerance takes a number from 0 to below 1, such as 1e-3, not \"{}\"", text);
          });
+  app.add_flag("--trust-pickle", settings.trust_pickle, trust_help);
+  app.add_flag("--no-fallback", settings.no_fallback,
+               "Try no other route, such as a prepared copy, when a candidate's first fails");
   single(app, "--time-limit", "SECONDS", "For the whole run; races are shortened to fit",
          seconds_to(settings.time_limit_s, "--time-limit"));
   single(app, "--timeout", "SECONDS", "For one load or one call. Default: 120",
@@ -124,10 +135,12 @@ void add_limit_flags(CLI::App& app, RunSettings& settings) {
 }
 
 void add_run_flags(CLI::App& app, RunCommand& command) {
-  app.add_option("SOURCE", command.settings.sources,
-                 "A model file. Several race each other on the first one's inputs")
-      ->required()
+  app.add_option(
+         "SOURCE", command.settings.sources,
+         "A model file, hf:OWNER/MODEL or timm:MODEL. Several race each other on the first one's inputs")
       ->type_name("");
+  single(app, "--config", "FILE", "Settings in TOML, keyed by these flags' names; flags override them",
+         [&](const std::string& path) { command.config = path; });
   add_candidate_flags(app, command.settings);
   add_input_flags(app, command.settings);
   add_limit_flags(app, command.settings);
@@ -138,6 +151,24 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   app.footer(
       "Exit status: 0 all well; 1 a candidate disagreed or could not run; 2 wrong call or input; 3 agreement "
       "inconclusive.");
+}
+
+/// A setting goes through its flag's own parser, unless the flag was typed.
+void apply_settings_file(CLI::App& app, const std::string& path) {
+  std::map<std::string, CLI::Option*> options;
+  std::vector<std::string> keys;
+  for (CLI::Option* option : app.get_options()) {
+    const std::string key = lower_case(option->get_single_name());
+    if (key != "help" && key != "config") options[keys.emplace_back(key)] = option;
+  }
+  for (const auto& [key, values] : read_settings_file(path, keys)) {
+    if (options[key]->count() > 0) continue;
+    try {
+      options[key]->add_result(values)->run_callback();
+    } catch (const std::runtime_error& error) {
+      throw InputError("cannot use {}: {}", path, error.what());
+    }
+  }
 }
 
 int dispatch(int argc, char** argv) {
@@ -151,6 +182,14 @@ int dispatch(int argc, char** argv) {
   run.settings.command = {argv, argv + argc};
   run.settings.command.front() = "bakeoff";
   add_run_flags(*app.add_subcommand("run", "Convert, check, race and report"), run);
+
+  InspectCommand inspect;
+  CLI::App& inspect_app = *app.add_subcommand(
+      "inspect", "Show a model's tensors, operators and size, and how its inputs would be generated");
+  inspect_app.add_option("SOURCE", inspect.source, "A model file, hf:OWNER/MODEL or timm:MODEL")
+      ->required()
+      ->type_name("");
+  inspect_app.add_flag("--trust-pickle", inspect.trust_pickle, trust_help);
 
   ReportCommand report;
   CLI::App& report_app = *app.add_subcommand("report", "Show stored records");
@@ -174,7 +213,12 @@ int dispatch(int argc, char** argv) {
     throw InputError("{}; see `bakeoff {}--help`", error.what(),
                      commands.empty() ? "" : commands.front()->get_name() + " ");
   }
-  if (app.got_subcommand("run")) return execute(run);
+  if (app.got_subcommand("run")) {
+    if (run.config) apply_settings_file(*app.get_subcommand("run"), *run.config);
+    if (run.settings.sources.empty()) throw InputError("SOURCE is required; see `bakeoff run --help`");
+    return execute(run);
+  }
+  if (app.got_subcommand("inspect")) return execute(inspect);
   if (app.got_subcommand("report")) return execute(report);
   if (app.got_subcommand("doctor")) return execute(doctor);
   std::fputs(app.help().c_str(), stderr);

@@ -11,10 +11,13 @@
 namespace bakeoff {
 namespace {
 
-void require_output(const fs::path& path, const RunSettings& settings) {
+void require_output(const fs::path& path, const RunCommand& command) {
+  const RunSettings& settings = command.settings;
   require_writable(path);
   std::vector<fs::path> inputs(settings.sources.begin(), settings.sources.end());
-  if (settings.inputs.data) inputs.push_back(*settings.inputs.data);
+  for (const auto& input : {settings.inputs.data, settings.inputs.labels, settings.inputs.tokenizer})
+    inputs.push_back(input.value_or(""));
+  inputs.emplace_back(command.config.value_or(""));
   for (const auto& input : settings.inputs.inputs) inputs.emplace_back(input.substr(input.rfind('=') + 1));
   for (const auto& input : inputs) {
     std::error_code ignored;
@@ -34,7 +37,7 @@ bool is_worth_saving(const Record& record, const fs::path& path) {
 
 int execute(const RunCommand& command) {
   const bool to_stdout = command.json == "-";
-  if (command.json && !to_stdout) require_output(*command.json, command.settings);
+  if (command.json && !to_stdout) require_output(*command.json, command);
   ProgressLine progress(command.quiet);
   Context context(progress);
   const Catalog catalog(context);

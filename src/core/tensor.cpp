@@ -19,7 +19,7 @@ struct DTypeFacts {
   std::size_t size;
 };
 
-constexpr std::array<DTypeFacts, 13> dtypes{{
+constexpr std::array<DTypeFacts, 14> dtypes{{
     {DType::float32, "float32", 4},
     {DType::int64, "int64", 8},
     {DType::uint8, "uint8", 1},
@@ -33,6 +33,7 @@ constexpr std::array<DTypeFacts, 13> dtypes{{
     {DType::uint32, "uint32", 4},
     {DType::uint64, "uint64", 8},
     {DType::bfloat16, "bfloat16", 2},
+    {DType::string, "string", 1},
 }};
 
 const DTypeFacts& facts_of(DType dtype) { return *std::ranges::find(dtypes, dtype, &DTypeFacts::dtype); }
@@ -83,6 +84,7 @@ auto with_element(DType dtype, Function function) {
     case DType::uint32: return function(std::uint32_t{});
     case DType::uint64: return function(std::uint64_t{});
     case DType::uint8:
+    case DType::string:
     case DType::boolean: break;
   }
   return function(std::uint8_t{});
@@ -156,6 +158,30 @@ Tensor Tensor::of(DType dtype, Shape shape, std::span<const double> values) {
   return tensor;
 }
 
+Tensor Tensor::of_strings(Shape shape, const std::vector<std::string>& values) {
+  if (values.size() != element_count(shape))
+    throw InputError("{} values do not fill shape {}", values.size(), format_shape(shape));
+  Tensor tensor{DType::string, std::move(shape), {}};
+  for (const std::string& value : values) {
+    const auto bytes = std::as_bytes(std::span(value.c_str(), std::strlen(value.c_str()) + 1));
+    tensor.data.insert(tensor.data.end(), bytes.begin(), bytes.end());
+  }
+  return tensor;
+}
+
+bool Tensor::is_whole() const {
+  if (dtype != DType::string) return data.size() == element_count(shape) * size_of(dtype);
+  return static_cast<std::size_t>(std::ranges::count(data, std::byte{})) == size() &&
+         (data.empty() || data.back() == std::byte{});
+}
+
+std::vector<std::string> Tensor::strings() const {
+  std::vector<std::string> values;
+  for (std::size_t at = 0; at < data.size(); at += values.back().size() + 1)
+    values.emplace_back(reinterpret_cast<const char*>(&data[at]));
+  return values;
+}
+
 double Tensor::at(std::size_t index) const {
   return with_element(dtype, [&](auto element) {
     std::memcpy(&element, data.data() + index * sizeof element, sizeof element);
@@ -173,7 +199,9 @@ void Tensor::set(std::size_t index, double value) {
 
 std::optional<Tensor> cast(const Tensor& tensor, DType dtype) {
   if (tensor.dtype == dtype) return tensor;
+  if (tensor.dtype == DType::string || dtype == DType::string) return std::nullopt;
   Tensor result = Tensor::zeros(dtype, tensor.shape);
+  result.structure = tensor.structure;
   const std::size_t count = result.size();
   for (std::size_t i = 0; i < count; ++i) {
     const double value = tensor.at(i);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <numeric>
 #include <utility>
 
 namespace bakeoff {
@@ -40,6 +41,19 @@ std::optional<Number> parse(std::string_view text) {
   return value;
 }
 
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      diagonal = std::exchange(
+          row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == to[i - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
 }  // namespace
 
 std::vector<std::string> split(std::string_view text, char separator) {
@@ -72,6 +86,11 @@ std::string with_options(std::string name, const std::map<std::string, std::stri
   return name;
 }
 
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t\n'\"\\`$&|;<>()[]{}*?!#~") == std::string::npos) return text;
+  return '\'' + join(split(text, '\''), "'\\''") + '\'';
+}
+
 std::string_view trim(std::string_view text) {
   const auto first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) return "";
@@ -85,6 +104,15 @@ std::string lower_case(std::string text) {
 
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse<std::int64_t>(text); }
 std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t bytes = first_code_point(text).bytes;
+    if (bytes == 0) return false;
+    text.remove_prefix(bytes);
+  }
+  return true;
+}
 
 std::string printable(std::string_view text) {
   std::string result;
@@ -122,6 +150,17 @@ std::string abridged(std::string_view text, std::size_t max_bytes) {
 
 std::size_t display_width(std::string_view text) {
   return fmt::detail::compute_width({text.data(), text.size()});
+}
+
+std::optional<std::string> nearest_word(std::string_view typed, const std::vector<std::string>& words) {
+  const std::string text = lower_case(std::string(typed));
+  const auto distance = [&](const std::string& word) {
+    return text.starts_with(word) ? std::min<std::size_t>(2, text.size() - word.size())
+                                  : edit_distance(text, word);
+  };
+  const auto nearest = std::ranges::min_element(words, {}, distance);
+  if (nearest == words.end() || distance(*nearest) > 2) return std::nullopt;
+  return *nearest;
 }
 
 void add_once(std::vector<std::string>& list, std::string text) {

@@ -16,6 +16,8 @@ std::string list_in_words(const std::vector<std::string>& parts);  ///< "a, b an
 std::string quoted_list(const std::vector<std::string>& names);    ///< "\"a\", \"b\"".
 /// "name", or "name:key=value,key=value".
 std::string with_options(std::string name, const std::map<std::string, std::string>& options);
+/// In single quotes if a shell would not take it as it is.
+std::string shell_word(const std::string& text);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string text);
 
@@ -23,6 +25,7 @@ std::string lower_case(std::string text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 
+bool is_utf8(std::string_view text);
 /// Replaces control characters and broken UTF-8, so that the text cannot steer a terminal.
 std::string printable(std::string_view text);
 /// Joins lines, and cuts the text at about `max_bytes`.
@@ -31,6 +34,9 @@ std::string one_line(std::string_view text, std::size_t max_bytes);
 std::string abridged(std::string_view text, std::size_t max_bytes);
 /// The terminal cells that printable text takes.
 std::size_t display_width(std::string_view text);
+
+/// The word that `typed` was most likely meant to be; nothing if none is near.
+std::optional<std::string> nearest_word(std::string_view typed, const std::vector<std::string>& words);
 
 /// Appends `text` unless the list has it.
 void add_once(std::vector<std::string>& list, std::string text);

@@ -1,78 +1,93 @@
 #include "data/arrays.hpp"
 
-#include <zip.h>
-
-#include <memory>
-
-#include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "os/files.hpp"
+#include "data/array_formats.hpp"
 
 namespace bakeoff {
 namespace {
 
-void require_within_limit(std::uint64_t bytes) {
-  if (bytes > max_data_bytes) {
-    throw InputError("it holds more than the limit of {}; a few hundred samples are enough",
-                     format_bytes(max_data_bytes));
-  }
-}
+namespace fs = std::filesystem;
 
-std::vector<NamedTensor> read_npz(const fs::path& path) {
-  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
-                                                               zip_discard);
-  if (!archive) throw InputError("the .npz archive is damaged or cut off");
-  std::vector<NamedTensor> arrays;
-  std::uint64_t total_bytes = 0;
-  zip_stat_t member{};
-  for (zip_uint64_t index = 0; zip_stat_index(archive.get(), index, 0, &member) == 0; ++index) {
-    const std::string name = member.name;
-    if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
-    require_within_limit(member.size);
-    require_within_limit(total_bytes += member.size);
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive.get(), index, 0),
-                                                                  zip_fclose);
-    std::string bytes(static_cast<std::size_t>(member.size), '\0');
-    char beyond = 0;  // Reading past the end is what makes libzip verify the checksum.
-    if (!file ||
-        zip_fread(file.get(), bytes.data(), bytes.size()) != static_cast<zip_int64_t>(bytes.size()) ||
-        zip_fread(file.get(), &beyond, 1) != 0) {
-      throw InputError("its member {} is damaged", name);
-    }
-    arrays.push_back({name.substr(0, name.size() - 4), parse_npy(bytes)});
-  }
-  if (arrays.empty()) throw InputError("the archive holds no arrays");
-  return arrays;
-}
-
-}  // namespace
-
-std::vector<NamedTensor> read_arrays(const fs::path& path) {
-  const MappedFile file(path);
+template <typename Action>
+auto naming(const fs::path& path, Action action) {
   try {
-    require_within_limit(file.text().size());
-    if (file.text().starts_with("PK")) return read_npz(path);
-    std::vector<NamedTensor> arrays;
-    if (file.text().starts_with("\x93NUMPY")) {
-      arrays.push_back({"", parse_npy(file.text())});
-    } else if (lower_case(path.extension().string()) == ".pb") {
-      arrays.push_back(parse_onnx_tensor(file.text()));
-    } else {
-      refuse_impostor(file.text());
-      throw InputError("it is not an .npy, .npz or ONNX .pb file");
-    }
-    return arrays;
+    return action();
+  } catch (const PickleError& error) {
+    throw PickleError("cannot use {}: {}", path.string(), error.what());
   } catch (const InputError& error) {
     throw InputError("cannot use {}: {}", path.string(), error.what());
   }
 }
 
-Tensor read_array(const fs::path& path) {
-  auto arrays = read_arrays(path);
+/// Protobuf has no signature.
+bool is_pb(const fs::path& path) {
+  const std::string name = lower_case(path.filename());
+  return name.ends_with(".pb") || name.ends_with(".pb.gz");
+}
+
+NamedTensor read_pb(const fs::path& path, const TensorSpec& spec) {
+  std::error_code ignored;
+  const auto bytes = open_bytes(path);
+  if (fs::file_size(path, ignored) > max_read_bytes)
+    throw InputError("it is past the limit of {}", format_bytes(max_read_bytes));
+  return parse_onnx_value(bytes->read(0, max_read_bytes), spec);
+}
+
+std::vector<Array> open_npz(const fs::path& path) {
+  std::vector<Array> arrays;
+  for (const Member& member : open_archive(path)) {
+    if (member.name.starts_with("xl/") || member.name == "content.xml")
+      throw InputError("it is a spreadsheet; save it as CSV");
+    if (!member.name.ends_with(".npy") || member.name.starts_with("__MACOSX/")) continue;
+    arrays.emplace_back(open_npy(member.bytes)).name = member.name.substr(0, member.name.size() - 4);
+  }
+  if (arrays.empty()) throw InputError("the archive holds no .npy arrays");
+  return arrays;
+}
+
+std::vector<Array> open_by_content(const fs::path& path) {
+  const auto bytes = open_bytes(path);
+  const std::string start = bytes->read(0, 256);
+  refuse_impostor(start);
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return open_npz(path);
+  if (start.starts_with("\x93NUMPY")) return {open_npy(bytes)};
+  if (looks_like_idx(start)) return {open_idx(bytes)};
+  if (start[0] == '\x80') throw InputError("it is a pickle; save its arrays with numpy.save or numpy.savez");
+  if (!is_pb(path)) return {};
+  NamedTensor value = read_pb(path, {});
+  return {Array::of(std::move(value.tensor), value.name)};
+}
+
+}  // namespace
+
+std::vector<Array> open_arrays_if_any(const fs::path& path) {
+  auto arrays = naming(path, [&] { return open_by_content(path); });
+  for (Array& array : arrays) {
+    array.read = [path, read = std::move(array.read)](std::size_t first, std::size_t count) {
+      return naming(path, [&] { return read(first, count); });
+    };
+  }
+  return arrays;
+}
+
+std::vector<Array> open_arrays(const fs::path& path) {
+  auto arrays = open_arrays_if_any(path);
+  if (arrays.empty())
+    throw InputError("cannot use {}: it is not an .npy, .npz, IDX or ONNX .pb file", path.string());
+  return arrays;
+}
+
+Tensor read_array(const fs::path& path) { return read_value(path, {}).tensor; }
+
+NamedTensor read_value(const fs::path& path, const TensorSpec& spec) {
+  if (is_pb(path)) return naming(path, [&] { return read_pb(path, spec); });
+  if (spec.container != Container::tensor)
+    throw InputError("cannot use {}: a {} must be an ONNX .pb file", path.string(), spec.kind);
+  const auto arrays = open_arrays(path);
   if (arrays.size() != 1)
     throw InputError("cannot use {}: it holds {} arrays, and one is needed", path.string(), arrays.size());
-  return std::move(arrays.front().tensor);
+  return {arrays.front().name, arrays.front().whole()};
 }
 
 }  // namespace bakeoff

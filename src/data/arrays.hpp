@@ -1,23 +1,21 @@
-// Tensor files: NumPy's .npy and .npz, and ONNX's .pb.
+// Array files: NumPy's .npy and .npz, IDX and ONNX's .pb; all but .npz may be gzipped.
 #pragma once
 
 #include <filesystem>
-#include <string_view>
-#include <vector>
 
+#include "data/array.hpp"
 #include "model/onnx.hpp"
 
 namespace bakeoff {
 
-/// Files are read whole, so this bounds the driver's memory.
-inline constexpr std::uint64_t max_data_bytes = 2ULL << 30;
+/// Tells the formats apart by content. Only .npz and .pb name their arrays. Errors name the file, also those
+/// of later reads. Empty if the file is of none of these formats.
+std::vector<Array> open_arrays_if_any(const std::filesystem::path& path);
+std::vector<Array> open_arrays(const std::filesystem::path& path);
 
-/// Takes either byte order and either memory order. Never unpickles. Throws InputError.
-Tensor parse_npy(std::string_view bytes);
-
-/// Tells the three formats apart by content. An .npy's tensor has no name. Errors name the file.
-std::vector<NamedTensor> read_arrays(const std::filesystem::path& path);
 /// The file must hold exactly one.
 Tensor read_array(const std::filesystem::path& path);
+/// The same, except that a .pb file is read as `spec`'s kind of value.
+NamedTensor read_value(const std::filesystem::path& path, const TensorSpec& spec);
 
 }  // namespace bakeoff

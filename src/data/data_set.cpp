@@ -4,11 +4,15 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "data/arrays.hpp"
+#include "data/table.hpp"
 #include "os/files.hpp"
 
 namespace bakeoff {
 namespace {
+
+using Samples = std::map<std::size_t, Array>;
 
 bool fits_after_axis_0(const Shape& shape, const std::vector<Dimension>& dimensions) {
   if (shape.size() != dimensions.size()) return false;
@@ -18,142 +22,271 @@ bool fits_after_axis_0(const Shape& shape, const std::vector<Dimension>& dimensi
   return true;
 }
 
-std::vector<NamedTensor> read_numbered(const fs::path& folder, std::string_view stem) {
+/// By name if every tensor has one of the model's, else by position, as ONNX's own test runner does.
+Tensors read_numbered(const fs::path& folder, const std::string& noun, const std::vector<TensorSpec>& specs) {
   std::vector<NamedTensor> tensors;
   for (;;) {
-    fs::path path = folder / fmt::format("{}_{}.pb", stem, tensors.size());
+    fs::path path = folder / fmt::format("{}_{}.pb", noun, tensors.size());
     if (!fs::exists(path) && !fs::exists(path.replace_extension(".npy"))) break;
-    tensors.push_back(std::move(read_arrays(path).front()));
+    const TensorSpec spec = tensors.size() < specs.size() ? specs[tensors.size()] : TensorSpec{};
+    if (!spec.kind.empty() && !spec.dtype)
+      throw InputError("cannot use {}: bakeoff cannot hold {} \"{}\", a {}", path.string(), noun, spec.name,
+                       spec.kind);
+    tensors.push_back(read_value(path, spec));
   }
-  return tensors;
-}
-
-/// By name if every tensor has one of the model's, else by position, as ONNX's own test runner does.
-Tensors in_model_order(std::vector<NamedTensor> tensors, const std::vector<std::string>& names,
-                       std::string_view noun, const fs::path& folder) {
-  if (tensors.size() != names.size()) {
+  // Only a call tells some models' outputs, and nobody has to give them.
+  const bool any_count = noun == "output" && (specs.empty() || tensors.empty());
+  if (tensors.size() != specs.size() && !any_count) {
     throw InputError("{} has {} {} files, but the model's {}s are: {}", folder.string(), tensors.size(), noun,
-                     noun, quoted_list(names));
+                     noun, quoted_list(names_of(specs)));
   }
-  const bool named = std::ranges::all_of(
-      names, [&](const auto& name) { return std::ranges::count(tensors, name, &NamedTensor::name) == 1; });
+  const bool named = !any_count && std::ranges::all_of(specs, [&](const TensorSpec& spec) {
+    return std::ranges::count(tensors, spec.name, &NamedTensor::name) == 1;
+  });
   Tensors ordered;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    ordered.push_back(
-        std::move((named ? *std::ranges::find(tensors, names[i], &NamedTensor::name) : tensors[i]).tensor));
-  }
+  for (std::size_t i = 0; i < tensors.size(); ++i)
+    ordered.push_back(std::move(
+        (named ? *std::ranges::find(tensors, specs[i].name, &NamedTensor::name) : tensors[i]).tensor));
   return ordered;
 }
 
-DataSet read_test_data_set(const fs::path& folder, const ModelDescription& model) {
-  DataSet set{.one_call = true};
-  for (auto& tensor :
-       in_model_order(read_numbered(folder, "input"), names_of(model.inputs), "input", folder)) {
-    set.inputs.emplace(set.inputs.size(), std::move(tensor));
-  }
-  auto outputs = read_numbered(folder, "output");
-  if (outputs.empty()) return set;
-  const auto names =
-      model.outputs.empty() ? std::vector<std::string>(outputs.size()) : names_of(model.outputs);
-  set.expected = in_model_order(std::move(outputs), names, "output", folder);
-  return set;
-}
-
-const TensorSpec& only_input(const fs::path& path, const ModelDescription& model) {
-  if (model.inputs.size() != 1) {
-    throw InputError("{} does not say which input it is for; give an .npz keyed by {}, or --input NAME=FILE",
-                     path.string(), quoted_list(names_of(model.inputs)));
-  }
-  return model.inputs.front();
-}
-
-DataSet read_sample_folder(const fs::path& folder, const ModelDescription& model) {
-  auto files = glob(folder / "*.[nN][pP][yY]");
-  if (files.empty()) {
-    const auto sets = glob(folder / "test_data_set_*");
-    throw InputError("{} has no .npy samples and no input_0.pb{}", folder.string(),
-                     sets.empty() ? "" : "; give --data " + sets.front().string());
-  }
-  const TensorSpec& spec = only_input(folder, model);
-  files.resize(std::min(files.size(), max_samples));
-  std::optional<Tensor> all;
-  for (const auto& file : files) {
-    Tensor part = with_batch_axis(read_array(file), spec);
-    if (part.shape.empty()) throw InputError("{} holds a single number, not a sample", file.string());
-    if (!all) {
-      all = std::move(part);
-      continue;
-    }
-    if (part.dtype != all->dtype ||
-        !std::ranges::equal(std::span(part.shape).subspan(1), std::span(all->shape).subspan(1))) {
-      throw InputError("{} is {} of {}, unlike {}; all samples must be alike", file.string(),
-                       format_shape(part.shape), name_of(part.dtype), files.front().filename().string());
-    }
-    if (all->data.size() + part.data.size() > max_data_bytes) break;
-    all->shape[0] += part.shape[0];
-    all->data.insert(all->data.end(), part.data.begin(), part.data.end());
-  }
+DataSet read_calls(const std::vector<fs::path>& folders, const ModelDescription& model) {
   DataSet set;
-  set.inputs[0] = std::move(*all);
+  for (const auto& folder : folders) {
+    const Tensors& call = set.calls.emplace_back(read_numbered(folder, "input", model.inputs));
+    if (!std::ranges::equal(call, set.calls.front(), {}, &Tensor::shape, &Tensor::shape)) {
+      throw InputError("{} has other shapes than {}; give --data one of them", folder.string(),
+                       folders.front().string());
+    }
+    if (Tensors outputs = read_numbered(folder, "output", model.outputs); !outputs.empty())
+      set.expected.push_back(std::move(outputs));
+  }
+  if (!set.expected.empty() && set.expected.size() != folders.size())
+    throw InputError("only some of {} and its neighbours have outputs", folders.front().string());
   return set;
 }
 
-DataSet read_sample_file(const fs::path& path, const ModelDescription& model) {
+Samples pair_arrays(std::vector<Array> arrays, const fs::path& path, const ModelDescription& model) {
   const auto names = names_of(model.inputs);
-  auto arrays = read_arrays(path);
-  DataSet set;
-  for (auto& [name, tensor] : arrays) {
-    // np.savez(file, array) calls its array "arr_0".
-    if (name.empty() || (name == "arr_0" && arrays.size() == 1)) name = only_input(path, model).name;
-    const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-    if (index == names.size()) {
-      throw InputError("{} has an array \"{}\", but the model's inputs are: {}", path.string(), name,
-                       quoted_list(names));
+  Samples samples;
+  for (Array& array : arrays) {
+    auto index = static_cast<std::size_t>(std::ranges::find(names, array.name) - names.begin());
+    // numpy.savez calls an array "arr_0" unless it is told otherwise, and a .pb file's name is often stale.
+    const bool is_unnamed = arrays.size() == 1 && (array.name.empty() || array.name == "arr_0" ||
+                                                   lower_case(path.extension()) == ".pb");
+    if (index == names.size() && is_unnamed) {
+      if (names.size() != 1)
+        throw InputError(
+            "{} does not say which input it is for; give an .npz keyed by {}, or --input NAME=FILE",
+            path.string(), quoted_list(names));
+      index = 0;
     }
-    if (tensor.data.empty()) throw InputError("{} has no samples for input \"{}\"", path.string(), name);
-    set.inputs[index] = with_batch_axis(std::move(tensor), model.inputs[index]);
+    if (index == names.size())
+      throw InputError("{} has an array \"{}\", but the model's inputs are: {}", path.string(), array.name,
+                       quoted_list(names));
+    if (element_count(array.shape) == 0)
+      throw InputError("{} has no samples for input \"{}\"", path.string(), names[index]);
+    array.shape = fitted_shape(array.shape, model.inputs[index]);
+    samples[index] = std::move(array);
   }
-  std::optional<std::int64_t> count;
-  for (const auto& [index, tensor] : set.inputs) {
-    if (tensor.shape.empty()) continue;
-    if (count.value_or(tensor.shape[0]) != tensor.shape[0]) {
+  std::optional<std::size_t> count;
+  for (const auto& [index, array] : samples) {
+    if (array.shape.empty()) continue;
+    if (count.value_or(array.row_count()) != array.row_count()) {
       throw InputError(
           "{} has {} samples for \"{}\" and {} for another input; give an input that is not batched with "
           "--input",
-          path.string(), tensor.shape[0], names[index], *count);
+          path.string(), array.row_count(), names[index], *count);
     }
-    count = tensor.shape[0];
+    count = array.row_count();
+  }
+  return samples;
+}
+
+/// A folder's samples, one file after the other, with one file open at a time.
+class Folder {
+ public:
+  explicit Folder(const ModelDescription& model) : model_(model) {}
+
+  /// Files of other kinds, such as a README, are passed over.
+  void add(const fs::path& file) {
+    auto arrays = fs::is_regular_file(file) && fs::file_size(file) > 0 ? open_arrays_if_any(file)
+                                                                       : std::vector<Array>{};
+    if (arrays.empty()) return;
+    const Samples samples = pair_arrays(std::move(arrays), file, model_);
+    if (files.empty()) first = samples;
+    const auto alike = [](const auto& left, const auto& right) {
+      const auto &a = left.second, &b = right.second;
+      return left.first == right.first && a.dtype == b.dtype && !a.shape.empty() &&
+             a.shape.size() == b.shape.size() &&
+             std::equal(a.shape.begin() + 1, a.shape.end(), b.shape.begin() + 1);
+    };
+    if (!std::ranges::equal(samples, first, alike)) {
+      const Array& array = samples.begin()->second;
+      throw InputError("{} holds {} of {}; a folder's files must all hold samples of one shape and type",
+                       file.string(), format_shape(array.shape), name_of(array.dtype));
+    }
+    files.push_back(file);
+    ends.push_back(count() + samples.begin()->second.row_count());
+  }
+
+  Tensor read(std::size_t input, std::size_t element, std::size_t elements) {
+    const Array& like = first.at(input);
+    const std::size_t width = element_count(like.shape) / like.row_count();
+    Tensor result{like.dtype, {static_cast<std::int64_t>(elements)}, {}};
+    for (const std::size_t end = element + elements; element < end;) {
+      const auto file =
+          static_cast<std::size_t>(std::ranges::upper_bound(ends, element / width) - ends.begin());
+      if (file != open_file_) open_ = pair_arrays(open_arrays(files[file]), files[file], model_);
+      open_file_ = file;
+      const std::size_t taken = std::min(end, ends[file] * width) - element;
+      result.append(open_.at(input).read(element - (file == 0 ? 0 : ends[file - 1] * width), taken));
+      element += taken;
+    }
+    return result;
+  }
+
+  std::size_t count() const { return ends.empty() ? 0 : ends.back(); }
+
+  std::vector<fs::path> files;
+  std::vector<std::size_t> ends;  ///< The samples up to and including each file.
+  Samples first;
+
+ private:
+  ModelDescription model_;
+  Samples open_;
+  std::size_t open_file_ = SIZE_MAX;
+};
+
+DataSet read_folder(const fs::path& path, const ModelDescription& model, bool all_samples) {
+  const auto folder = std::make_shared<Folder>(model);
+  for (const auto& file : glob(path / "*")) {
+    if (!all_samples && folder->count() >= max_samples) break;
+    if (lower_case(file.filename()).find("label") == std::string::npos) folder->add(file);
+  }
+  if (folder->files.empty()) throw InputError("{} has no .npy, .npz, IDX or .pb samples", path.string());
+  DataSet set{.samples = folder->first};
+  for (auto& [index, array] : set.samples) {
+    array.shape.front() = static_cast<std::int64_t>(folder->count());
+    array.read = [folder, input = index](std::size_t first, std::size_t count) {
+      return folder->read(input, first, count);
+    };
+  }
+  for (std::size_t i = 0; folder->count() == folder->files.size() && i < folder->count(); ++i)
+    set.files.push_back(folder->files[i].filename());
+  return set;
+}
+
+template <typename Parse>
+auto parse_table(const fs::path& path, bool whole, Parse parse) {
+  try {
+    const bool too_large = whole && fs::file_size(path) > max_table_bytes;
+    const SheetText sheet =
+        too_large ? SheetText{"", true} : read_sheet_text(path, whole ? max_table_bytes : table_head_bytes);
+    if (sheet.is_cut && whole)
+      throw InputError("with labels a table is read whole, up to {}; save it as .npz, which streams",
+                       format_bytes(max_table_bytes));
+    return parse(sheet.text);
+  } catch (const InputError& error) {
+    throw InputError("cannot use {}: {}", path.string(), error.what());
+  }
+}
+
+/// A text file is a sample a line for a model that takes one string.
+Tensor lines_of(std::string_view text) {
+  auto lines = split(text, '\n');
+  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  if (!is_utf8(text) || lines.empty()) throw InputError("it has no lines of UTF-8 text");
+  return Tensor::of_strings({std::ssize(lines), 1}, lines);
+}
+
+DataSet read_table(const fs::path& path, const ModelDescription& model,
+                   const std::vector<std::size_t>& wanted, bool all_samples) {
+  if (wanted.empty()) throw InputError("--data has no input left to give values to");
+  const bool is_prose = wanted.size() == 1 && model.inputs[wanted[0]].dtype == DType::string &&
+                        lower_case(path.extension()) == ".txt";
+  DataSet set;
+  for (auto& [index, tensor] : parse_table(path, all_samples, [&](std::string_view text) {
+         return is_prose ? std::map<std::size_t, Tensor>{{wanted[0], lines_of(text)}}
+                         : table_inputs(text, model.inputs, wanted);
+       })) {
+    tensor.shape = fitted_shape(tensor.shape, model.inputs[index]);
+    set.samples[index] = Array::of(std::move(tensor));
   }
   return set;
+}
+
+Tensor from_one_hot(const Tensor& rows) {
+  Tensor labels = Tensor::zeros(DType::int64, {rows.shape[0]});
+  const std::size_t classes = rows.size() / labels.size();
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    std::size_t ones = 0, zeros = 0;
+    for (std::size_t i = 0; i < classes; ++i) {
+      const double value = rows.at(row * classes + i);
+      zeros += value == 0 ? 1 : 0;
+      ones += value == 1 ? 1 : 0;
+      if (value == 1) labels.set(row, static_cast<double>(i));
+    }
+    if (ones != 1 || zeros + 1 != classes)
+      throw InputError("--labels has shape {}; it needs one class a sample, as a number or a one-hot row",
+                       format_shape(rows.shape));
+  }
+  return labels;
 }
 
 }  // namespace
 
-Tensor with_batch_axis(Tensor tensor, const TensorSpec& spec) {
-  if (!spec.dimensions || tensor.shape.size() >= spec.dimensions->size()) return tensor;
+Shape fitted_shape(Shape shape, const TensorSpec& spec) {
+  if (!spec.dimensions || spec.dimensions->empty() || shape.size() == spec.dimensions->size()) return shape;
   const auto& dimensions = *spec.dimensions;
-  const std::size_t missing = dimensions.size() - tensor.shape.size();
   // In front (one sample), after the samples' axis (a channel first), or at the end (a channel last).
-  for (const std::size_t at :
-       {std::size_t{0}, std::min<std::size_t>(1, tensor.shape.size()), tensor.shape.size()}) {
-    Shape shape = tensor.shape;
-    shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(at), missing, 1);
-    if (fits_after_axis_0(shape, dimensions)) {
-      tensor.shape = shape;
-      break;
-    }
+  for (const std::size_t at : {std::size_t{0}, std::min<std::size_t>(1, shape.size()), shape.size()}) {
+    Shape longer = shape;
+    longer.insert(longer.begin() + static_cast<std::ptrdiff_t>(at),
+                  dimensions.size() - std::min(shape.size(), dimensions.size()), 1);
+    if (fits_after_axis_0(longer, dimensions)) return longer;
   }
-  return tensor;
+  // Between ranks above 2 the order of the axes would be a guess.
+  if (shape.empty() || std::min(shape.size(), dimensions.size()) > 2) return shape;
+  Shape own{shape.front()};
+  for (std::size_t axis = 1; axis < dimensions.size(); ++axis)
+    own.push_back(dimensions[axis].size.value_or(0));
+  return element_count(own) == element_count(shape) ? own : shape;
 }
 
-DataSet read_data_set(const fs::path& path, const ModelDescription& model) {
+DataSet read_data_set(const fs::path& path, const ModelDescription& model,
+                      const std::vector<std::size_t>& wanted, bool all_samples) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return read_sample_file(path, model);
+  if (!fs::is_directory(path, ignored)) {
+    auto arrays = open_arrays_if_any(path);
+    return arrays.empty() ? read_table(path, model, wanted, all_samples)
+                          : DataSet{.samples = pair_arrays(std::move(arrays), path, model)};
+  }
+  if (const auto folders = glob(path / "test_data_set_*"); !folders.empty())
+    return read_calls(folders, model);
   // A folder of samples may number them input_0.npy, input_1.npy and so on too.
-  const bool npy_call =
-      fs::exists(path / "input_0.npy") && glob(path / "input_*.npy").size() == model.inputs.size();
-  if (npy_call || !glob(path / "*put_0.pb").empty()) return read_test_data_set(path, model);
-  return read_sample_folder(path, model);
+  const bool is_call =
+      !glob(path / "output_0.*").empty() ||
+      (!glob(path / "input_0.*").empty() && glob(path / "input_*").size() <= model.inputs.size());
+  return is_call ? read_calls({path}, model) : read_folder(path, model, all_samples);
+}
+
+Tensor read_labels(const fs::path& path, std::size_t samples, const std::vector<std::string>& files) {
+  Tensor labels =
+      open_arrays_if_any(path).empty()
+          ? parse_table(path, true, [&](std::string_view text) { return table_labels(text, samples, files); })
+          : read_array(path);
+  const std::size_t count = labels.shape.empty() || labels.size() == samples
+                                ? labels.size()
+                                : static_cast<std::size_t>(labels.shape[0]);
+  if (count != samples)
+    throw InputError("{} has {} for {}", path.string(), count_of(count, "label"),
+                     count_of(samples, "sample"));
+  if (labels.size() != samples) labels = from_one_hot(labels);
+  labels.shape = {static_cast<std::int64_t>(samples)};
+  auto classes = labels.dtype == DType::string ? labels : cast(labels, DType::int64);
+  if (!classes) throw InputError("{} has labels that are not whole numbers", path.string());
+  return std::move(*classes);
 }
 
 }  // namespace bakeoff

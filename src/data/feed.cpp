@@ -1,69 +1,35 @@
 #include "data/feed.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
-#include "core/random.hpp"
 #include "core/text.hpp"
 #include "data/data_set.hpp"
+#include "data/recipe.hpp"
 
 namespace bakeoff {
 namespace {
-
-/// One range a call. The first is legal for nearly any model; the others reach negative branches, and the
-/// last has a negative mean, which exposes a branch that tracing froze.
-constexpr std::array<std::pair<double, double>, 4> float_ranges{{{0, 1}, {-1, 1}, {0, 2}, {-2, 1}}};
-
-/// Rows of `samples` from `first` on, starting over at the end.
-Tensor take_rows(const Tensor& samples, std::size_t first, const Shape& shape) {
-  Tensor batch = Tensor::zeros(samples.dtype, shape);
-  const auto count = static_cast<std::size_t>(samples.shape.front());
-  const std::size_t row_bytes = samples.data.size() / count;
-  for (std::size_t row = 0; row < static_cast<std::size_t>(shape.front()); ++row) {
-    std::copy_n(samples.data.data() + (first + row) % count * row_bytes, row_bytes,
-                batch.data.data() + row * row_bytes);
-  }
-  return batch;
-}
 
 bool same_after_axis_0(const Shape& left, const Shape& right) {
   return !left.empty() && !right.empty() &&
          std::equal(left.begin() + 1, left.end(), right.begin() + 1, right.end());
 }
 
-/// Integers may index a table, so they stay among values that are known to be legal.
-std::pair<double, double> integer_range(const TensorSpec& spec, DType dtype) {
-  if (spec.example && spec.example->size() > 0) {
-    std::pair range{HUGE_VAL, -HUGE_VAL};
-    for (std::size_t i = 0; i < spec.example->size(); ++i) {
-      range = {std::min(range.first, spec.example->at(i)), std::max(range.second, spec.example->at(i))};
-    }
-    return range;
-  }
-  if (dtype == DType::uint8) return {0, 255};
-  if (dtype == DType::int8) return {-128, 127};
-  return {0, 1};
+Tensor filled(const Tensor& value, const Shape& shape) {
+  Tensor tensor{value.dtype, shape, {}};
+  for (std::size_t left = element_count(shape); left > 0; --left) tensor.append(value);
+  return tensor;
 }
 
 }  // namespace
 
-bool Feed::is_generated(std::size_t input) const {
-  const GivenInput& given = given_.inputs[input];
-  return !given.tensor && !given.samples && !given.fill;
-}
-
-std::size_t Feed::sample_count() const {
-  const auto input =
-      std::ranges::find_if(given_.inputs, [](const GivenInput& given) { return given.samples.has_value(); });
-  return input == given_.inputs.end() ? 0 : static_cast<std::size_t>(input->samples->shape.front());
-}
-
 std::size_t Feed::size() const {
+  if (!given_.expected.empty()) return given_.expected.size();
   const auto batch = static_cast<std::size_t>(std::max<std::int64_t>(1, workload_.batch));
-  std::size_t calls = std::max<std::size_t>(1, (std::min(sample_count(), max_samples) + batch - 1) / batch);
-  for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
-    if (is_generated(input)) calls = std::max(calls, float_ranges.size());
+  std::size_t calls = 1;
+  for (const GivenInput& input : given_.inputs) {
+    const std::size_t samples = input.samples ? std::min(input.samples->row_count(), max_samples) : 0;
+    calls = std::max(
+        {calls, input.calls.size(), (samples + batch - 1) / batch, input.has_values() ? 0 : generated_calls});
   }
   return calls;
 }
@@ -73,15 +39,13 @@ Tensors Feed::call(std::size_t index) const {
   for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
     const GivenInput& given = given_.inputs[input];
     const Shape& shape = workload_.inputs[input].shape;
-    if (given.tensor) {
-      tensors.push_back(*given.tensor);
+    if (!given.calls.empty()) {
+      tensors.push_back(given.calls[index % given.calls.size()]);
     } else if (given.samples) {
-      tensors.push_back(take_rows(*given.samples, index * static_cast<std::size_t>(shape.front()), shape));
-    } else if (given.fill) {
-      Tensor& tensor = tensors.emplace_back(Tensor::zeros(given.dtype, shape));
-      for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set(i, *given.fill);
+      const auto rows = static_cast<std::size_t>(shape.front());
+      tensors.push_back(given.samples->rows(index * rows, rows));
     } else {
-      tensors.push_back(generate(input, index));
+      tensors.push_back(given.fill ? filled(*given.fill, shape) : generate(input, index));
     }
   }
   return tensors;
@@ -93,29 +57,16 @@ Tensor Feed::generate(std::size_t input, std::size_t call) const {
   if (call == 0 && spec.example && spec.example->size() > 0) {
     if (spec.example->shape == wanted.shape) return *spec.example;
     if (same_after_axis_0(spec.example->shape, wanted.shape))
-      return take_rows(*spec.example, 0, wanted.shape);
+      return Array::of(*spec.example).rows(0, static_cast<std::size_t>(wanted.shape.front()));
   }
-  Random random(seed_ ^ ((call + 1) << 32) ^ ((input + 1) << 48));
-  Tensor tensor = Tensor::zeros(wanted.dtype, wanted.shape);
-  const std::size_t count = tensor.size();
-  if (is_float(wanted.dtype)) {
-    const auto [low, high] = float_ranges[call % float_ranges.size()];
-    for (std::size_t i = 0; i < count; ++i) tensor.set(i, low + (high - low) * random.uniform());
-    return tensor;
-  }
-  const auto [low, high] = integer_range(spec, wanted.dtype);
-  const std::size_t row = wanted.shape.empty() ? 1 : static_cast<std::size_t>(wanted.shape.back());
-  for (std::size_t i = 0; i < count; ++i) {
-    // Each row starts with the top value, so that a mask never hides a whole row.
-    tensor.set(i, row > 1 && i % row == 0 ? high : std::floor(low + (high - low + 1) * random.uniform()));
-  }
-  return tensor;
+  return Recipe(spec, wanted.dtype)
+      .make(wanted.shape, call, seed_ ^ (std::uint64_t{call + 1} << 32) ^ (std::uint64_t{input + 1} << 48));
 }
 
 std::string Feed::origin() const {
   std::vector<std::string> parts;
   for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
-    if (!is_generated(input)) {
+    if (given_.inputs[input].has_values()) {
       add_once(parts, "your data");
       continue;
     }

@@ -13,13 +13,14 @@ class Feed {
 
   /// How many different calls there are; at least one.
   std::size_t size() const;
+  /// Past `size()`, samples go on until they start over.
   Tensors call(std::size_t index) const;
+  /// One for each sample, if the user gave any.
+  const std::optional<Tensor>& labels() const { return given_.labels; }
   /// Where the values come from, in a few words.
   std::string origin() const;
 
  private:
-  bool is_generated(std::size_t input) const;
-  std::size_t sample_count() const;
   Tensor generate(std::size_t input, std::size_t call) const;
 
   const ModelDescription& model_;

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "data/arrays.hpp"
 #include "data/data_set.hpp"
+#include "data/recipe.hpp"
 #include "os/files.hpp"
 
 namespace bakeoff {
@@ -45,14 +46,10 @@ std::vector<std::int64_t> parse_sizes(std::string_view flag, const std::string& 
   return values;
 }
 
-std::vector<std::string> open_dimension_names(const ModelDescription& model) {
-  std::vector<std::string> names;
-  for (const auto& input : model.inputs) {
-    for (const auto& dimension : input.dimensions.value_or(std::vector<Dimension>{})) {
-      if (!dimension.size && !dimension.name.empty()) add_once(names, dimension.name);
-    }
-  }
-  return names;
+/// "seq" stands for the one dimension whose name begins so, since exporters spell it in many ways.
+std::string spelt_out(const std::string& text, std::vector<std::string> names) {
+  std::erase_if(names, [](const std::string& name) { return !lower_case(name).starts_with("seq"); });
+  return text.starts_with("seq=") && names.size() == 1 ? names[0] + text.substr(3) : text;
 }
 
 std::optional<std::vector<double>> parse_numbers(const std::string& text) {
@@ -81,20 +78,48 @@ Shape shape_for_values(const TensorSpec& spec, const GivenInput& input, std::siz
   return shape;
 }
 
+/// Values typed on the command line, in one dimension; nothing if the text names a file.
+std::optional<Tensor> parse_typed(const std::string& text, DType dtype) {
+  if (dtype != DType::string) {
+    const auto numbers = parse_numbers(text);
+    return numbers ? std::optional(Tensor::of(DType::float64, {std::ssize(*numbers)}, *numbers))
+                   : std::nullopt;
+  }
+  const std::string extension = lower_case(fs::path(text).extension());
+  if (extension == ".npy" || extension == ".npz" || extension == ".pb") return std::nullopt;
+  const auto words = split(text, ',');
+  return Tensor::of_strings({std::ssize(words)}, words);
+}
+
+/// Throws InputError for values that the input's type or its table cannot take.
+Tensor admitted(const TensorSpec& spec, DType dtype, const Tensor& values) {
+  auto result = cast(values, dtype);
+  if (!result)
+    throw InputError("input \"{}\" is {}, which cannot hold the {} values given for it", spec.name,
+                     name_of(dtype), name_of(values.dtype));
+  const auto rows = static_cast<double>(spec.usage.binding_rows.value_or(0));
+  for (std::size_t i = 0; rows > 0 && dtype != DType::string && i < result->size(); ++i) {
+    if (!(result->at(i) >= -rows && result->at(i) < rows)) {
+      throw InputError("input \"{}\" is given {}, but it indexes a table whose rows are 0 to {}", spec.name,
+                       result->at(i), rows - 1);
+    }
+  }
+  return std::move(*result);
+}
+
 class Reader {
  public:
   explicit Reader(const ModelDescription& model) : model_(model), names_(names_of(model.inputs)) {
     for (const auto& spec : model.inputs) {
-      if (!spec.dtype)
-        throw InputError("input \"{}\" is of type {}; bakeoff feeds only tensors of numbers and booleans",
-                         spec.name, spec.kind);
+      if (!spec.dtype || spec.container == Container::maps)
+        throw InputError("input \"{}\" is of a type that bakeoff cannot feed: {}", spec.name, spec.kind);
       given.inputs.push_back({.dtype = *spec.dtype});
     }
   }
 
   void dimension(const std::string& text) {
     const auto names = open_dimension_names(model_);
-    const auto [index, value] = assign("--dim", text, names, "open dimension");
+    const auto [index, value] = assign("--dim", spelt_out(text, names), names, "open dimension");
     if (std::ranges::count(given.dimensions, names[index], &GivenDimension::name) > 0) {
       throw InputError("--dim {} is given twice; list its sizes in one flag", names[index]);
     }
@@ -104,70 +129,101 @@ class Reader {
   void shape(const std::string& text) {
     const auto [index, value] = assign("--shape", text, names_, "input");
     if (given.inputs[index].shape) throw InputError("--shape is given twice for input \"{}\"", names_[index]);
-    given.inputs[index].shape = parse_sizes("--shape", text, value);
+    given.inputs[index].shape = value == "scalar" ? Shape{} : parse_sizes("--shape", text, value);
   }
 
   void input(const std::string& text) {
     const auto [index, value] = assign("--input", text, names_, "input");
+    const TensorSpec& spec = model_.inputs[index];
     GivenInput& input = unclaimed(index);
-    const auto numbers = parse_numbers(value);
-    if (!numbers) {
-      input.tensor = with_batch_axis(converted(index, read_array(value), true), model_.inputs[index]);
+    auto typed = spec.container == Container::tensor ? parse_typed(value, input.dtype) : std::nullopt;
+    if (!typed) return add_call(index, read_value(value, spec).tensor);
+    if (typed->size() == 1) {
+      input.fill = admitted(spec, input.dtype, *typed);
       return;
     }
-    const Shape shape =
-        numbers->size() == 1 ? Shape{} : shape_for_values(model_.inputs[index], input, numbers->size());
-    if (element_count(shape) != numbers->size()) {
-      throw InputError("--input {}: {} values do not fill its shape {}", names_[index], numbers->size(),
-                       format_dimensions(model_.inputs[index]));
-    }
-    Tensor tensor = converted(index, Tensor::of(DType::float64, shape, *numbers), false);
-    if (numbers->size() == 1) {
-      input.fill = numbers->front();
-    } else {
-      input.tensor = std::move(tensor);
-    }
+    const Shape shape = shape_for_values(spec, input, typed->size());
+    if (element_count(shape) != typed->size())
+      throw InputError("--input {}: {} values do not fill its shape {}", spec.name, typed->size(),
+                       format_dimensions(spec));
+    input.calls.emplace_back(admitted(spec, input.dtype, *typed)).shape = shape;
   }
 
-  void data(const fs::path& path) {
-    DataSet set = read_data_set(path, model_);
+  void data(const fs::path& path, const std::optional<fs::path>& labels) {
+    std::vector<std::size_t> wanted;
+    for (std::size_t index = 0; index < names_.size(); ++index) {
+      if (!given.inputs[index].has_values()) wanted.push_back(index);
+    }
+    DataSet set = read_data_set(path, model_, wanted, labels.has_value());
     given.expected = std::move(set.expected);
-    for (auto& [index, tensor] : set.inputs) {
-      GivenInput& input = unclaimed(index);
-      tensor = converted(index, std::move(tensor), true);
-      if (set.one_call || tensor.shape.empty()) {
-        input.tensor = std::move(tensor);
+    for (std::size_t index = 0; !set.calls.empty() && index < names_.size(); ++index) {
+      unclaimed(index);
+      for (const Tensors& call : set.calls) add_call(index, call[index]);
+    }
+    std::size_t samples = 0;
+    for (auto& [index, array] : set.samples) {
+      unclaimed(index);
+      if (array.shape.empty()) {
+        add_call(index, array.whole());
       } else {
-        input.samples = std::move(tensor);
+        samples = array.row_count();
+        add_samples(index, std::move(array), labels.has_value());
       }
     }
+    if (labels && samples == 0) throw InputError("--labels needs samples in --data, not whole calls");
+    if (labels) given.labels = read_labels(*labels, samples, set.files);
+  }
+
+  void note_generated() {
+    std::vector<std::string> parts;
+    for (std::size_t index = 0; index < names_.size(); ++index) {
+      const Recipe recipe(model_.inputs[index], given.inputs[index].dtype);
+      if (!given.inputs[index].has_values() && recipe.is_particular())
+        parts.push_back(fmt::format("\"{}\" is {}", names_[index], recipe.describe()));
+    }
+    if (!parts.empty()) given.notes.push_back("Generated " + join(parts, "; ") + ".");
   }
 
   Given given;
 
  private:
   GivenInput& unclaimed(std::size_t index) {
-    GivenInput& input = given.inputs[index];
-    if (input.tensor || input.samples || input.fill)
+    if (given.inputs[index].has_values())
       throw InputError("input \"{}\" is given values twice", names_[index]);
-    return input;
+    return given.inputs[index];
   }
 
-  Tensor converted(std::size_t index, Tensor tensor, bool from_file) {
+  /// The input's type, once a file of type `found` has been given for it.
+  DType settle_type(std::size_t index, DType found) {
     DType& dtype = given.inputs[index].dtype;
     // A model that declares nothing takes the file's type; but float64 is only NumPy's default.
-    const bool undeclared = model_.from_example && !model_.inputs[index].example;
-    if (undeclared && from_file && tensor.dtype != DType::float64) dtype = tensor.dtype;
-    if (tensor.dtype == dtype) return tensor;
-    auto result = cast(tensor, dtype);
-    if (!result)
-      throw InputError("input \"{}\" is {}, which cannot hold the values given for it", names_[index],
-                       name_of(dtype));
-    if (from_file) {
-      given.notes.push_back(fmt::format("The values for \"{}\" were cast from {} to {}, without scaling.",
-                                        names_[index], name_of(tensor.dtype), name_of(dtype)));
-    }
-    return std::move(*result);
+    if (model_.from_example && !model_.inputs[index].example && found != DType::float64) dtype = found;
+    if (found != dtype)
+      add_once(given.notes, fmt::format("The values for \"{}\" were cast from {} to {}, without scaling.",
+                                        names_[index], name_of(found), name_of(dtype)));
+    return dtype;
+  }
+
+  void add_call(std::size_t index, const Tensor& values) {
+    const TensorSpec& spec = model_.inputs[index];
+    Tensor& tensor =
+        given.inputs[index].calls.emplace_back(admitted(spec, settle_type(index, values.dtype), values));
+    const bool is_scalar = spec.dimensions && spec.dimensions->empty() && tensor.size() == 1;
+    tensor.shape = is_scalar ? Shape{} : fitted_shape(tensor.shape, spec);
+  }
+
+  void add_samples(std::size_t index, Array array, bool all) {
+    array.dtype = settle_type(index, array.dtype);
+    array.read = [spec = model_.inputs[index], dtype = array.dtype, read = std::move(array.read)](
+                     std::size_t first, std::size_t count) {
+      return admitted(spec, dtype, read(first, count));
+    };
+    std::int64_t used = max_samples;
+    for (const std::int64_t batch : given.batches) used = std::max(used, batch);
+    if (!all) array.shape.front() = std::min(array.shape.front(), used);
+    for (std::size_t row = 0; row < array.row_count();)
+      row += static_cast<std::size_t>(array.some_rows(row).shape.front());
+    given.inputs[index].samples = std::move(array);
   }
 
   const ModelDescription& model_;
@@ -182,7 +238,9 @@ Given read_given(const ModelDescription& model, const InputFlags& flags) {
   for (const auto& text : flags.dimensions) reader.dimension(text);
   for (const auto& text : flags.shapes) reader.shape(text);
   for (const auto& text : flags.inputs) reader.input(text);
-  if (flags.data) reader.data(*flags.data);
+  if (flags.labels && !flags.data) throw InputError("--labels needs --data, the samples that they label");
+  if (flags.data) reader.data(*flags.data, flags.labels);
+  reader.note_generated();
   return std::move(reader.given);
 }
 

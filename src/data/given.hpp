@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "data/array.hpp"
 #include "model/description.hpp"
 
 namespace bakeoff {
@@ -16,16 +17,18 @@ struct InputFlags {
   std::vector<std::string> dimensions;  ///< NAME=16,128
   std::vector<std::string> shapes;      ///< NAME=1x3x224x224
   std::vector<std::string> inputs;      ///< NAME=FILE.npy or NAME=3,4
-  std::optional<std::filesystem::path> data;
+  std::optional<std::filesystem::path> data, labels, tokenizer;
 };
 
-/// At most one of `tensor`, `samples` and `fill` is set; with none, values are generated.
+/// At most one of `calls`, `samples` and `fill` is set; with none, values are generated.
 struct GivenInput {
   DType dtype = DType::float32;
   std::optional<Shape> shape;
-  std::optional<Tensor> tensor;   ///< The same for every call.
-  std::optional<Tensor> samples;  ///< Along axis 0, to be batched.
-  std::optional<double> fill;
+  Tensors calls;                 ///< Whole calls' tensors of one shape, used in turn.
+  std::optional<Array> samples;  ///< Along axis 0, to be batched.
+  std::optional<Tensor> fill;    ///< One value for every element.
+
+  bool has_values() const { return !calls.empty() || samples || fill; }
 };
 
 struct GivenDimension {
@@ -36,12 +39,14 @@ struct GivenDimension {
 struct Given {
   std::vector<std::int64_t> batches;
   std::vector<GivenDimension> dimensions;
-  std::vector<GivenInput> inputs;   ///< One for each of the model's.
-  std::optional<Tensors> expected;  ///< The outputs that the user vouches for.
+  std::vector<GivenInput> inputs;  ///< One for each of the model's.
+  std::vector<Tensors> expected;   ///< For each call, the outputs that the user vouches for; or none.
+  std::optional<Tensor> labels;    ///< One for each sample.
   std::vector<std::string> notes;
 };
 
-/// Reads the files that the flags name. Throws InputError for anything that cannot take effect.
+/// Opens the files that the flags name, and reads once through the samples that the run will use, so that a
+/// bad one is found now. Throws InputError for anything that cannot take effect.
 Given read_given(const ModelDescription& model, const InputFlags& flags);
 
 }  // namespace bakeoff

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
+#include "data/recipe.hpp"
 
 namespace bakeoff {
 namespace {
@@ -11,7 +13,16 @@ constexpr std::size_t max_workloads = 10'000;
 
 using Sizes = std::map<std::string, std::int64_t>;
 
+/// A size to propose for an open dimension that is not the batch.
+std::int64_t typical_size(const TensorSpec& spec, std::size_t axis, std::int64_t batch) {
+  const auto& dimensions = *spec.dimensions;
+  if (dimensions.size() >= 4) return axis == 1 && dimensions.back().size.value_or(5) > 4 ? 3 : 224;
+  if (dimensions.size() == 3 && axis == 1 && dimensions[0].size > 1) return batch;  // A recurrent state.
+  return is_float(*spec.dtype) && axis + 1 == dimensions.size() ? 512 : 128;
+}
+
 bool has_open_axis_0(const TensorSpec& spec) {
+  if (spec.container != Container::tensor) return false;
   return !spec.dimensions || (!spec.dimensions->empty() && !spec.dimensions->front().size);
 }
 
@@ -42,6 +53,7 @@ class Resolver {
       workload_.inputs[i].shape = stated[i] ? *stated[i] : derived_shape(i);
       element_count(workload_.inputs[i].shape);
     }
+    ask_for_what_is_missing();
     if (asked_batch_ && std::ranges::none_of(workload_.inputs, &WorkloadInput::batched) &&
         *asked_batch_ != fixed_batch()) {
       workload_.unsupported = fmt::format(
@@ -54,7 +66,7 @@ class Resolver {
  private:
   std::optional<Shape> own_shape(std::size_t index) const {
     const GivenInput& input = given_.inputs[index];
-    return input.tensor ? input.tensor->shape : input.shape;
+    return input.calls.empty() ? input.shape : input.calls.front().shape;
   }
 
   bool is_batched(std::size_t index) const {
@@ -62,6 +74,7 @@ class Resolver {
     const auto shape = own_shape(index);
     if (!has_open_axis_0(spec) || (shape && shape->empty())) return false;
     if (!spec.dimensions && given_.inputs[index].fill && !shape) return false;
+    if (shape && !spec.usage.decides.empty()) return false;
     // Without --batch, a shape may give an open axis 0 that is no batch a size of its own.
     return !shape || asked_batch_ || shape->front() == workload_.batch;
   }
@@ -79,7 +92,7 @@ class Resolver {
     for (std::size_t i = 0; i < model_.inputs.size(); ++i) {
       const TensorSpec& spec = model_.inputs[i];
       const auto shape = own_shape(i);
-      if (!has_open_axis_0(spec)) continue;
+      if (!has_open_axis_0(spec) || (shape && !spec.usage.decides.empty())) continue;
       if (spec.dimensions && sizes_.contains(spec.dimensions->front().name))
         return sizes_[spec.dimensions->front().name];
       if (shape && !shape->empty()) return shape->front();
@@ -90,7 +103,7 @@ class Resolver {
       return fallback.value_or(1);
     }
     for (const auto& spec : model_.inputs) {
-      if (spec.dimensions->size() > 1) return *spec.dimensions->front().size;
+      if (spec.dimensions && spec.dimensions->size() > 1) return *spec.dimensions->front().size;
     }
     return 1;
   }
@@ -112,8 +125,8 @@ class Resolver {
     std::optional<Shape> shape = input.shape;
     if (shape && batched) shape->front() = workload_.batch;
 
-    if (input.tensor || input.samples) {
-      Shape own = input.tensor ? input.tensor->shape : input.samples->shape;
+    if (!input.calls.empty() || input.samples) {
+      Shape own = input.samples ? input.samples->shape : input.calls.front().shape;
       if (input.samples && !has_open_axis_0(spec) && !spec.dimensions->empty())
         own.front() = *spec.dimensions->front().size;
       if (input.samples && has_open_axis_0(spec)) own.front() = shape ? shape->front() : workload_.batch;
@@ -141,10 +154,12 @@ class Resolver {
     const TensorSpec& spec = model_.inputs[index];
     if (!spec.dimensions && given_.inputs[index].fill) return {};
     if (!spec.dimensions) {
-      throw InputError(
-          "the model does not record a shape for input \"{0}\"; give one, such as --shape {0}=1x3x224x224",
-          spec.name);
+      if (spec.container == Container::tensor)
+        lack(fmt::format("the model records no shape for input \"{}\"", spec.name),
+             fmt::format("--shape {}=1x3x224x224", spec.name));
+      return {};
     }
+    std::vector<std::string> open;
     Shape shape;
     for (const auto& dimension : *spec.dimensions) {
       if (dimension.size) {
@@ -156,29 +171,41 @@ class Resolver {
       } else if (spec.example) {
         shape.push_back(spec.example->shape[shape.size()]);
       } else {
-        throw InputError("input \"{}\" {} has open dimensions; give {}", spec.name, format_dimensions(spec),
-                         flags_to_type(spec));
+        shape.push_back(typical_size(spec, shape.size(), workload_.batch));
+        open.push_back(dimension.name.empty()
+                           ? ""
+                           : fmt::format("--dim {}={}", shell_word(dimension.name), shape.back()));
+        if (!dimension.name.empty()) sizes_[dimension.name] = shape.back();
       }
     }
+    if (std::ranges::count(open, "") > 0)
+      open = {fmt::format("--shape {}={}", shell_word(spec.name), format_shape(shape))};
+    if (!open.empty())
+      lack(fmt::format("input \"{}\" {} has open dimensions", spec.name, format_dimensions(spec)),
+           join(open, " "));
     return shape;
   }
 
-  std::string flags_to_type(const TensorSpec& spec) const {
-    std::string named;
-    std::string shape;
-    bool all_named = true;
-    for (const auto& dimension : *spec.dimensions) {
-      const bool missing = !dimension.size && !shape.empty() && !sizes_.contains(dimension.name);
-      if (missing && !dimension.name.empty())
-        named += fmt::format("{}--dim {}=SIZE", named.empty() ? "" : " ", dimension.name);
-      all_named = all_named && !(missing && dimension.name.empty());
-      const std::int64_t size = dimension.size.value_or(
-          sizes_.contains(dimension.name) ? sizes_.at(dimension.name) : workload_.batch);
-      shape += (shape.empty() ? "" : "x") + (missing ? "SIZE" : std::to_string(size));
-    }
-    return all_named ? named : fmt::format("--shape {}={}", spec.name, shape);
+  void lack(std::string what, std::string flags) {
+    lacking_.push_back(std::move(what));
+    flags_to_type_.push_back(std::move(flags));
   }
 
+  /// Everything at once, so that the user types one more command and not three.
+  void ask_for_what_is_missing() {
+    for (std::size_t i = 0; i < model_.inputs.size(); ++i) {
+      const TensorSpec& spec = model_.inputs[i];
+      const Recipe recipe(spec, given_.inputs[i].dtype);
+      if (given_.inputs[i].has_values() || recipe.refusal().empty()) continue;
+      lack(fmt::format("input \"{}\" {}, so its values cannot be made up", spec.name, recipe.refusal()),
+           fmt::format("--input {}={}", shell_word(spec.name), recipe.suggestion()));
+    }
+    if (!lacking_.empty())
+      throw InputError("{}; give what your application uses, such as: {}", join(lacking_, "; "),
+                       join(flags_to_type_, " "));
+  }
+
+  std::vector<std::string> lacking_, flags_to_type_;
   const ModelDescription& model_;
   const Given& given_;
   std::optional<std::int64_t> asked_batch_;

@@ -10,14 +10,14 @@ namespace {
 
 constexpr const char* entry_file = ".entry.json";
 
-std::string hash_contents(const fs::path& folder) {
-  return hash_folder(folder, [](const fs::path& path) { return path.filename() != entry_file; });
+std::string hash_contents(const FileHashes& hashes, const fs::path& folder) {
+  return hashes.of_folder(folder, [](const fs::path& path) { return path.filename() != entry_file; });
 }
 
-std::optional<Artifact> read_entry(const fs::path& folder) {
+std::optional<Artifact> read_entry(const FileHashes& hashes, const fs::path& folder) {
   try {
     const Json entry = Json::parse(read_text(folder / entry_file).value_or(""));
-    if (entry.at("hash") != hash_contents(folder)) return std::nullopt;
+    if (entry.at("hash") != hash_contents(hashes, folder)) return std::nullopt;
     return Artifact{.path = folder / entry.at("file").get<std::string>(),
                     .key = folder.filename(),
                     .bytes = entry.at("bytes"),
@@ -34,16 +34,19 @@ std::optional<Artifact> read_entry(const fs::path& folder) {
 std::optional<Artifact> ArtifactCache::find(const std::string& key) const {
   std::error_code ignored;
   if (!fs::exists(folder_ / key, ignored)) return std::nullopt;
-  auto artifact = read_entry(folder_ / key);
+  auto artifact = read_entry(hashes_, folder_ / key);
   if (!artifact) fs::remove_all(folder_ / key, ignored);
   return artifact;
 }
 
 Artifact ArtifactCache::store(const Artifact& made) const {
   const fs::path folder = made.path.parent_path();
-  const Json entry{
-      {"file", made.path.filename().string()}, {"hash", hash_contents(folder)}, {"bytes", made.bytes},
-      {"convert_s", made.convert_s},           {"notes", made.notes},           {"facts", made.facts}};
+  const Json entry{{"file", made.path.filename().string()},
+                   {"hash", hash_contents(hashes_, folder)},
+                   {"bytes", made.bytes},
+                   {"convert_s", made.convert_s},
+                   {"notes", made.notes},
+                   {"facts", made.facts}};
   replace_file(folder / entry_file, [&](std::ostream& out) { out << dump(entry); });
 
   std::error_code error;

@@ -1,7 +1,7 @@
 // A file that a worker can load, and the cache that keeps the converted ones.
 #pragma once
 
-#include "os/files.hpp"
+#include "os/hashes.hpp"
 #include "worker/protocol.hpp"
 
 namespace bakeoff {
@@ -12,6 +12,7 @@ struct Artifact {
   std::uint64_t bytes = 0;  ///< With its side files.
   double convert_s = 0;     ///< Of all the steps that made it.
   bool cached = true;       ///< None of those steps ran in this run.
+  bool is_faithful = true;  ///< Every one of those steps is; see Step::is_faithful.
   std::vector<std::string> route;
   std::vector<std::string> notes;
   Settings facts;
@@ -20,7 +21,7 @@ struct Artifact {
 /// An entry is a folder that appears by one rename, and is checked against its hash whenever it is used.
 class ArtifactCache {
  public:
-  explicit ArtifactCache(fs::path folder) : folder_(std::move(folder)) {}
+  ArtifactCache(fs::path folder, const FileHashes& hashes) : folder_(std::move(folder)), hashes_(hashes) {}
 
   /// A damaged entry is removed and not found.
   std::optional<Artifact> find(const std::string& key) const;
@@ -30,6 +31,7 @@ class ArtifactCache {
 
  private:
   fs::path folder_;
+  const FileHashes& hashes_;
 };
 
 /// Of every file under the folder, and of the one file if `path` is one.

@@ -9,8 +9,7 @@
 namespace bakeoff {
 namespace {
 
-constexpr const char* no_python =
-    "it needs Python 3.11 or later; put python3 on the PATH or set BAKEOFF_PYTHON";
+constexpr const char* no_python = "needs Python 3.11 or later; put python3 on the PATH or set BAKEOFF_PYTHON";
 
 std::vector<fs::path> backend_folders(const fs::path& home) {
   auto roots = split(environment_variable("BAKEOFF_BACKENDS").value_or(""), ':');
@@ -137,16 +136,22 @@ BackendChoice Catalog::choose(const std::string& text) const {
 }
 
 std::string Catalog::missing_for(const Route& route) const {
-  if (!route.empty() && !python_.executable()) return no_python;
+  std::vector<std::string> packages;
+  for (const auto& name : route)
+    packages.insert(packages.end(), step(name).needs.begin(), step(name).needs.end());
+  const std::string missing = route.empty() ? "" : missing_packages(packages);
+  return missing.empty() ? "" : "converting " + missing;
+}
+
+std::string Catalog::missing_packages(const std::vector<std::string>& packages) const {
+  if (!python_.executable()) return no_python;
   std::vector<std::string> missing;
-  for (const auto& name : route) {
-    for (const auto& package : step(name).needs) {
-      if (!python_.package(package)) add_once(missing, split(package, '|').front());
-    }
+  for (const auto& package : packages) {
+    if (!python_.package(package)) add_once(missing, split(package, '|').front());
   }
-  return missing.empty() ? ""
-                         : fmt::format("converting needs {}; run: pip install {}", list_in_words(missing),
-                                       join(missing, " "));
+  return missing.empty()
+             ? ""
+             : fmt::format("needs {}; run: pip install {}", list_in_words(missing), join(missing, " "));
 }
 
 }  // namespace bakeoff

@@ -33,6 +33,8 @@ class Catalog {
   BackendChoice choose(const std::string& text) const;
   /// What must be installed before these steps can run, and how. Empty if nothing.
   std::string missing_for(const Route& route) const;
+  /// The same for a step that needs these packages, as the end of a sentence.
+  std::string missing_packages(const std::vector<std::string>& packages) const;
 
  private:
   Backend examine(Manifest manifest) const;

@@ -35,6 +35,7 @@ Context::Context(Progress& progress_sink)
     : progress(progress_sink),
       home(executable_path().parent_path().parent_path()),
       cache(cache_folder()),
+      hashes(cache / "hashes"),
       probe(environment_variable("BAKEOFF_SYSTEM_ROOT").value_or("/"), allowed_cpus()),
       machine(probe.machine()),
       scratch(cache / "scratch"),

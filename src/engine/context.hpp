@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/progress.hpp"
+#include "os/hashes.hpp"
 #include "os/probe.hpp"
 #include "os/process.hpp"
 #include "os/scratch.hpp"
@@ -19,6 +20,7 @@ class Context {
   Progress& progress;
   const fs::path home;  ///< The installation: bin/, backends/, include/ and the Python package.
   const fs::path cache;
+  const FileHashes hashes;
   const Probe probe;
   const Machine machine;
   Scratch scratch;

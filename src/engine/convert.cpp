@@ -23,7 +23,7 @@ class Converter {
   Converter(Context& context, const Catalog& catalog, double step_limit_s, double total_limit_s)
       : context_(context),
         catalog_(catalog),
-        cache_(context.cache / "artifacts"),
+        cache_(context.cache / "artifacts", context.hashes),
         step_limit_s_(step_limit_s),
         deadline_(context.supervisor, total_limit_s) {}
 
@@ -79,6 +79,7 @@ class Converter {
       artifact.bytes = made.bytes;
       artifact.convert_s += made.convert_s;
       artifact.cached = artifact.cached && made.cached;
+      artifact.is_faithful = artifact.is_faithful && step.is_faithful;
       artifact.route.push_back(name);
       artifact.notes.insert(artifact.notes.end(), made.notes.begin(), made.notes.end());
       for (const auto& [fact, value] : made.facts) artifact.facts[fact] = value;
@@ -127,7 +128,7 @@ class Converter {
     parts.add(step.name).add(context_.machine.cpu).add(join(context_.machine.instruction_sets));
     for (const auto& folder : {step.script.parent_path(), context_.home, context_.home / "sources",
                                context_.home / "include/bakeoff"}) {
-      parts.add(hash_folder(folder, is_code));
+      parts.add(context_.hashes.of_folder(folder, is_code));
     }
     // The path has the version in it, and a compiled adapter is tied to the place of its libraries.
     for (const auto& name : step.needs)

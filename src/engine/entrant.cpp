@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/accuracy.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -15,7 +16,7 @@ std::optional<std::string> take(Settings& facts, const std::string& key) {
 
 }  // namespace
 
-Entrant::Entrant(Course& course, const Candidate& candidate, Row& row)
+Entrant::Entrant(Course& course, Candidate& candidate, Row& row)
     : course_(course),
       candidate_(candidate),
       row_(row),
@@ -38,6 +39,43 @@ void Entrant::attempt(Action action) {
 }
 
 void Entrant::qualify() {
+  const Row untried = row_;
+  first_launch();
+  if (!may_be_the_files_fault(row_.status) || (row_.stage != "load" && row_.stage != "check")) return;
+  const Row refused = row_;
+  std::string last_word;
+  do {
+    row_ = untried;
+    if (const auto obstacle = course_.preparer.reroute(candidate_, &row_)) {
+      if (!obstacle->empty()) last_word = "no other route could be tried: " + abridged(*obstacle, 200);
+      break;
+    }
+    check_ = course_.fresh_check;
+    first_launch();
+    if (row_.status == Status::ok) {
+      row_.notes.insert(row_.notes.begin(), fmt::format("could not run {}: {}",
+                                                        refused.setup.route.empty() ? "the file as it is"
+                                                                                    : "its first conversion",
+                                                        abridged(refused.reason, 200)));
+      return;
+    }
+    if (row_.status == Status::mismatch) last_word = "ran a copy made by another route, but " + row_.reason;
+    worker_.reset();
+  } while (row_.status != Status::timeout);
+  row_ = refused;
+  if (!last_word.empty()) row_.notes.push_back(last_word);
+}
+
+void Entrant::score() {
+  if (!course_.feed.labels()) return;
+  course_.launcher.context.progress.detail("scoring " + row_.name);
+  Scorecard card(*course_.feed.labels());
+  for (std::size_t call = 0; !card.is_complete(); ++call)
+    card.add(worker_->answer(course_.feed.call(call), false).tensors, row_.batch);
+  row_.accuracy = card.result();
+}
+
+void Entrant::first_launch() {
   attempt([&] {
     const Stopwatch watch;
     worker_.emplace(course_.launcher, candidate_, log_).collect();
@@ -52,7 +90,11 @@ void Entrant::qualify() {
       is_reference_ = true;
     }
     check_answers(course_.reference->answers.size(), course_.effort.check_cap_s);
+    const Stopwatch scoring;
+    score();
+    const double scoring_s = scoring.seconds();
     warm_up();
+    first_launch_s_ = watch.seconds() - scoring_s;
   });
 }
 
@@ -87,6 +129,16 @@ void Entrant::check_answers(std::size_t calls, double cap_s) {
     if (call * static_cast<std::size_t>(row_.batch) >= 2 && watch.seconds() > cap_s) break;
     const auto reply = worker_->answer(course_.feed.call(call), call < timed_calls);
     if (!row_.setup.first_call_s) row_.setup.first_call_s = reply.body.seconds;
+    for (const std::size_t output : course_.batched_outputs) {
+      const bool is_single = output < reply.tensors.size() && !reply.tensors[output].shape.empty() &&
+                             reply.tensors[output].shape[0] == 1;
+      if (!is_single || row_.batch == 1) continue;
+      const std::string reason = fmt::format(
+          "an output that is declared to follow the batch size has shape {} at batch {}: the model has a "
+          "batch size baked in; export it again",
+          format_shape(reply.tensors[output].shape), row_.batch);
+      throw Fault{Status::failed, "check", reason, course_.launcher.context.keep_log(log_, reason)};
+    }
     check_.add(course_.reference->answers[call], reply.tensors);
     kept_ = std::min(call + 1, timed_calls);
   }

@@ -9,19 +9,22 @@ namespace bakeoff {
 /// What the entrants of one workload share.
 struct Course {
   Launcher launcher;
+  Preparer preparer;
   const Feed& feed;
   Effort effort;
   AnswerCheck fresh_check;
   std::optional<Reference> reference;  ///< If there is none, the first entrant to answer becomes it.
   std::string uncompared;              ///< Outputs that nobody is judged on, if any.
+  std::vector<std::size_t> batched_outputs;
 };
 
 /// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
 class Entrant {
  public:
-  Entrant(Course& course, const Candidate& candidate, Row& row);
+  Entrant(Course& course, Candidate& candidate, Row& row);
 
   /// The first launch. It runs alone, so its costs are recorded, and it answers as many calls as time allows.
+  /// If the runtime refuses the artifact, the candidate's other routes are tried.
   void qualify();
 
   /// A later launch, in three parts so that several can load side by side.
@@ -37,26 +40,32 @@ class Entrant {
 
   bool can_run() const { return row_.status == Status::ok || row_.status == Status::mismatch; }
   bool is_reference() const { return is_reference_; }
+  bool is_faithful() const { return candidate_.is_faithful; }
   double call_s() const { return call_s_; }
+  /// What the first launch took, without the work that later ones do not repeat: routes that failed, and
+  /// labels.
+  double first_launch_s() const { return first_launch_s_; }
   Row& row() { return row_; }
 
  private:
   template <typename Action>
   void attempt(Action action);
+  void first_launch();
+  void score();
   void read_back(Settings facts);
   void check_answers(std::size_t calls, double cap_s);
   void judge(const std::string& stage);
   void warm_up();
 
   Course& course_;
-  const Candidate& candidate_;
+  Candidate& candidate_;
   Row& row_;
   fs::path log_;
   AnswerCheck check_;
   std::optional<Worker> worker_;
   std::size_t kept_ = 0;
   std::optional<std::size_t> last_timed_;
-  double call_s_ = 0;
+  double call_s_ = 0, first_launch_s_ = 0;
   bool is_reference_ = false;
 };
 

@@ -19,6 +19,11 @@ struct Fault {
   }
 };
 
+/// Whether the same runtime might do better with another artifact. A wrong answer is a finding, and stands.
+inline bool may_be_the_files_fault(Status status) {
+  return status == Status::failed || status == Status::unsupported || status == Status::crashed;
+}
+
 /// Runtimes' messages can run to pages. The log has all of it.
 inline constexpr std::size_t max_reason_bytes = 600;
 

@@ -46,6 +46,11 @@ class Section {
     return get(key) ? texts_of(*get(key), key) : fallback;
   }
 
+  bool truth(std::string_view key) const {
+    if (get(key) != nullptr && !get(key)->is_boolean()) throw InputError("\"{}\" must be true or false", key);
+    return get(key) != nullptr && get(key)->as_boolean()->get();
+  }
+
   /// The entries of a table whose keys are the author's own.
   std::map<std::string, const toml::node*> entries(std::string_view key) const {
     std::map<std::string, const toml::node*> result;
@@ -82,7 +87,8 @@ void parse_adapter(const toml::node* node, Manifest& manifest) {
 }
 
 Step parse_step(const std::string& name, const toml::node* node, const Manifest& manifest) {
-  const Section step(node, "steps." + name, {"label", "script", "needs", "options", "shapes"});
+  const Section step(node, "steps." + name,
+                     {"label", "script", "needs", "options", "shapes", "constants", "faithful"});
   const std::map<std::string, ShapeUse> uses{
       {"none", ShapeUse::none}, {"any-batch", ShapeUse::any_batch}, {"exact", ShapeUse::exact}};
   const auto use = uses.find(step.text("shapes", "none"));
@@ -92,7 +98,9 @@ Step parse_step(const std::string& name, const toml::node* node, const Manifest&
           manifest.folder / step.text("script", name + ".py"),
           step.texts("needs"),
           step.texts("options"),
-          use->second};
+          use->second,
+          step.truth("constants"),
+          step.truth("faithful")};
 }
 
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {

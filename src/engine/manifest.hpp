@@ -24,6 +24,8 @@ struct Step {
   std::vector<std::string> needs;    ///< Python packages.
   std::vector<std::string> options;  ///< Those of the candidate's that it is given.
   ShapeUse shapes = ShapeUse::none;
+  bool takes_constants = false;  ///< It is given the values of the inputs that decide shapes or branches.
+  bool is_faithful = false;      ///< It changes no arithmetic, so its result can stand for the source.
 };
 
 /// A kind of source for which the backend is the reference.

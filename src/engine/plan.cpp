@@ -84,8 +84,21 @@ void require_possible(const Candidate& candidate, const Workload& workload) {
   }
 }
 
+/// The values of an input that decides a shape or a branch, if they are the same in every call.
+std::optional<std::vector<double>> constant_of(const TensorSpec& spec, const GivenInput& given,
+                                               const Shape& shape) {
+  if (spec.usage.decides.empty() || (!given.fill && given.calls.size() != 1)) return std::nullopt;
+  std::vector<double> values(element_count(shape));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = given.fill ? given.fill->at(0) : given.calls[0].at(i);
+  // JSON and doubles must carry them exactly.
+  return std::ranges::all_of(values, [](double value) { return std::abs(value) < 0x1p53; })
+             ? std::optional(values)
+             : std::nullopt;
+}
+
 Candidate make_candidate(const Catalog& catalog, const Source& source, const Setting& setting,
-                         const Workload& workload) {
+                         const Workload& workload, const Given& given) {
   Candidate candidate{.source = &source, .backend = setting.choice.backend};
   candidate.load = {.device = setting.device,
                     .precision = setting.precision,
@@ -96,12 +109,17 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
     const WorkloadInput& input = workload.inputs[source.wiring.inputs[i]];
     candidate.load.inputs.push_back({source.description.inputs[i].name, input.dtype, input.shape});
     candidate.order.needs.batched.push_back(input.batched);
+    if (auto values =
+            constant_of(source.description.inputs[i], given.inputs[source.wiring.inputs[i]], input.shape)) {
+      candidate.order.needs.constants[source.description.inputs[i].name] = std::move(*values);
+    }
   }
   candidate.order.source = source.artifact;
   candidate.order.needs.options = candidate.load.options;
   candidate.order.needs.inputs = candidate.load.inputs;
   try {
     candidate.order.routes = usable_routes(catalog, *candidate.backend, source);
+    candidate.lacking = catalog.missing_for(candidate.backend->manifest.routes.at(source.format).back());
     require_possible(candidate, workload);
   } catch (const Fault& fault) {
     candidate.fault = fault;
@@ -162,7 +180,8 @@ std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettin
 }
 
 Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Source>& sources,
-               const std::vector<Workload>& workloads) {
+               const Inputs& inputs) {
+  const auto& workloads = inputs.workloads;
   Plan plan;
   const auto named = check_choices(catalog, settings);
   std::vector<std::pair<const Source*, Setting>> field;
@@ -177,10 +196,13 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
   for (std::size_t workload = 0; workload < workloads.size(); ++workload) {
     std::map<std::string, int> copies;
     for (const auto& [source, setting] : field) {
-      Row& row = plan.rows.emplace_back(make_row(
-          settings,
-          plan.candidates.emplace_back(make_candidate(catalog, *source, setting, workloads[workload])),
-          setting));
+      Candidate& candidate = plan.candidates.emplace_back(
+          make_candidate(catalog, *source, setting, workloads[workload], *inputs.given[workload]));
+      if (settings.no_fallback && !candidate.fault) {
+        candidate.order.routes.resize(1);
+        candidate.lacking.clear();
+      }
+      Row& row = plan.rows.emplace_back(make_row(settings, candidate, setting));
       row.workload = workload;
       row.batch = workloads[workload].batch;
       row.copy = ++copies[row.name];
@@ -188,11 +210,16 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
     }
     auto& reference = plan.references.emplace_back();
     const Source& first = sources.front();
-    if (first.reference.backend != nullptr) {
-      reference =
-          make_candidate(catalog, first, {first.reference, "fp32", "cpu", std::ranges::max(settings.threads)},
-                         workloads[workload]);
-    }
+    if (first.reference.backend == nullptr || !inputs.given[workload]->expected.empty()) continue;
+    reference =
+        make_candidate(catalog, first, {first.reference, "fp32", "cpu", std::ranges::max(settings.threads)},
+                       workloads[workload], *inputs.given[workload]);
+    auto& routes = reference->order.routes;
+    const auto alters = [&](const Route& route) {
+      return std::ranges::any_of(route,
+                                 [&](const std::string& step) { return !catalog.step(step).is_faithful; });
+    };
+    if (!routes.empty()) routes.erase(std::remove_if(routes.begin() + 1, routes.end(), alters), routes.end());
   }
   return plan;
 }

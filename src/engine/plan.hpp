@@ -3,8 +3,8 @@
 
 #include "data/workload.hpp"
 #include "engine/convert.hpp"
+#include "engine/inputs.hpp"
 #include "engine/settings.hpp"
-#include "engine/source.hpp"
 
 namespace bakeoff {
 
@@ -15,6 +15,8 @@ struct Candidate {
   Order order;
   LoadRequest load;  ///< Its `artifact` is set by the conversion, as is `adapter`.
   std::string adapter;
+  bool is_faithful = true;  ///< Of its present artifact.
+  std::string lacking;      ///< What a further route would need installed, if any does.
   /// Set if it cannot be tried, or once its conversion has failed.
   std::optional<Fault> fault;
 };
@@ -31,7 +33,7 @@ std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettin
 
 /// `settings` has its defaults filled in. The plan points into `catalog` and `sources`.
 Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Source>& sources,
-               const std::vector<Workload>& workloads);
+               const Inputs& inputs);
 
 /// "name" or "name:key=value,key=value", as --backend takes it.
 std::string format_choice(const BackendChoice& choice);

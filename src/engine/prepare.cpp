@@ -1,21 +1,28 @@
 #include "engine/prepare.hpp"
 
+#include <algorithm>
+
 namespace bakeoff {
 namespace {
 
-void describe_setup(Row& row, const Artifact& artifact) {
-  row.setup.route = artifact.route;
-  if (!artifact.route.empty()) row.setup.convert_s = artifact.convert_s;
-  row.setup.cached = !artifact.route.empty() && artifact.cached;
-  row.setup.artifact_bytes = artifact.bytes;
-  row.notes = artifact.notes;
-  row.facts = artifact.facts;
+/// Leaves the candidate with the routes that it has not tried.
+void adopt(Candidate& candidate, Row* row, const Artifact& artifact) {
+  auto& routes = candidate.order.routes;
+  routes.erase(routes.begin(), std::ranges::find(routes, artifact.route) + 1);
+  candidate.load.artifact = artifact.path;
+  if (row == nullptr) return;
+  row->setup.route = artifact.route;
+  if (!artifact.route.empty()) row->setup.convert_s = artifact.convert_s;
+  row->setup.cached = !artifact.route.empty() && artifact.cached;
+  row->setup.artifact_bytes = artifact.bytes;
+  row->notes = artifact.notes;
+  row->facts = artifact.facts;
+  candidate.is_faithful = artifact.is_faithful;
 }
 
 }  // namespace
 
-void prepare(Context& context, const Catalog& catalog, Plan& plan, double step_limit_s,
-             double total_limit_s) {
+void Preparer::prepare(Plan& plan) const {
   std::vector<std::pair<Candidate*, Row*>> wanted;
   for (std::size_t i = 0; i < plan.rows.size(); ++i) wanted.emplace_back(&plan.candidates[i], &plan.rows[i]);
   for (auto& reference : plan.references) {
@@ -32,7 +39,7 @@ void prepare(Context& context, const Catalog& catalog, Plan& plan, double step_l
                          : Order{{}, {Route{manifest.adapter_step}}});
     orders.push_back(candidate->order);
   }
-  const auto results = convert(context, catalog, orders, step_limit_s, total_limit_s);
+  const auto results = convert(context, catalog, orders, step_limit_s, deadline.remaining_s());
 
   std::map<const Backend*, std::uint64_t> installed_bytes;
   auto result = results.begin();
@@ -44,14 +51,21 @@ void prepare(Context& context, const Catalog& catalog, Plan& plan, double step_l
       continue;
     }
     candidate->adapter = std::get<Artifact>(adapter).path;
-    candidate->load.artifact = std::get<Artifact>(model).path;
-    if (row == nullptr) continue;
-    describe_setup(*row, std::get<Artifact>(model));
-    if (const Backend* backend = candidate->backend; backend->package) {
+    adopt(*candidate, row, std::get<Artifact>(model));
+    if (const Backend* backend = candidate->backend; row != nullptr && backend->package) {
       if (!installed_bytes.contains(backend)) installed_bytes[backend] = backend->package->installed_bytes();
       row->setup.installed_bytes = installed_bytes[backend];
     }
   }
+}
+
+std::optional<std::string> Preparer::reroute(Candidate& candidate, Row* row) const {
+  if (candidate.order.routes.empty()) return candidate.lacking;
+  const Converted result =
+      convert(context, catalog, {candidate.order}, step_limit_s, deadline.remaining_s()).front();
+  if (const auto* fault = std::get_if<Fault>(&result)) return fault->reason;
+  adopt(candidate, row, std::get<Artifact>(result));
+  return std::nullopt;
 }
 
 }  // namespace bakeoff

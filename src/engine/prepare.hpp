@@ -1,11 +1,22 @@
-// Gets every planned candidate its artifact and its adapter, before anything is timed.
+// Gets every planned candidate its artifact and its adapter. Nothing is timed meanwhile.
 #pragma once
 
 #include "engine/plan.hpp"
 
 namespace bakeoff {
 
-/// Fills in each candidate and its row's set-up figures, or gives it a fault.
-void prepare(Context& context, const Catalog& catalog, Plan& plan, double step_limit_s, double total_limit_s);
+struct Preparer {
+  Context& context;
+  const Catalog& catalog;
+  double step_limit_s;
+  Deadline& deadline;  ///< Of the whole run.
+
+  /// Fills in each candidate and its row's set-up figures, or gives it a fault.
+  void prepare(Plan& plan) const;
+
+  /// For a candidate that could not run: converts it by a later route. Returns why there is none, if so; that
+  /// reason is empty if no route was left to try.
+  std::optional<std::string> reroute(Candidate& candidate, Row* row) const;
+};
 
 }  // namespace bakeoff

@@ -47,6 +47,7 @@ void Race::qualify() {
     if (course_.reference) workload_.reference = course_.reference->name;
     if (!entrant.can_run()) continue;
     field_.push_back(&entrant);
+    qualifying_s_ += entrant.first_launch_s();
     resident += entrant.row().peak_bytes.value_or(0);
     largest = std::max(largest, entrant.row().peak_bytes.value_or(0));
     // The next one may well be as large as the largest so far.
@@ -54,8 +55,7 @@ void Race::qualify() {
     if (entrants_.size() > 1 && resident + next > limits_.memory_bytes) workload_.interleaved = false;
     if (!workload_.interleaved) std::ranges::for_each(field_, &Entrant::dismiss);
   }
-  qualifying_s_ = watch.seconds();
-  record_.wall_s["check"] += qualifying_s_;
+  record_.wall_s["check"] += watch.seconds();
   doubt_lone_reference();
 }
 
@@ -147,7 +147,8 @@ void Race::report_states(Referee& referee) {
 }
 
 /// A row that stands in as the reference proves nothing by agreeing with itself, or with another copy of its
-/// own backend and source.
+/// own backend and source. Nor do converted copies prove anything about the source by agreeing among
+/// themselves.
 void Race::doubt_lone_reference() {
   const auto reference = std::ranges::find_if(entrants_, &Entrant::is_reference);
   if (reference == entrants_.end()) return;
@@ -156,11 +157,15 @@ void Race::doubt_lone_reference() {
     return passed(other.row()) &&
            (other.row().backend != reference->row().backend || other.row().source != reference->row().source);
   });
+  const bool grounded = std::ranges::any_of(
+      entrants_, [&](Entrant& other) { return passed(other.row()) && other.is_faithful(); });
   for (Entrant& entrant : entrants_) {
-    if (confirmed || !passed(entrant.row())) continue;
+    if ((confirmed && grounded) || !passed(entrant.row())) continue;
     entrant.row().agreement->verdict = Verdict::inconclusive;
     entrant.row().agreement->reason =
-        "no other runtime confirms these answers; add one, or give expected outputs with --data";
+        grounded ? "no other runtime confirms these answers; add one, or give expected outputs with --data"
+                 : "no runtime ran the source itself, so nothing vouches for its copies; give expected "
+                   "outputs with --data";
   }
 }
 

@@ -16,7 +16,7 @@ class Race {
  public:
   Race(Course& course, const RaceLimits& limits, Record& record, std::size_t workload);
 
-  void enter(const Candidate& candidate, Row& row) { entrants_.emplace_back(course_, candidate, row); }
+  void enter(Candidate& candidate, Row& row) { entrants_.emplace_back(course_, candidate, row); }
   /// Rows hold every completed round, also when this throws Interrupted.
   void run();
 

@@ -26,20 +26,24 @@ Reference take_answers(Worker& worker, const Feed& feed, AnswerCheck check, doub
   return reference;
 }
 
-Reference Oracle::consult(const Candidate& candidate, const Feed& feed, const AnswerCheck& check,
-                          double cap_s) {
+Reference Oracle::consult(Candidate& candidate, const Feed& feed, const AnswerCheck& check, double cap_s) {
   if (candidate.fault) throw Fault(*candidate.fault);
-  try {
-    if (!worker_) worker_.emplace(launcher_, candidate, launcher_.context.scratch.fresh("-reference.log"));
-    worker_->ask("load", candidate.load);
-    Reference reference = take_answers(*worker_, feed, check, cap_s);
-    worker_->ask("load", UnloadRequest{});
-    reference.name = format_choice(candidate.source->reference);
-    return reference;
-  } catch (const Fault&) {
-    worker_.reset();
-    throw;
-  }
+  std::optional<Fault> first;
+  do {
+    try {
+      if (!worker_) worker_.emplace(launcher_, candidate, launcher_.context.scratch.fresh("-reference.log"));
+      worker_->ask("load", candidate.load);
+      Reference reference = take_answers(*worker_, feed, check, cap_s);
+      worker_->ask("load", UnloadRequest{});
+      reference.name =
+          format_choice(candidate.source->reference) + (first ? " (on a copy that computes the same)" : "");
+      return reference;
+    } catch (const Fault& fault) {
+      worker_.reset();
+      first = first.value_or(fault);
+    }
+  } while (may_be_the_files_fault(first->status) && !preparer_.reroute(candidate, nullptr));
+  throw Fault(*first);
 }
 
 }  // namespace bakeoff

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/feed.hpp"
+#include "engine/prepare.hpp"
 #include "engine/worker.hpp"
 
 namespace bakeoff {
@@ -22,13 +23,14 @@ Reference take_answers(Worker& worker, const Feed& feed, AnswerCheck check, doub
 /// Runs the reference backend in one process for all workloads, since starting it can take seconds.
 class Oracle {
  public:
-  explicit Oracle(const Launcher& launcher) : launcher_(launcher) {}
+  Oracle(const Launcher& launcher, const Preparer& preparer) : launcher_(launcher), preparer_(preparer) {}
 
-  /// Throws Fault.
-  Reference consult(const Candidate& candidate, const Feed& feed, const AnswerCheck& check, double cap_s);
+  /// Tries each of the candidate's routes, and throws the first Fault if none works.
+  Reference consult(Candidate& candidate, const Feed& feed, const AnswerCheck& check, double cap_s);
 
  private:
   Launcher launcher_;
+  Preparer preparer_;
   std::optional<Worker> worker_;
 };
 

@@ -11,6 +11,7 @@
 #include "engine/exit_code.hpp"
 #include "engine/prepare.hpp"
 #include "engine/race.hpp"
+#include "engine/rules.hpp"
 #include "record/conclude.hpp"
 
 namespace bakeoff {
@@ -24,17 +25,6 @@ RunSettings with_defaults(RunSettings settings, const Machine& machine) {
   if (settings.devices.empty()) settings.devices = {"cpu"};
   if (settings.threads.empty()) settings.threads = {machine.usable_cpus};
   return settings;
-}
-
-/// A model that takes half-precision inputs cannot be held to more, whatever the type of its outputs.
-double least_tolerance(const Workload& workload) {
-  double tolerance = 0;
-  bool has_double = false;
-  for (const auto& input : workload.inputs) {
-    tolerance = std::max(tolerance, default_tolerance(input.dtype));
-    has_double = has_double || input.dtype == DType::float64;
-  }
-  return has_double ? tolerance : std::max(tolerance, default_tolerance(DType::float32));
 }
 
 class Run {
@@ -53,10 +43,10 @@ class Run {
     std::optional<Counters> before;
     int signal = 0;
     try {
-      prepare(context_, catalog_, plan_, settings_.convert_timeout_s, deadline_.remaining_s());
+      preparer().prepare(plan_);
       record_.wall_s["convert"] = watch.seconds() - record_.wall_s["open"];
       before = context_.probe.counters();
-      Oracle oracle(launcher());
+      Oracle oracle(launcher(), preparer());
       for (std::size_t workload = 0; workload < workloads_.size(); ++workload) race(workload, oracle);
     } catch (const Interrupted& interrupted) {
       signal = interrupted.signal;
@@ -72,19 +62,23 @@ class Run {
 
  private:
   Launcher launcher() { return {context_, catalog_.python(), settings_.timeout_s}; }
+  Preparer preparer() { return {context_, catalog_, settings_.convert_timeout_s, deadline_}; }
+  Opener opener() {
+    return {context_, catalog_, std::min(settings_.convert_timeout_s, deadline_.remaining_s()),
+            settings_.trust_pickle};
+  }
   const ModelDescription& model() const { return sources_.front().description; }
 
   void open() {
     check_choices(catalog_, settings_);
     std::ranges::for_each(settings_.sources, require_source);
     for (const auto& path : settings_.sources) {
-      Source& source = sources_.emplace_back(open_source(
-          context_, catalog_, path, std::min(settings_.convert_timeout_s, deadline_.remaining_s())));
+      Source& source = sources_.emplace_back(open_source(opener(), path));
       source.wiring = wire(source, sources_.front());
       record_.sources.push_back({path, source.format, source.artifact.key});
+      for (const auto& note : source.notes) add_once(record_.notes, note);
     }
-    given_ = read_given(model(), settings_.inputs);
-    workloads_ = plan_workloads(model(), given_);
+    inputs_ = read_inputs(opener(), sources_.front(), settings_.inputs);
     const std::uint64_t memory = context_.probe.available_bytes().value_or(UINT64_MAX);
     for (const Workload& workload : workloads_) {
       if (workload.input_bytes() > memory / input_copies) {
@@ -93,10 +87,9 @@ class Run {
                          format_bytes(memory));
       }
       record_.workloads.push_back(
-          {workload.batch, workload.dimensions, Feed(model(), given_, workload, settings_.seed).origin()});
+          {workload.batch, workload.dimensions, feed_for(record_.workloads.size()).origin()});
     }
-    plan_ = plan_rows(catalog_, settings_, sources_, workloads_);
-    if (given_.expected) std::ranges::fill(plan_.references, std::nullopt);
+    plan_ = plan_rows(catalog_, settings_, sources_, inputs_);
 
     record_.version = version;
     record_.build = build_kind;
@@ -105,16 +98,27 @@ class Run {
     record_.machine = context_.machine;
     record_.method = {
         settings_.effort, settings_.seed, {.first_verdict_generation = effort_.first_verdict_generation}};
-    record_.notes = given_.notes;
+    for (const auto& given : inputs_.given) {
+      for (const auto& note : given->notes) add_once(record_.notes, note);
+    }
+    if (model().is_quantised)
+      record_.notes.emplace_back(
+          "The source is already quantised and runs as it is, so answers may differ by a few of its "
+          "quantisation steps.");
     record_.notes.insert(record_.notes.end(), plan_.notes.begin(), plan_.notes.end());
     if (workloads_.front().batch_assumed)
       record_.notes.emplace_back(
           "The model leaves the batch size open, so it is 1; --batch 1,8,64 races others.");
   }
 
+  Feed feed_for(std::size_t workload) const {
+    return {model(), *inputs_.given[workload], workloads_[workload], settings_.seed};
+  }
+
   std::optional<Reference> find_reference(std::size_t workload, const Course& course, Oracle& oracle) {
-    if (given_.expected) return Reference{"your expected outputs", {*given_.expected}};
-    const auto& candidate = plan_.references[workload];
+    if (const auto& expected = inputs_.given[workload]->expected; !expected.empty())
+      return Reference{"your expected outputs", expected, {.excuses_ties = false}};
+    auto& candidate = plan_.references[workload];
     std::string why = "no backend is the reference for " + sources_.front().format;
     try {
       if (candidate)
@@ -149,21 +153,35 @@ class Run {
     effort.check_cap_s = std::min(effort.check_cap_s, share_s() / 8 / static_cast<double>(rows.size()));
     effort.warm_up_cap_s = std::min(effort.warm_up_cap_s, share_s() / 8 / static_cast<double>(rows.size()));
 
-    const Feed feed(model(), given_, workloads_[workload], settings_.seed);
-    Course course{
-        launcher(), feed, effort,
-        AnswerCheck(names_of(model().outputs), settings_.tolerance, least_tolerance(workloads_[workload]))};
+    const Feed feed = feed_for(workload);
+    Course course{launcher(), preparer(), feed, effort,
+                  answer_check_for(model(), workloads_[workload], settings_.tolerance)};
+    if (inputs_.given[workload]->expected.empty())
+      course.batched_outputs = batched_outputs(model(), workloads_[workload]);
     if (const auto& skipped = sources_.front().uncompared; !skipped.empty())
       course.uncompared = "not every output was compared: " + join(skipped);
     const Stopwatch watch;
     course.reference = find_reference(workload, course, oracle);
     record_.wall_s["reference"] += watch.seconds();
+    // Labels that do not fit the model are the caller's mistake, and no row's fault.
+    if (workload == 0 && feed.labels() && course.reference)
+      Scorecard(*feed.labels()).add(course.reference->answers.front(), workloads_[workload].batch);
 
     const std::uint64_t memory =
         settings_.max_memory_bytes.value_or(context_.probe.available_bytes().value_or(UINT64_MAX) / 10 * 9);
     Race race(course, {share_s(), deadline_.remaining_s(), memory}, record_, workload);
     for (const std::size_t row : rows) race.enter(plan_.candidates[row], plan_.rows[row]);
     race.run();
+    const auto is_refused = [&](std::size_t row) {
+      return plan_.rows[row].status == Status::failed || plan_.rows[row].status == Status::unsupported;
+    };
+    if (workloads_[workload].batch > 1 &&
+        std::ranges::any_of(workloads_[workload].inputs, &WorkloadInput::batched) &&
+        std::ranges::all_of(rows, is_refused)) {
+      add_once(record_.notes,
+               "Where every runtime fails at a batch size above 1, the model may have a batch size baked in, "
+               "although it declares an open one.");
+    }
   }
 
   void close_rows() {
@@ -185,8 +203,8 @@ class Run {
   Effort effort_;
   Deadline deadline_;
   std::vector<Source> sources_;
-  Given given_;
-  std::vector<Workload> workloads_;
+  Inputs inputs_;
+  const std::vector<Workload>& workloads_ = inputs_.workloads;
   Plan plan_;
   Record record_;
 };

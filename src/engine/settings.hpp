@@ -17,6 +17,8 @@ struct RunSettings {
   std::string effort = "normal";
   std::uint64_t seed = 0;
   std::optional<double> tolerance;
+  bool trust_pickle = false;
+  bool no_fallback = false;  ///< Only the first route of each candidate is tried.
   double timeout_s = 120;
   double convert_timeout_s = 1800;
   double time_limit_s = HUGE_VAL;

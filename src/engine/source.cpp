@@ -12,8 +12,8 @@ namespace bakeoff {
 namespace {
 
 /// The backend that declares the file's format, preferring one that can run.
-std::pair<const Backend*, const Format*> claim(const Catalog& catalog, const std::string& path) {
-  const std::string extension = lower_case(fs::path(path).extension());
+std::pair<const Backend*, const Format*> claim(const Catalog& catalog, const fs::path& path) {
+  const std::string extension = lower_case(path.extension());
   std::pair<const Backend*, const Format*> best{};
   int best_score = 0;
   for (const Backend& backend : catalog.backends()) {
@@ -29,9 +29,9 @@ std::pair<const Backend*, const Format*> claim(const Catalog& catalog, const std
 }
 
 void read_onnx(const Catalog& catalog, Source& source) {
-  const fs::path path = fs::absolute(source.path);
+  const fs::path& path = source.artifact.path;
   try {
-    source.description = parse_onnx_model(MappedFile(path).text());
+    source.description = parse_onnx_model(MappedFile(path, MappedFile::Access::sparse).text());
   } catch (const InputError& error) {
     std::vector<std::string> extensions;
     for (const Backend& backend : catalog.backends()) {
@@ -43,36 +43,44 @@ void read_onnx(const Catalog& catalog, Source& source) {
     throw InputError("cannot use {}: {}{}", source.path, error.what(),
                      expected ? "" : "; sources end in " + join(extensions));
   }
-  Fingerprint contents;
-  contents.add(hash_file(path));
-  source.artifact = {.path = path, .bytes = bytes_under(path)};
+  source.artifact.bytes = bytes_under(path);
   for (const auto& name : source.description.side_files) {
     const fs::path file = path.parent_path() / name;
-    if (!fs::exists(file))
+    if (!fs::is_regular_file(file))
       throw InputError("cannot use {}: its weights file {} is missing", source.path, file.string());
-    contents.add(hash_file(file));
+    require_source(file);
     source.artifact.bytes += bytes_under(file);
   }
-  source.artifact.key = contents.hex();
 }
 
-/// Never cached: a script may read anything, so only its result tells whether the model is the same.
-void import(Context& context, const Catalog& catalog, const Step& step, Source& source, double limit_s) {
-  context.progress.begin(step.label);
-  try {
-    Artifact snapshot =
-        RunningStep(context, catalog, step, fs::absolute(source.path), step_request(step, {}), limit_s)
-            .finish();
-    const fs::path folder = snapshot.path.parent_path();
-    source.description = read_description(folder, read_array);
-    source.artifact = {.path = snapshot.path,
-                       .key = hash_folder(folder, [](const fs::path&) { return true; }),
-                       .bytes = bytes_under(snapshot.path),
-                       .notes = snapshot.notes};
-  } catch (const Fault& fault) {
-    throw InputError("cannot use {}: {} (log: {})", source.path, fault.reason.substr(step.label.size() + 2),
-                     fault.log);
+/// Runtimes refuse weights that are links, as they are in a model hub's cache, so these get a plain copy.
+void stage(Context& context, Source& source) {
+  const fs::path folder = source.artifact.path.parent_path();
+  auto files = source.description.side_files;
+  if (files.empty()) return;
+  files.push_back(source.artifact.path.filename());
+  const auto is_link = [&](const fs::path& name) {
+    return fs::canonical(folder / name) != fs::canonical(folder) / name ||
+           fs::hard_link_count(folder / name) > 1;
+  };
+  if (std::ranges::none_of(files, is_link)) return;
+  context.progress.begin("copying the linked weights");
+  const fs::path copy = context.scratch.fresh("");
+  for (const auto& name : files) {
+    fs::create_directories((copy / name).parent_path());
+    fs::copy_file(folder / name, copy / name, fs::copy_options::skip_existing);
+    context.supervisor.take_signals();
   }
+  source.artifact.path = copy / files.back();
+}
+
+std::optional<fs::path> tokenizer_near(const fs::path& file) {
+  // Exports often sit in a folder "onnx" of the model's own.
+  const fs::path folder = file.parent_path();
+  for (const fs::path& place : {folder, folder.filename() == "onnx" ? folder.parent_path() : folder}) {
+    if (fs::exists(place / "tokenizer.json")) return place / "tokenizer.json";
+  }
+  return std::nullopt;
 }
 
 std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
@@ -89,7 +97,10 @@ std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
 
 }  // namespace
 
+bool is_hub_name(const std::string& path) { return path.starts_with("hf:") || path.starts_with("timm:"); }
+
 void require_source(const std::string& path) {
+  if (is_hub_name(path)) return;
   const MappedFile file(path);
   try {
     refuse_impostor(file.text());
@@ -98,25 +109,52 @@ void require_source(const std::string& path) {
   }
 }
 
-Source open_source(Context& context, const Catalog& catalog, const std::string& path, double limit_s) {
-  const auto [backend, format] = claim(catalog, path);
-  Source source{.path = path, .format = format != nullptr ? format->name : "onnx"};
+Source describe_source(const Opener& opener, const std::string& path) {
+  Source source{.path = path, .artifact = {.path = fs::absolute(path)}};
+  if (is_hub_name(path)) {
+    const Artifact fetched = opener.run(opener.own_step("hub", "fetching " + path, {"huggingface-hub"}), path,
+                                        {}, {{"name", path}});
+    source.artifact.path = fetched.path;
+    source.notes = fetched.notes;
+  }
+  source.tokenizer = tokenizer_near(source.artifact.path);
+  const auto [backend, format] = claim(opener.catalog, source.artifact.path);
+  source.format = format != nullptr ? format->name : "onnx";
   if (format != nullptr) source.reference = {backend, format->reference_options};
   if (format == nullptr || format->import_step.empty()) {
-    read_onnx(catalog, source);
-  } else {
-    const std::string missing =
-        backend->missing.empty() ? catalog.missing_for({format->import_step}) : backend->missing;
-    if (!missing.empty())
-      throw Error("opening {} needs the {} backend: {}", path, backend->manifest.name, missing);
-    import(context, catalog, catalog.step(format->import_step), source, limit_s);
+    read_onnx(opener.catalog, source);
+    return source;
   }
+  if (!backend->missing.empty())
+    throw Error("opening {} needs the {} backend: {}", path, backend->manifest.name, backend->missing);
+  // Never cached: a script may read anything, so only its result tells whether the model is the same.
+  const Artifact snapshot =
+      opener.run(opener.catalog.step(format->import_step), path, source.artifact.path, {});
+  const fs::path folder = snapshot.path.parent_path();
+  source.description = read_description(folder, read_array);
+  source.artifact = {.path = snapshot.path, .bytes = bytes_under(snapshot.path)};
+  source.notes.insert(source.notes.end(), snapshot.notes.begin(), snapshot.notes.end());
+  source.is_snapshot = true;
+  return source;
+}
+
+Source open_source(const Opener& opener, const std::string& path) {
+  Source source = describe_source(opener, path);
+  const FileHashes& hashes = opener.context.hashes;
+  const fs::path folder = source.artifact.path.parent_path();
+  Fingerprint contents;
+  contents.add(source.is_snapshot ? hashes.of_folder(folder, [](const fs::path&) { return true; })
+                                  : hashes.of_file(source.artifact.path));
+  for (const auto& name : source.description.side_files) contents.add(hashes.of_file(folder / name));
+  source.artifact.key = contents.hex();
+  stage(opener.context, source);
+
   std::erase_if(source.description.outputs, [&](const TensorSpec& output) {
     if (!output.dtype) source.uncompared.push_back(fmt::format("\"{}\" ({})", output.name, output.kind));
     return !output.dtype;
   });
   if (source.description.outputs.empty() && !source.uncompared.empty()) {
-    throw InputError("cannot use {}: bakeoff compares tensors of numbers, and its outputs are {}", path,
+    throw InputError("cannot use {}: bakeoff can compare none of its outputs: {}", path,
                      join(source.uncompared));
   }
   return source;

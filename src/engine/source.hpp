@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/artifact.hpp"
-#include "engine/catalog.hpp"
+#include "engine/opener.hpp"
 #include "model/description.hpp"
 
 namespace bakeoff {
@@ -21,15 +21,23 @@ struct Source {
   ModelDescription description;         ///< Without the outputs that cannot be compared;
   std::vector<std::string> uncompared;  ///< those are named here.
   Artifact artifact;                    ///< Where every route starts.
+  bool is_snapshot = false;             ///< The artifact's whole folder was made by an import step.
+  std::optional<fs::path> tokenizer;
+  std::vector<std::string> notes;
   Wiring wiring;
 };
+
+/// "hf:OWNER/MODEL" or "timm:MODEL".
+bool is_hub_name(const std::string& path);
 
 /// Throws InputError unless the file exists and can be read. Quick, so that it can come before any slow work.
 void require_source(const std::string& path);
 
 /// A manifest claims a file by its extension, and its import step snapshots and describes it. Any other file
 /// must be ONNX. Throws InputError.
-Source open_source(Context& context, const Catalog& catalog, const std::string& path, double limit_s);
+Source describe_source(const Opener& opener, const std::string& path);
+/// Also hashes it, makes sure that runtimes can read it, and sets apart the outputs that cannot be compared.
+Source open_source(const Opener& opener, const std::string& path);
 
 /// By name where both have the same names, else by position. Throws InputError if they cannot be paired.
 Wiring wire(const Source& source, const Source& first);

@@ -21,6 +21,8 @@ std::string step_request(const Step& step, const StepNeeds& needs) {
     Json shape = input.shape;
     if (step.shapes == ShapeUse::any_batch && needs.batched[i]) shape[0] = nullptr;
     request["inputs"].push_back({{"name", input.name}, {"dtype", name_of(input.dtype)}, {"shape", shape}});
+    if (step.takes_constants && needs.constants.contains(input.name))
+      request["inputs"].back()["values"] = needs.constants.at(input.name);
   }
   return dump(request);
 }

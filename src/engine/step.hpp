@@ -11,7 +11,8 @@ namespace bakeoff {
 struct StepNeeds {
   Settings options;
   std::vector<InputSpec> inputs;
-  std::vector<bool> batched;  ///< For each input.
+  std::vector<bool> batched;                             ///< For each input.
+  std::map<std::string, std::vector<double>> constants;  ///< By input name.
 };
 
 /// The JSON that the step is given. Two candidates share a step's result exactly when this is the same.

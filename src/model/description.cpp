@@ -11,6 +11,8 @@ namespace {
 TensorSpec parse_spec(const Json& json) {
   TensorSpec spec{.name = json.at("name"), .kind = json.at("dtype")};
   spec.dtype = dtype_from_name(spec.kind);
+  if (json.contains("table_rows"))
+    spec.usage.table_rows = spec.usage.binding_rows = json["table_rows"].get<std::int64_t>();
   if (!json.contains("shape")) return spec;
   auto& dimensions = spec.dimensions.emplace();
   for (const Json& dimension : json["shape"]) {
@@ -40,6 +42,16 @@ std::string format_dimensions(const TensorSpec& spec) {
   return "[" + join(parts) + "]";
 }
 
+std::vector<std::string> open_dimension_names(const ModelDescription& model) {
+  std::vector<std::string> names;
+  for (const auto& input : model.inputs) {
+    for (const auto& dimension : input.dimensions.value_or(std::vector<Dimension>{})) {
+      if (!dimension.size && !dimension.name.empty()) add_once(names, dimension.name);
+    }
+  }
+  return names;
+}
+
 ModelDescription read_description(const fs::path& folder, Tensor (*read_example)(const fs::path&)) {
   try {
     const Json json = Json::parse(read_text(folder / "description.json").value_or(""));
@@ -51,6 +63,9 @@ ModelDescription read_description(const fs::path& folder, Tensor (*read_example)
       }
     }
     for (const Json& output : json.at("outputs")) description.outputs.push_back(parse_spec(output));
+    description.inventory = {.operators = json.value("operators", Inventory{}.operators),
+                             .parameters = json.value("parameters", std::uint64_t{}),
+                             .parameter_bytes = json.value("parameter_bytes", std::uint64_t{})};
     return description;
   } catch (const Json::exception& error) {
     throw Error("the import step's description.json is not valid: {}", error.what());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,12 +16,42 @@ struct Dimension {
   std::string name;                  ///< Open dimensions that share a name have one size. May be empty.
 };
 
+/// What the model does with an input's values, as far as can be told without running it.
+struct Usage {
+  std::optional<std::int64_t> table_rows;    ///< Of the smallest table that some of them index.
+  std::optional<std::int64_t> binding_rows;  ///< Of the smallest that all of them index.
+  std::optional<Tensor> categories;          ///< The values that it looks for.
+  std::string decides;                       ///< Such as "a shape", if the values must not be made up.
+};
+
+/// Where an output's values come from.
+struct Origin {
+  double step = 0;        ///< Its quantisation step, if it has one.
+  std::string chosen_by;  ///< An operator before it that has to break ties.
+  std::string scores;     ///< The output that holds the values which that operator chose.
+};
+
+/// A sequence or a map is held as one tensor of its values; see Tensor::structure.
+enum class Container { tensor, sequence, maps };
+
 struct TensorSpec {
   std::string name;
-  std::optional<DType> dtype;  ///< Nothing if bakeoff cannot hold it; `kind` then says what it is.
-  std::string kind;
+  std::optional<DType> dtype;                        ///< Nothing if bakeoff cannot hold it.
+  std::string kind;                                  ///< Its type, in words.
   std::optional<std::vector<Dimension>> dimensions;  ///< Nothing if not even the rank is known.
   std::optional<Tensor> example;                     ///< What the model's author called it with.
+  Container container = Container::tensor;
+  bool is_optional = false;
+  Usage usage;
+  Origin origin;
+};
+
+/// What the model is made of.
+struct Inventory {
+  std::vector<std::pair<std::string, std::string>> facts;  ///< Such as its producer and opsets.
+  std::map<std::string, std::uint64_t> operators;
+  std::uint64_t parameters = 0;
+  std::uint64_t parameter_bytes = 0;
 };
 
 struct ModelDescription {
@@ -29,10 +60,14 @@ struct ModelDescription {
   /// The sizes and types come from an example and not from the model, which may take others.
   bool from_example = false;
   std::vector<std::filesystem::path> side_files;  ///< Weights stored outside the model's file.
+  bool is_quantised = false;         ///< It rounds its activations to integers and goes on computing.
+  std::optional<DType> inner_dtype;  ///< A 16-bit float that it computes in, whatever it takes and gives.
+  Inventory inventory;
 };
 
 std::vector<std::string> names_of(const std::vector<TensorSpec>& specs);
 std::string format_dimensions(const TensorSpec& spec);  ///< "[batch, 3, ?, ?]".
+std::vector<std::string> open_dimension_names(const ModelDescription& model);
 
 /// Reads the description that an import step wrote into `folder`; docs/backends.md has the format.
 /// `read_example` opens the example files that it names.

@@ -18,6 +18,9 @@ struct NamedTensor {
 /// A serialised TensorProto, as in a `test_data_set_N` folder. Throws InputError.
 NamedTensor parse_onnx_tensor(std::string_view bytes);
 
+/// The same for an input or output that may be a sequence of tensors or an optional one, as `spec` says.
+NamedTensor parse_onnx_value(std::string_view bytes, const TensorSpec& spec);
+
 /// Throws InputError if the bytes are something that often stands in a model's place, such as a Git LFS
 /// pointer.
 void refuse_impostor(std::string_view bytes);

@@ -5,14 +5,13 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "model/onnx.hpp"
+#include "model/onnx_graph.hpp"
 #include "model/wire.hpp"
 
 namespace bakeoff {
 namespace {
 
 using protozero::pbf_reader;
-
-constexpr int max_graph_depth = 64;
 
 /// Exporters give these names to dimensions that have nothing to do with each other.
 bool is_placeholder(const std::string& name) {
@@ -39,9 +38,8 @@ void parse_tensor_type(pbf_reader message, TensorSpec& spec) {
       case number_field(1): {
         const std::int64_t code = message.get_int64();
         spec.dtype = dtype_from_code(code);
-        spec.kind = spec.dtype  ? std::string(name_of(*spec.dtype))
-                    : code == 8 ? "string"
-                                : fmt::format("ONNX element type {}", code);
+        spec.kind =
+            spec.dtype ? std::string(name_of(*spec.dtype)) : fmt::format("ONNX element type {}", code);
         break;
       }
       case bytes_field(2): {
@@ -58,77 +56,73 @@ void parse_tensor_type(pbf_reader message, TensorSpec& spec) {
   }
 }
 
+void parse_type(pbf_reader type, TensorSpec& spec, int depth) {
+  if (depth > max_graph_depth) throw InputError("a type is nested more than {} deep", max_graph_depth);
+  const auto parse_inner = [&](std::uint32_t tag, const std::string& words) {
+    for (pbf_reader outer = type.get_message(); next_message(outer, tag);)
+      parse_type(outer.get_message(), spec, depth + 1);
+    spec.kind = words + spec.kind;
+  };
+  while (type.next()) {
+    switch (type.tag_and_type()) {
+      case bytes_field(1): parse_tensor_type(type.get_message(), spec); break;
+      case bytes_field(4):
+        parse_inner(1, "sequence of ");
+        if (spec.container == Container::sequence) spec.dtype.reset();
+        if (spec.container == Container::tensor) spec.container = Container::sequence;
+        spec.dimensions.reset();
+        break;
+      case bytes_field(5):
+        parse_inner(2, "map to ");
+        if (spec.container != Container::tensor) spec.dtype.reset();
+        spec.container = Container::maps;
+        spec.dimensions.reset();
+        break;
+      case bytes_field(9):
+        parse_inner(1, "optional ");
+        spec.is_optional = true;
+        break;
+      default: type.skip();
+    }
+  }
+}
+
 TensorSpec parse_value_info(pbf_reader message) {
   TensorSpec spec{.kind = "unknown"};
   for (pbf_reader name = message; next_message(name, 1);) spec.name = name.get_string();
-  while (next_message(message, 2)) {
-    for (pbf_reader type = message.get_message(); type.next();) {
-      switch (type.tag_and_type()) {
-        case bytes_field(1): parse_tensor_type(type.get_message(), spec); continue;
-        case bytes_field(4): spec.kind = "sequence"; break;
-        case bytes_field(5): spec.kind = "map"; break;
-        case bytes_field(8): spec.kind = "sparse tensor"; break;
-        case bytes_field(9): spec.kind = "optional"; break;
-        default: break;
-      }
-      type.skip();
-    }
-  }
+  while (next_message(message, 2)) parse_type(message.get_message(), spec, 0);
   return spec;
 }
 
-/// Walks every tensor of a graph and its subgraphs.
-class WeightScan {
- public:
-  std::set<std::string> initializers;  ///< Of the outermost graph.
-  std::set<std::string> locations;
-
-  void graph(pbf_reader message, int depth) {
-    if (depth > max_graph_depth) throw InputError("its graphs are nested more than {} deep", max_graph_depth);
-    while (message.next()) {
-      switch (message.tag_and_type()) {
-        case bytes_field(1): node(message.get_message(), depth); break;
-        case bytes_field(5): tensor(message.get_message(), depth == 0); break;
-        case bytes_field(15):
-          for (pbf_reader sparse = message.get_message(); next_message(sparse, 1);)
-            tensor(sparse.get_message(), depth == 0);
-          break;
-        default: message.skip();
+std::vector<std::pair<std::string, std::string>> parse_facts(pbf_reader model) {
+  std::string version = "unknown";
+  std::vector<std::string> producer, opsets;
+  while (model.next()) {
+    switch (model.tag_and_type()) {
+      case number_field(1): version = std::to_string(model.get_int64()); break;
+      case bytes_field(2):
+      case bytes_field(3): producer.push_back(model.get_string()); break;
+      case bytes_field(8): {
+        pbf_reader domain = model.get_message();
+        pbf_reader number = domain;
+        const std::string name = next_message(domain, 1) ? domain.get_string() : "";
+        add_once(opsets,
+                 fmt::format("{} {}", name.empty() ? "ai.onnx" : name,
+                             number.next(2, protozero::pbf_wire_type::varint) ? number.get_int64() : 0));
+        break;
       }
+      default: model.skip();
     }
   }
+  return {{"producer", producer.empty() ? "unknown" : join(producer, " ")},
+          {"IR version", version},
+          {"opsets", join(opsets)}};
+}
 
- private:
-  void node(pbf_reader message, int depth) {
-    while (next_message(message, 5)) {
-      for (pbf_reader attribute = message.get_message(); attribute.next();) {
-        switch (attribute.tag_and_type()) {
-          case bytes_field(5):
-          case bytes_field(10): tensor(attribute.get_message(), false); break;
-          case bytes_field(6):
-          case bytes_field(11): graph(attribute.get_message(), depth + 1); break;
-          default: attribute.skip();
-        }
-      }
-    }
-  }
-
-  void tensor(pbf_reader message, bool is_initializer) {
-    for (pbf_reader name = message; is_initializer && next_message(name, 8);)
-      initializers.insert(name.get_string());
-    while (next_message(message, 13)) {
-      pbf_reader key = message.get_message();
-      pbf_reader value = key;
-      if (next_message(key, 1) && key.get_string() == "location" && next_message(value, 2))
-        locations.insert(value.get_string());
-    }
-  }
-};
-
-ModelDescription parse_graph(pbf_reader graph) {
-  WeightScan weights;
-  weights.graph(graph, 0);
-  ModelDescription description;
+ModelDescription parse_graph(std::string_view bytes) {
+  const OnnxGraph weights = read_onnx_graph(bytes);
+  pbf_reader graph(bytes.data(), bytes.size());
+  ModelDescription description{.inventory = weights.inventory};
   for (pbf_reader inputs = graph; next_message(inputs, 11);) {
     TensorSpec spec = parse_value_info(inputs.get_message());
     if (!weights.initializers.contains(spec.name)) description.inputs.push_back(std::move(spec));
@@ -141,8 +135,9 @@ ModelDescription parse_graph(pbf_reader graph) {
     if (path.empty() || path.is_absolute() || *path.begin() == "..") {
       throw InputError("its weights file \"{}\" lies outside the model's folder", location);
     }
-    description.side_files.push_back(path);
+    if (std::ranges::count(description.side_files, path) == 0) description.side_files.push_back(path);
   }
+  trace_values(weights, description);
   return description;
 }
 
@@ -163,9 +158,14 @@ ModelDescription parse_onnx_model(std::string_view bytes) {
   // Every writer puts ir_version, field 1, first.
   const bool starts_right = bytes.front() == '\x08';
   try {
-    std::optional<pbf_reader> graph;
-    for (pbf_reader model(bytes.data(), bytes.size()); next_message(model, 7);) graph = model.get_message();
-    if (graph) return parse_graph(*graph);
+    const pbf_reader model(bytes.data(), bytes.size());
+    std::optional<std::string_view> graph;
+    for (pbf_reader fields = model; next_message(fields, 7);) graph = text_of(fields);
+    if (graph) {
+      ModelDescription description = parse_graph(*graph);
+      description.inventory.facts = parse_facts(model);
+      return description;
+    }
   } catch (const protozero::end_of_buffer_exception&) {
     if (starts_right)
       throw InputError("the file is cut off after {} bytes; download or export it again", bytes.size());

@@ -7,11 +7,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
 #include "core/error.hpp"
-#include "core/hash.hpp"
+
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
 
@@ -49,7 +50,7 @@ std::string read_tail(const fs::path& path, std::size_t max_bytes) {
   return tail;
 }
 
-MappedFile::MappedFile(const fs::path& path) {
+MappedFile::MappedFile(const fs::path& path, Access access) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat facts {};
   if (!file || ::fstat(file.get(), &facts) != 0)
@@ -65,32 +66,11 @@ MappedFile::MappedFile(const fs::path& path) {
     throw InputError("cannot read {}: {}", path.string(), last_os_error());  // NOLINT
   address_ = address;
   size_ = static_cast<std::size_t>(facts.st_size);
+  if (access == Access::sparse) ::madvise(address_, size_, MADV_RANDOM);
 }
 
 MappedFile::~MappedFile() {
   if (address_ != nullptr) ::munmap(address_, size_);
-}
-
-std::string hash_file(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError("cannot read {}: {}", path.string(), last_os_error());
-  Fingerprint blocks;
-  std::vector<char> block(1 << 20);
-  while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    blocks.add(hash_bytes(std::as_bytes(std::span(block).first(static_cast<std::size_t>(file.gcount())))));
-  }
-  if (file.bad()) throw InputError("cannot read {}: {}", path.string(), last_os_error());
-  return blocks.hex();
-}
-
-std::string hash_folder(const fs::path& folder, const std::function<bool(const fs::path&)>& include) {
-  Fingerprint fingerprint;
-  for (const auto& path : list_folder(folder)) {
-    if (!include(path)) continue;
-    fingerprint.add(path.filename().string())
-        .add(fs::is_directory(path) ? hash_folder(path, include) : hash_file(path));
-  }
-  return fingerprint.hex();
 }
 
 std::vector<fs::path> list_folder(const fs::path& folder) {
@@ -99,7 +79,9 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     paths.push_back(entry->path());
   }
-  std::ranges::sort(paths);
+  std::ranges::sort(paths, [](const fs::path& left, const fs::path& right) {
+    return ::strverscmp(left.c_str(), right.c_str()) < 0;
+  });
   return paths;
 }
 

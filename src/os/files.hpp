@@ -24,7 +24,10 @@ std::string read_tail(const fs::path& path, std::size_t max_bytes);
 /// A file mapped read-only: only the pages that are touched take memory.
 class MappedFile {
  public:
-  explicit MappedFile(const fs::path& path);  ///< Throws InputError with the cause.
+  /// `sparse` keeps the system from reading ahead, for a reader that skips most of the file.
+  enum class Access { whole, sparse };
+  explicit MappedFile(const fs::path& path,
+                      Access access = Access::whole);  ///< Throws InputError with the cause.
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -36,12 +39,7 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
-/// Hashes in bounded memory.
-std::string hash_file(const fs::path& path);
-/// Hashes the names and contents of the files under `folder` that `include` accepts.
-std::string hash_folder(const fs::path& folder, const std::function<bool(const fs::path&)>& include);
-
-/// What the folder holds, sorted by name; empty if it cannot be listed.
+/// What the folder holds, sorted by name with 2 before 10; empty if it cannot be listed.
 std::vector<fs::path> list_folder(const fs::path& folder);
 /// The paths that match `pattern`, where `*` may stand in the last part only.
 std::vector<fs::path> glob(const fs::path& pattern);

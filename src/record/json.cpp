@@ -50,6 +50,7 @@ void fields(auto& field, OutputAgreement& value) {
 void fields(auto& field, Agreement& value) {
   FIELD(verdict); FIELD(max_abs); FIELD(calls); FIELD(reason); FIELD(outputs);
 }
+void fields(auto& field, Accuracy& value) { FIELD(top1); FIELD(top5); FIELD(loss); FIELD(samples); }
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
 }
@@ -69,7 +70,7 @@ void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls)
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(workload); FIELD(batch); FIELD(shapes);
-  FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement);
+  FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
   FIELD(break_even); FIELD(slices);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "check/accuracy.hpp"
 #include "check/agreement.hpp"
 #include "core/machine.hpp"
 #include "stats/standings.hpp"
@@ -101,6 +102,7 @@ struct Row {
   Effective effective;
   std::map<std::string, std::string> facts;
   std::optional<Agreement> agreement;
+  std::optional<Accuracy> accuracy;
   Setup setup;
   std::optional<std::uint64_t> peak_bytes;
   std::vector<Slice> slices;

@@ -125,7 +125,16 @@ Table results_table(const Record& record) {
   });
   rows.cells("rank", Align::left, rank_cell);
   rows.cells("agreement", Align::left, agreement_cell);
-  rows.text("top-1", Align::left, labels_cell);
+  rows.text("top answers", Align::left, labels_cell);
+  rows.text("top-1", Align::right, [](const Row& row) {
+    return row.accuracy ? fmt::format("{:.2f}%", 100 * row.accuracy->top1) : "";
+  });
+  rows.text("top-5", Align::right, [](const Row& row) {
+    return row.accuracy && row.accuracy->top5 ? fmt::format("{:.2f}%", 100 * *row.accuracy->top5) : "";
+  });
+  rows.text("loss", Align::right, [](const Row& row) {
+    return row.accuracy && row.accuracy->loss ? fmt::format("{:.4f}", *row.accuracy->loss) : "";
+  });
   rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
   rows.text("memory", Align::right, [](const Row& row) { return bytes(row.peak_bytes); });
   return rows.table;

@@ -2,21 +2,17 @@
 
 #include <algorithm>
 
+#include "bakeoff/adapter.hpp"
 #include "core/error.hpp"
 
 namespace bakeoff {
 
 LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request)
-    : adapter_(adapter), specs_(request.inputs) {
+    : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()) {
   for (const auto& spec : specs_) {
     inputs_.push_back({spec.name.c_str(), static_cast<std::int32_t>(spec.dtype), spec.shape.size(),
                        spec.shape.data(), nullptr});
-    // Whole pages, so that alignment cannot differ between candidates, and room for kernels that read past
-    // the end.
-    constexpr std::size_t page = 4096;
-    const std::size_t bytes = element_count(spec.shape) * size_of(spec.dtype);
-    buffers_.emplace_back(std::aligned_alloc(page, (bytes / page + 2) * page), std::free);
-    if (!buffers_.back()) throw std::bad_alloc();
+    buffers_.push_back(allocate(element_count(spec.shape) * size_of(spec.dtype)));
   }
   std::vector<BakeoffSetting> options;
   for (const auto& [key, value] : request.options) options.push_back({key.c_str(), value.c_str()});
@@ -28,6 +24,15 @@ LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const Loa
       request.threads, options.data(),           options.size(),         inputs_.data(),
       inputs_.size(),  outputs.data(),           outputs.size()};
   require(adapter_.load(&load, &model_));
+}
+
+LoadedModel::Buffer LoadedModel::allocate(std::size_t bytes) {
+  // Whole pages, so that alignment cannot differ between candidates, and room for kernels that read past the
+  // end.
+  constexpr std::size_t page = 4096;
+  Buffer buffer(std::aligned_alloc(page, (bytes / page + 2) * page), std::free);
+  if (!buffer) throw std::bad_alloc();
+  return buffer;
 }
 
 Settings LoadedModel::describe() {
@@ -45,7 +50,11 @@ void LoadedModel::set_inputs(const Tensors& inputs) {
   };
   if (!std::ranges::equal(inputs, specs_, fits))
     throw Error("the inputs are not those that the model was loaded for");
+  std::vector<Buffer> replaced;  // The adapter may use them until it has the new ones.
   for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].dtype == DType::string)
+      replaced.push_back(std::exchange(buffers_[i], allocate(inputs[i].data.size())));
+    inputs_[i].structure = (structures_[i] = inputs[i].structure).c_str();
     inputs_[i].data = buffers_[i].get();
     std::ranges::copy(inputs[i].data, static_cast<std::byte*>(inputs_[i].data));
   }
@@ -61,8 +70,13 @@ Tensors LoadedModel::outputs() {
     const auto dtype = dtype_from_code(view.dtype);
     if (!dtype)
       throw AdapterFault{BAKEOFF_UNSUPPORTED, fmt::format("an output has ONNX element type {}", view.dtype)};
-    Tensor& tensor = tensors.emplace_back(Tensor::zeros(*dtype, {view.shape, view.shape + view.rank}));
-    std::copy_n(static_cast<const std::byte*>(view.data), tensor.data.size(), tensor.data.begin());
+    const Shape shape(view.shape, view.shape + view.rank);
+    element_count(shape);  // Refuses an impossible one.
+    const auto* data = static_cast<const std::byte*>(view.data);
+    tensors.push_back({*dtype,
+                       shape,
+                       {data, data + adapter::View{"", view.dtype, shape, view.data}.bytes()},
+                       view.structure == nullptr ? "" : view.structure});
   }
   return tensors;
 }

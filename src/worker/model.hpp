@@ -31,6 +31,7 @@ class LoadedModel {
  private:
   using Buffer = std::unique_ptr<void, decltype(&std::free)>;
 
+  static Buffer allocate(std::size_t bytes);
   void require(int status) const {
     if (status != BAKEOFF_OK) throw AdapterFault{status, adapter_.last_error()};
   }
@@ -38,6 +39,7 @@ class LoadedModel {
   const BakeoffAdapter& adapter_;
   std::vector<InputSpec> specs_;
   std::vector<Buffer> buffers_;
+  std::vector<std::string> structures_;
   std::vector<BakeoffTensor> inputs_;
   void* model_ = nullptr;
 };

@@ -49,6 +49,19 @@ void fields(auto& field, Reply& value) {
   field("samples_ns", value.samples_ns);
 }
 
+struct TensorHeader {
+  DType dtype = DType::float32;
+  Shape shape;
+  std::string structure;
+  std::size_t bytes = 0;
+};
+void fields(auto& field, TensorHeader& value) {
+  field("dtype", value.dtype);
+  field("shape", value.shape);
+  field("structure", value.structure);
+  field("bytes", value.bytes);
+}
+
 namespace {
 
 /// A frame is this prefix, a CBOR header, then each tensor's bytes. CBOR keeps paths and names that are not
@@ -63,7 +76,8 @@ constexpr std::uint32_t max_header_bytes = 16U << 20;
 
 void send_frame(const Stream& stream, Json header, const Tensors& tensors) {
   Json& specs = header["tensors"] = Json::array();
-  for (const auto& tensor : tensors) specs.push_back(InputSpec{"", tensor.dtype, tensor.shape});
+  for (const auto& tensor : tensors)
+    specs.push_back(TensorHeader{tensor.dtype, tensor.shape, tensor.structure, tensor.data.size()});
   std::vector<std::uint8_t> frame(sizeof(Prefix));
   Json::to_cbor(header, frame);
   const Prefix prefix{.header_bytes = static_cast<std::uint32_t>(frame.size() - sizeof(Prefix))};
@@ -87,10 +101,13 @@ Message<Body> receive_frame(const Stream& stream, Parse parse) {
   try {
     const Json header = Json::from_cbor(bytes);
     Message<Body> message{parse(header), {}};
-    for (const auto& spec : header.at("tensors").get<std::vector<InputSpec>>()) {
+    for (const auto& spec : header.at("tensors").get<std::vector<TensorHeader>>()) {
       if (!dtype_from_code(static_cast<int>(spec.dtype)))
         throw Error("a message holds a tensor of unknown type");
-      stream.read(message.tensors.emplace_back(Tensor::zeros(spec.dtype, spec.shape)).data);
+      Tensor& tensor = message.tensors.emplace_back(
+          Tensor{spec.dtype, spec.shape, std::vector<std::byte>(spec.bytes), spec.structure});
+      stream.read(tensor.data);
+      if (!tensor.is_whole()) throw Error("a message holds a tensor whose data does not fill its shape");
     }
     return message;
   } catch (const Json::exception& error) {

@@ -23,6 +23,9 @@ TEST(OnnxRuntimeBinding, ConstantsAreTheHeaders) {
   EXPECT_EQ(ort::optimize_all, ORT_ENABLE_ALL);
   EXPECT_EQ(ort::arena_allocator, OrtArenaAllocator);
   EXPECT_EQ(ort::default_memory, OrtMemTypeDefault);
+  EXPECT_EQ(ort::tensor_value, ONNX_TYPE_TENSOR);
+  EXPECT_EQ(ort::sequence_value, ONNX_TYPE_SEQUENCE);
+  EXPECT_EQ(ort::map_value, ONNX_TYPE_MAP);
 }
 
 TEST(OnnxRuntimeBinding, ElementTypesAreNumberedAsInTheAdapterInterface) {
@@ -32,6 +35,7 @@ TEST(OnnxRuntimeBinding, ElementTypesAreNumberedAsInTheAdapterInterface) {
   CHECK_TYPE(FLOAT16, FLOAT16);
   CHECK_TYPE(BFLOAT16, BFLOAT16);
   CHECK_TYPE(BOOL, BOOL);
+  CHECK_TYPE(STRING, STRING);
   CHECK_TYPE(INT8, INT8);
   CHECK_TYPE(INT16, INT16);
   CHECK_TYPE(INT32, INT32);

@@ -39,4 +39,5 @@ TEST(OpenVinoBinding, ConstantsAreTheHeaders) {
   const std::vector<int> official{BOOLEAN, BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
   EXPECT_EQ(ours, official);
   EXPECT_EQ(ov::not_implemented, NOT_IMPLEMENTED);
+  EXPECT_EQ(ov::invalid_parameter, INVALID_C_PARAM);
 }

@@ -1,5 +1,7 @@
 """The forms that a PyTorch model comes in."""
 
+import zipfile
+
 import pytest
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
@@ -81,8 +83,31 @@ def test_a_script_that_gives_no_model_is_refused(bakeoff, tmp_path, text, words)
     bakeoff.run("m.py").refused(words)
 
 
-def test_a_pickle_is_refused_unopened(bakeoff, tmp_path):
+def test_a_pickled_module_is_opened_only_when_trusted(bakeoff, tmp_path):
     import torch
 
-    torch.save(small_net()[0].state_dict(), tmp_path / "m.pt")
-    bakeoff.run("m.pt").refused("pickle")
+    torch.save(torch.nn.Linear(4, 3), tmp_path / "m.pt")
+    bakeoff.run("m.pt").refused("--trust-pickle")
+    bakeoff.run("m.pt", "--trust-pickle", "--shape=input=1x4", backends=["pytorch"]).agreed()
+
+
+class Trap:
+    def __reduce__(self):
+        return open, ("sprung", "w")
+
+
+def test_code_hidden_in_an_exported_program_is_not_run(bakeoff, tmp_path):
+    import torch
+
+    net, x = small_net()
+    program = torch.export.export(net, (x,))
+    torch.export.save(program, tmp_path / "clean.pt2")
+    torch.save(((x, Trap()), {}), tmp_path / "inputs")
+    with zipfile.ZipFile(tmp_path / "clean.pt2") as clean, zipfile.ZipFile(tmp_path / "m.pt2", "w") as copy:
+        for name in clean.namelist():
+            copy.writestr(
+                name, (tmp_path / "inputs").read_bytes() if "sample_inputs" in name else clean.read(name)
+            )
+
+    bakeoff.run("m.pt2").refused("m.pt2")
+    assert not (tmp_path / "sprung").exists()

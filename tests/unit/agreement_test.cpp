@@ -8,7 +8,7 @@ namespace bakeoff {
 namespace {
 
 Agreement judge(const Tensors& expected, const Tensors& actual, const Doubt& doubt = {}) {
-  AnswerCheck check({"first", "second"}, std::nullopt, 0);
+  AnswerCheck check({{.name = "first"}, {.name = "second"}}, std::nullopt, 0);
   check.add(expected, actual);
   return check.result(doubt);
 }
@@ -72,6 +72,55 @@ TEST(Agreement, ChangedLabelsAreCounted) {
   const Agreement result = judge({floats({2, 2}, {1, 0, 0, 1})}, {floats({2, 2}, {1, 0, 1, 0})});
   EXPECT_EQ(result.outputs[0].labels, 2);
   EXPECT_EQ(result.outputs[0].same_labels, 1);
+}
+
+TEST(Agreement, StringsAndStructuresMustBeEqual) {
+  EXPECT_THAT(judge({Tensor::of_strings({2}, {"a", "bc"})}, {Tensor::of_strings({2}, {"ab", "c"})}).reason,
+              HasSubstr("differs in 2 of 2"));
+  Tensor cats = floats({2}, {1, 2});
+  Tensor cows = cats;
+  cats.structure = "{cat,dog}";
+  cows.structure = "{cow,dog}";
+  EXPECT_EQ(judge({cats}, {cats}).verdict, Verdict::pass);
+  EXPECT_THAT(judge({cats}, {cows}).reason, HasSubstr("{cow,dog}"));
+}
+
+TEST(Agreement, AQuantisedOutputMayBeOffByAFewOfItsSteps) {
+  const auto verdict = [](DType dtype, double step, double steps) {
+    AnswerCheck check({{.name = "y", .step = step}}, std::nullopt, 0);
+    check.add({Tensor::of(dtype, {1}, std::vector{10 * step})},
+              {Tensor::of(dtype, {1}, std::vector{(10 + steps) * step})});
+    return check.result().verdict;
+  };
+  EXPECT_EQ(verdict(DType::float32, 0.1, 4), Verdict::pass);
+  EXPECT_EQ(verdict(DType::float32, 0.1, 5), Verdict::fail);
+  EXPECT_EQ(verdict(DType::uint8, 1, 4), Verdict::pass);
+  EXPECT_EQ(verdict(DType::uint8, 1, 5), Verdict::fail);
+}
+
+Tensor indexes(const std::vector<double>& values) { return Tensor::of(DType::int64, {2}, values); }
+
+TEST(Agreement, OtherIndexesOfTheSameScoresAreATie) {
+  const auto result = [](double score, const Doubt& doubt) {
+    AnswerCheck check({{.name = "where", .chosen_by = "TopK", .scores = 1}, {.name = "top"}}, std::nullopt,
+                      0);
+    check.add({indexes({0, 1}), floats({2}, {9, 5})}, {indexes({0, 7}), floats({2}, {9, score})});
+    return check.result(doubt);
+  };
+  EXPECT_EQ(result(5, {}).verdict, Verdict::inconclusive);
+  EXPECT_THAT(result(5, {}).reason, HasSubstr("TopK broke a tie"));
+  EXPECT_EQ(result(4, {}).verdict, Verdict::fail);
+  EXPECT_EQ(result(5, {.excuses_ties = false}).verdict, Verdict::fail);
+}
+
+TEST(Agreement, TheSameSelectionInAnotherOrderIsATieButAnotherSelectionIsNot) {
+  const auto verdict = [](const Tensor& selected) {
+    AnswerCheck check({{.name = "kept", .chosen_by = "NonMaxSuppression"}}, std::nullopt, 0);
+    check.add({indexes({3, 4})}, {selected});
+    return check.result().verdict;
+  };
+  EXPECT_EQ(verdict(indexes({4, 3})), Verdict::inconclusive);
+  EXPECT_EQ(verdict(indexes({3, 5})), Verdict::fail);
 }
 
 TEST(Agreement, NothingComparedIsNeverAPass) { EXPECT_EQ(judge({}, {}).verdict, Verdict::inconclusive); }

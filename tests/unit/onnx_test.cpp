@@ -69,6 +69,53 @@ TEST(OnnxModel, DeepNestingIsRefused) {
   EXPECT_THAT(refusal([&] { parse_onnx_model(model(graph)); }), HasSubstr("nested more than 64"));
 }
 
+std::string node(const std::string& op, const std::vector<std::string>& inputs, const std::string& output) {
+  std::string message = bytes(4, op) + bytes(2, output);
+  for (const auto& input : inputs) message += bytes(1, input);
+  return bytes(1, message);
+}
+
+std::string table(const std::string& name, std::int64_t rows) {
+  return bytes(5, bytes(8, name) + number(2, 1) + number(1, rows) + number(1, 4));
+}
+
+std::string two_tables() {
+  return model(bytes(11, value_info("x", {number(1, 9), number(1, 9)})) + table("large", 100) +
+               table("small", 7) + node("Cast", {"x"}, "ids") + node("Gather", {"large", "ids"}, "a") +
+               node("Slice", {"ids"}, "some") + node("Gather", {"small", "some"}, "b") +
+               node("QuantizeLinear", {"b"}, "q") + node("ArgMax", {"q"}, "y"));
+}
+
+TEST(OnnxModel, ATableThatOnlySomeValuesIndexLimitsGeneratingButNotTheUser) {
+  const ModelDescription description = parse_onnx_model(two_tables());
+  EXPECT_EQ(description.inputs.at(0).usage.table_rows, 7);
+  EXPECT_EQ(description.inputs.at(0).usage.binding_rows, 100);
+  EXPECT_EQ(description.outputs.at(0).origin.chosen_by, "ArgMax");
+  EXPECT_EQ(description.inventory.parameters, 428);
+}
+
+TEST(OnnxModel, ACycleEndsTheTrace) {
+  const std::string cycle = bytes(11, value_info("x", {})) + node("Concat", {"x", "y"}, "a") +
+                            node("Identity", {"a"}, "b") + node("Identity", {"y"}, "y") +
+                            node("Concat", {"b"}, "x");
+  EXPECT_FALSE(parse_onnx_model(model(cycle)).inputs.at(0).usage.table_rows);
+}
+
+TEST(OnnxModel, DamageToItsNodesIsRefusedOrHarmless) {
+  expect_parsed_or_refused(two_tables(), parse_onnx_model);
+}
+
+TEST(OnnxValue, ASequenceIsItsValuesAndTheirShapes) {
+  const std::string sequence =
+      bytes(3, number(1, 2) + number(2, 2) + bytes(9, "ab")) + bytes(3, number(2, 2) + bytes(9, "c"));
+  const auto parse = [](const std::string& text) {
+    return parse_onnx_value(text, {.container = Container::sequence}).tensor;
+  };
+  EXPECT_THAT(values_of(parse(sequence)), ElementsAre('a', 'b', 'c'));
+  EXPECT_EQ(parse(sequence).structure, "[2,scalar]");
+  expect_parsed_or_refused(sequence, parse);
+}
+
 TEST(OnnxModel, DamageIsRefusedOrHarmless) { expect_parsed_or_refused(typical_model(), parse_onnx_model); }
 
 TEST(OnnxTensor, TypedFieldsAreReadAsRawDataIs) {

@@ -39,8 +39,8 @@ TEST(Workloads, ListsFormAProductAndASharedDimensionIsSetOnce) {
 TEST(Workloads, AnOpenBatchIsOneAndSaysSo) { EXPECT_TRUE(plan({spec("x", "N,3")}, {}).at(0).batch_assumed); }
 
 TEST(Workloads, AnotherOpenDimensionIsAskedForWithTheFlagToType) {
-  EXPECT_THAT(refusal([] { plan({spec("x", "N,seq")}, {}); }), HasSubstr("--dim seq=SIZE"));
-  EXPECT_THAT(refusal([] { plan({spec("x", "1,3,?,?")}, {}); }), HasSubstr("--shape x=1x3xSIZExSIZE"));
+  EXPECT_THAT(refusal([] { plan({spec("x", "N,seq")}, {}); }), HasSubstr("--dim seq=512"));
+  EXPECT_THAT(refusal([] { plan({spec("x", "1,3,?,?")}, {}); }), HasSubstr("--shape x=1x3x224x224"));
 }
 
 TEST(Workloads, ConflictingSizesAreAnError) {
@@ -71,6 +71,14 @@ TEST(Feed, TypedValuesConstantsAndGeneratedInputsMix) {
   EXPECT_THAT(values_of(tensors[0]), ElementsAre(3, 4));
   EXPECT_EQ(tensors[1], Tensor::of(DType::int64, {}, std::vector{16000.0}));
   EXPECT_EQ(tensors[2].shape, (Shape{1, 4}));
+}
+
+TEST(Feed, NoRowOfAMaskIsEverAllZero) {
+  for (std::size_t index = 0; index < 4; ++index) {
+    const Tensors tensors =
+        call({spec("pad_mask", "50,3", DType::int64), spec("keep", "50,3", DType::boolean)}, {}, index);
+    for (std::size_t row = 0; row < 50; ++row) ASSERT_EQ(tensors[0].at(3 * row) + tensors[1].at(3 * row), 2);
+  }
 }
 
 TEST(Feed, CallsAreRepeatableAndDifferFromEachOther) {

@@ -56,6 +56,25 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return make, tuple(value.co_filename if part == "<dynamic-code>" else part for part in parts)
 
 
+@contextmanager
+def refusing_code() -> Iterator[None]:
+    """Stops any unpickler that reaches for a class or a function. PyTorch's weights-only loader does not."""
+    refused: list[str] | None = []
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if refused is not None and event == "pickle.find_class":
+            refused.append(".".join(arguments))
+            raise PermissionError(refused[-1])
+
+    sys.addaudithook(audit)
+    try:
+        yield
+    finally:
+        names, refused = refused, None
+        if names:
+            raise SourceError(f"it holds a pickle that calls {names[0]}; give --trust-pickle if you trust it")
+
+
 class _ScriptInTransit:
     """A TorchScript module refuses to be pickled, so it travels in its own format."""
 

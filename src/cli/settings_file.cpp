@@ -1,0 +1,86 @@
+#include "cli/settings_file.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "engine/source.hpp"
+#include "os/files.hpp"
+
+namespace bakeoff {
+namespace {
+
+constexpr std::size_t max_settings_bytes = 1 << 20;
+
+std::string as_typed(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_integer()) return std::to_string(number->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  if (!node.is_array())
+    throw InputError("line {}: a value must be text, a number, true, false or a list of those",
+                     node.source().begin.line);
+  std::vector<std::string> parts;
+  for (const auto& item : *node.as_array()) parts.push_back(as_typed(item));
+  return join(parts, ",");
+}
+
+std::vector<std::string> values_of(const toml::node& node) {
+  std::vector<std::string> values;
+  if (const auto* table = node.as_table()) {
+    for (const auto& [name, value] : *table)
+      values.push_back(std::string(name.str()) + "=" + as_typed(value));
+  } else if (const auto* list = node.as_array()) {
+    for (const auto& item : *list) values.push_back(as_typed(item));
+  } else {
+    values.push_back(as_typed(node));
+  }
+  if (values.empty()) throw InputError("line {}: the list is empty", node.source().begin.line);
+  return values;
+}
+
+std::string located(const std::string& key, const std::string& value, const fs::path& folder) {
+  if (key == "input") {
+    const std::size_t start = value.rfind('=') + 1;
+    std::error_code ignored;
+    const fs::path file = folder / value.substr(start);
+    return fs::is_regular_file(file, ignored) ? value.substr(0, start) + file.string() : value;
+  }
+  const bool is_path = (key == "source" && !is_hub_name(value)) || (key == "json" && value != "-") ||
+                       key == "data" || key == "labels" || key == "tokenizer";
+  return is_path ? (folder / value).string() : value;
+}
+
+}  // namespace
+
+std::map<std::string, std::vector<std::string>> read_settings_file(const fs::path& path,
+                                                                   const std::vector<std::string>& keys) {
+  const MappedFile file(path);
+  try {
+    if (file.text().size() > max_settings_bytes)
+      throw InputError("it is larger than the limit of {}", format_bytes(max_settings_bytes));
+    std::map<std::string, std::vector<std::string>> settings;
+    for (const auto& [name, node] : toml::parse(file.text())) {
+      const std::string key(name.str());
+      if (std::ranges::count(keys, key) == 0) {
+        const auto meant = nearest_word(key, keys);
+        throw InputError(
+            "line {}: there is no setting \"{}\"; {}", name.source().begin.line, key,
+            meant ? fmt::format("did you mean \"{}\"?", *meant) : "the settings are: " + join(keys));
+      }
+      for (const auto& value : values_of(node))
+        settings[key].push_back(located(key, value, path.parent_path()));
+    }
+    return settings;
+  } catch (const toml::parse_error& error) {
+    throw InputError("cannot use {}: line {}: {}", path.string(), error.source().begin.line,
+                     error.description());
+  } catch (const InputError& error) {
+    throw InputError("cannot use {}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,26 @@
+// Finds a model's inputs, or the labels, in a table.
+#pragma once
+
+#include <map>
+
+#include "data/sheet.hpp"
+#include "model/description.hpp"
+
+namespace bakeoff {
+
+/// Tables are parsed in memory. Without labels, the first samples are all that a run uses.
+inline constexpr std::size_t table_head_bytes = 4 << 20;
+inline constexpr std::size_t max_table_bytes = 128 << 20;
+
+/// For each of `wanted` (positions among `inputs`), its samples as [rows, values]. Inputs of one value a
+/// sample are found by their names in a header. A lone input takes the numeric columns, if there are as many
+/// as it has values. Throws InputError.
+std::map<std::size_t, Tensor> table_inputs(std::string_view text, const std::vector<TensorSpec>& inputs,
+                                           const std::vector<std::size_t>& wanted);
+
+/// A class number (int64) or a name for each of `samples`, from the only column or the one headed "label",
+/// "class", "target" or "y". If another column names the samples' `files`, it gives the order. Throws
+/// InputError.
+Tensor table_labels(std::string_view text, std::size_t samples, const std::vector<std::string>& files);
+
+}  // namespace bakeoff

@@ -1,0 +1,20 @@
+// From the input flags to workloads, with the help of Python where a file is text or a pickle.
+#pragma once
+
+#include <memory>
+
+#include "data/workload.hpp"
+#include "engine/source.hpp"
+
+namespace bakeoff {
+
+struct Inputs {
+  std::vector<Workload> workloads;
+  /// One for each workload. They are one and the same unless text was tokenised to several lengths.
+  std::vector<std::shared_ptr<const Given>> given;
+};
+
+/// Throws InputError.
+Inputs read_inputs(const Opener& opener, const Source& source, InputFlags flags);
+
+}  // namespace bakeoff

@@ -1,0 +1,46 @@
+// An ONNX graph's nodes and the headers of its weights. It points into the file's bytes.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string_view>
+#include <unordered_map>
+
+#include "model/description.hpp"
+
+namespace bakeoff {
+
+struct OnnxNode {
+  std::string_view op;
+  std::vector<std::string_view> inputs, outputs;
+  std::int64_t axis = 0;
+  std::int64_t cast_to = 0;
+  std::optional<Tensor> categories;  ///< Those of an encoder from ai.onnx.ml.
+};
+
+struct OnnxConstant {
+  Shape shape;
+  std::string_view message;  ///< Its TensorProto.
+
+  /// Nothing if it is large, or stored in another file.
+  std::optional<Tensor> values() const;
+};
+
+/// Subgraphs are merged in, since they refer to outer values by name.
+struct OnnxGraph {
+  std::vector<OnnxNode> nodes;
+  std::unordered_map<std::string_view, OnnxConstant> constants;
+  std::set<std::string_view> initializers;  ///< Of the outermost graph.
+  std::set<std::string_view> locations;     ///< Of weights in other files.
+  Inventory inventory;
+};
+
+inline constexpr int max_graph_depth = 64;
+
+/// From a GraphProto. Throws InputError past `max_graph_depth`, and protozero's exceptions.
+OnnxGraph read_onnx_graph(std::string_view bytes);
+
+/// Follows the graph to fill in each input's usage, each output's origin, and what the model computes in.
+void trace_values(const OnnxGraph& graph, ModelDescription& model);
+
+}  // namespace bakeoff
