@@ -1,4 +1,4 @@
-"""What it costs to describe a 2.1 GB ONNX file, beside onnx.load; and to hash it, the first time and again."""
+"""What it costs to describe a 2.1 GB ONNX file, beside onnx.load; and to hash it, twice."""
 
 import os
 import subprocess

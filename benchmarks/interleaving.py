@@ -1,4 +1,4 @@
-"""Whether racing beside a rival changes what is measured: interleaved medians over those of long solo runs."""
+"""Whether racing beside a rival changes what is measured: interleaved medians over long solo runs'."""
 
 import argparse
 

@@ -92,7 +92,7 @@ def conv_stack() -> Model:
 
 
 def equal_layers(count: int) -> Model:
-    """Every layer is the same dense product with the identity, so more of them is more work for one answer."""
+    """Every layer is a dense product with the identity, so more of them is more work for one answer."""
     chain = Chain(128, 128)
     for _ in range(count):
         chain.add("MatMul", np.eye(128))

@@ -143,7 +143,7 @@ def main() -> None:
                 counts[backend, is_right, passed] += 1
                 if is_right != passed:
                     print(
-                        f"{name} on {backend}: {'passed, though wrong by itself' if passed else reason[:200]}",
+                        f"{name} on {backend}: {'passed, wrong by itself' if passed else reason[:200]}",
                         flush=True,
                     )
     print_table(

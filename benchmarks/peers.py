@@ -16,7 +16,8 @@ import numpy as np
 
 def benchmark_app(model: Path, threads: int, seconds: float, call_s: float) -> float:
     """OpenVINO's tool, with one synchronous request. It reports the median."""
-    flags = f"-hint none -nstreams 1 -api sync -infer_precision f32 -nthreads {threads} -niter {round(seconds / call_s)}"
+    calls = round(seconds / call_s)
+    flags = f"-hint none -nstreams 1 -api sync -infer_precision f32 -nthreads {threads} -niter {calls}"
     report = subprocess.check_output(
         [Path(sys.executable).with_name("benchmark_app"), "-m", model, *flags.split()], text=True
     )

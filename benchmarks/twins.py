@@ -1,4 +1,4 @@
-"""Races one backend against itself, where the true ratio is 1, beside other tools given the same wall time."""
+"""Races one backend against itself, where the true ratio is 1, beside other tools at equal wall time."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Copies an ONNX model into the plainest form that computes the same, for a runtime that refuses the original."""
+"""Copies an ONNX model into a plain form that computes the same, for a runtime that refuses the original."""
 
 import numpy as np
 import onnx

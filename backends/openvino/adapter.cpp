@@ -12,12 +12,14 @@ using namespace bakeoff::adapter;
 template <typename Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
-/// Messages start with a trail of "Exception from FILE:LINE:" that says nothing to a user.
-std::string without_trail(std::string message) {
-  for (size_t at = 0; (at = message.find("Exception from ")) != std::string::npos;) {
-    const size_t end = message.find('\n', at);
-    if (end == std::string::npos) break;
-    message.erase(at, end + 1 - at);
+/// Messages start with a trail of source lines that says nothing to a user, and long ones end in a summary.
+std::string gist_of(std::string message) {
+  if (const size_t summary = message.rfind("Summary:"); summary != std::string::npos)
+    return message.substr(summary + 8);
+  for (const char* trail : {"Exception from ", "Check 'false' failed at "}) {
+    for (size_t at = 0, end = 0; (at = message.find(trail)) != std::string::npos &&
+                                 (end = message.find('\n', at)) != std::string::npos;)
+      message.erase(at, end + 1 - at);
   }
   return message;
 }
@@ -100,11 +102,11 @@ class OpenVino {
     if (status == 0) return;
     const Owned<const char> text(api_.get_last_err_msg(), api_.free);
     const std::string message =
-        text ? without_trail(text.get()) : "OpenVINO returned status " + std::to_string(status);
-    const bool lacks_operator =
-        message.find("No conversion rule found") != std::string::npos ||
-        message.find("does not support the following ONNX operations") != std::string::npos;
-    if (status == ov::not_implemented || lacks_operator) throw Unsupported(message);
+        text ? gist_of(text.get()) : "OpenVINO returned status " + std::to_string(status);
+    const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+    if (status == ov::not_implemented || says("No conversion rule found") ||
+        says("Unsupported value_info type"))
+      throw Unsupported(message);
     throw std::runtime_error(message);
   }
 

@@ -28,6 +28,7 @@ from bakeoff.sources.pytorch import (
     flatten_result,
     tensors_in,
 )
+from bakeoff.sources.pytorch_watch import SigmoidWatch, watch_tables
 
 CONTRACT = "it needs `def build()` returning `(module, example_inputs_tuple)`"
 
@@ -178,24 +179,6 @@ def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor], rows: list[int | No
     return shapes
 
 
-def _watch_tables(module: Any, tensors: list[torch.Tensor]) -> list[int | None]:
-    """For each tensor, the rows of the smallest embedding that looks it up; filled in by the next call."""
-    rows: list[int | None] = [None] * len(tensors)
-
-    def note(table: Any, arguments: tuple[Any, ...]) -> None:
-        for index, tensor in enumerate(tensors):
-            if arguments and (arguments[0].data_ptr(), arguments[0].numel()) == (
-                tensor.data_ptr(),
-                tensor.numel(),
-            ):
-                rows[index] = min(rows[index] or table.num_embeddings, table.num_embeddings)
-
-    for part in module.modules():
-        if type(part) is torch.nn.Embedding:  # A subclass may look up something other than its argument.
-            part.register_forward_pre_hook(note)
-    return rows
-
-
 def _inventory(snapshot: Snapshot) -> dict[str, Any]:
     """Operators where there is a graph, else the modules that hold no others."""
     if snapshot.file.name == PROGRAM:
@@ -237,10 +220,10 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     ]
     tensors = tensors_in(snapshot.example)
     copies = [tensor.clone() for tensor in tensors]
-    rows = _watch_tables(snapshot.module, copies)
+    rows = watch_tables(snapshot.module, copies)
     args, kwargs = snapshot.arguments(copies)
     try:
-        with torch.no_grad():
+        with torch.no_grad(), SigmoidWatch() as sigmoids:
             result = snapshot.module(*args, **kwargs)
     except Exception as error:
         raise SourceError(
@@ -257,7 +240,7 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
         if rows[index]:
             inputs[-1]["table_rows"] = rows[index]
     outputs = [
-        {"name": name, "dtype": _dtype(tensor)}
+        {"name": name, "dtype": _dtype(tensor), "sigmoid": tensor in sigmoids.results}
         for name, tensor in zip(names[len(tensors) :], results, strict=True)
     ]
     return {"from_example": snapshot.file.name != PROGRAM, "inputs": inputs, "outputs": outputs}

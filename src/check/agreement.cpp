@@ -138,9 +138,9 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
       if (want != got && !(std::isnan(want) && std::isnan(got))) ++output.misplaced;
       continue;
     }
-    const double error = std::abs(got - want);
+    const double error = std::max(0.0, std::abs(got - want) - output.rule.noise);
     if (exact && output.rule.step == 0 && !same_element(expected, actual, i)) ++output.unequal;
-    output.figures.max_abs = std::max(output.figures.max_abs, error);
+    output.figures.max_abs = std::max(output.figures.max_abs, std::abs(got - want));
     output.scale = std::max(output.scale, std::abs(want));
     output.squared_error += error * error;
     output.squared_size += want * want;
@@ -178,7 +178,7 @@ std::string AnswerCheck::collapsed_channel(const Output& output) {
 
 OutputAgreement AnswerCheck::judge(const Output& output) const {
   OutputAgreement figures = output.figures;
-  figures.relative_max = over(figures.max_abs, output.scale);
+  figures.relative_max = over(std::max(0.0, figures.max_abs - output.rule.noise), output.scale);
   figures.relative_l2 = over(std::sqrt(output.squared_error), std::sqrt(output.squared_size));
   // Rounding must not turn the last allowed step into a failure.
   const double step_limit = quantisation_steps * output.rule.step * 1.001;

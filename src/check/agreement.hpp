@@ -15,7 +15,7 @@ struct OutputAgreement {
   std::string name;
   double limit = 0;  ///< On both relative figures; 0 where values must be equal.
   double max_abs = 0;
-  double relative_max = 0;  ///< `max_abs` over the reference's largest magnitude.
+  double relative_max = 0;  ///< `max_abs`, less any noise, over the reference's largest magnitude.
   double relative_l2 = 0;
   /// For scores of shape [samples, classes]: in how many samples the largest is the same.
   std::uint64_t labels = 0;
@@ -44,6 +44,7 @@ struct OutputRule {
   double step = 0;        ///< Between its neighbouring values, if it comes out of quantised arithmetic.
   std::string chosen_by;  ///< An operator before it that has to break ties, such as TopK.
   std::optional<std::size_t> scores;  ///< The output that holds the values which that operator chose.
+  double noise = 0;  ///< This much of each difference is rounding, however small the output is.
 };
 
 /// How far runtimes may differ on a source that is already quantised, in its own steps.

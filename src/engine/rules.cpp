@@ -5,6 +5,9 @@
 namespace bakeoff {
 namespace {
 
+/// Runtimes approximate a sigmoid to a few roundings of 1, however near 0 its result is.
+constexpr double sigmoid_noise = 0x1p-21;
+
 /// A model that computes in less cannot be held to more, whatever the type of its outputs.
 double least_tolerance(const ModelDescription& model, const Workload& workload) {
   double tolerance = model.inner_dtype ? default_tolerance(*model.inner_dtype) : 0;
@@ -30,6 +33,7 @@ AnswerCheck answer_check_for(const ModelDescription& model, const Workload& work
   for (const TensorSpec& output : model.outputs) {
     OutputRule& rule =
         rules.emplace_back(OutputRule{output.name, output.origin.step, output.origin.chosen_by});
+    if (output.origin.is_sigmoid && output.dtype == DType::float32) rule.noise = sigmoid_noise;
     const auto scores = std::ranges::find(model.outputs, output.origin.scores, &TensorSpec::name);
     if (!output.origin.scores.empty() && scores != model.outputs.end())
       rule.scores = scores - model.outputs.begin();

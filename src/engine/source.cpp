@@ -78,7 +78,9 @@ std::optional<fs::path> tokenizer_near(const fs::path& file) {
   // Exports often sit in a folder "onnx" of the model's own.
   const fs::path folder = file.parent_path();
   for (const fs::path& place : {folder, folder.filename() == "onnx" ? folder.parent_path() : folder}) {
-    if (fs::exists(place / "tokenizer.json")) return place / "tokenizer.json";
+    for (const char* name : {"tokenizer.json", "tokenizer_config.json"}) {
+      if (fs::exists(place / name)) return place / name;
+    }
   }
   return std::nullopt;
 }

@@ -11,6 +11,7 @@ namespace {
 TensorSpec parse_spec(const Json& json) {
   TensorSpec spec{.name = json.at("name"), .kind = json.at("dtype")};
   spec.dtype = dtype_from_name(spec.kind);
+  spec.origin.is_sigmoid = json.value("sigmoid", false);
   if (json.contains("table_rows"))
     spec.usage.table_rows = spec.usage.binding_rows = json["table_rows"].get<std::int64_t>();
   if (!json.contains("shape")) return spec;

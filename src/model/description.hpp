@@ -26,9 +26,10 @@ struct Usage {
 
 /// Where an output's values come from.
 struct Origin {
-  double step = 0;        ///< Its quantisation step, if it has one.
-  std::string chosen_by;  ///< An operator before it that has to break ties.
-  std::string scores;     ///< The output that holds the values which that operator chose.
+  double step = 0;          ///< Its quantisation step, if it has one.
+  bool is_sigmoid = false;  ///< Some of its values come straight from one.
+  std::string chosen_by;    ///< An operator before it that has to break ties.
+  std::string scores;       ///< The output that holds the values which that operator chose.
 };
 
 /// A sequence or a map is held as one tensor of its values; see Tensor::structure.

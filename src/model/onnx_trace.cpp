@@ -83,6 +83,7 @@ class Tracer {
       }
       for (const auto output : node.outputs) writers_[output] = &node;
       note_choice(node);
+      note_sigmoid(node);
     }
   }
 
@@ -110,7 +111,7 @@ class Tracer {
   }
 
   Origin origin(const TensorSpec& output, bool is_quantised) const {
-    Origin origin;
+    Origin origin{.is_sigmoid = sigmoids_.contains(output.name)};
     if (const auto found = choosers_.find(output.name); found != choosers_.end()) {
       const OnnxNode& chooser = *found->second;
       origin.chosen_by = chooser.op;
@@ -234,6 +235,15 @@ class Tracer {
     }
   }
 
+  void note_sigmoid(const OnnxNode& node) {
+    bool carries = node.op == "Sigmoid";
+    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      carries = carries || (sigmoids_.contains(node.inputs[slot]) && keeps_some(node, slot));
+    }
+    if (carries) sigmoids_.insert(node.outputs.begin(), node.outputs.end());
+  }
+
+  std::unordered_set<std::string_view> sigmoids_;
   const OnnxGraph& graph_;
   const ModelDescription& model_;
   std::unordered_map<std::string_view, std::vector<std::pair<const OnnxNode*, std::size_t>>> readers_;

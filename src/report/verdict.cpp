@@ -102,10 +102,13 @@ class Writer {
     const auto& [name, counts] =
         *std::ranges::max_element(unbeaten_and_best, {}, [](const auto& entry) { return entry.second; });
     if (counts.first == decided) {
-      return fmt::format(
-          "Ship {}: {} in {}.", name,
-          settled ? "it is the fastest, or level with it," : "nothing was shown to be faster",
-          decided == record_.workloads.size() ? "every workload" : "the workloads that have a verdict");
+      const std::string where = decided == record_.workloads.size() ? "" : " that has a verdict";
+      return settled ? fmt::format("Ship {}: it is the fastest, or level with it, in every workload{}.", name,
+                                   where)
+                     : fmt::format(
+                           "Too close to call in places, but nothing was shown to be faster than {} in any "
+                           "workload{}.",
+                           name, where);
     }
     std::vector<std::string> parts;
     parts.reserve(wins.size());

@@ -25,7 +25,9 @@ def test_a_zeroed_small_output_fails_beside_a_large_one(bakeoff):
 
 
 def test_honest_half_precision_passes_under_its_own_printed_limit(bakeoff, tmp_path):
-    text = "(float[1, 64] x) => (float[1, 64] y) { h = Cast<to = 10>(x) p = MatMul(h, w) t = Tanh(p) y = Cast<to = 1>(t) }"
+    text = """(float[1, 64] x) => (float[1, 64] y) {
+        h = Cast<to = 10>(x) p = MatMul(h, w) t = Tanh(p) y = Cast<to = 1>(t)
+    }"""
     outcome = bakeoff.run(save(tmp_path / "m.onnx", text, w=normal(64, 64).astype(np.float16) / 8)).agreed()
     assert "the limit on relative error is 0.01" in outcome.stdout
 
@@ -37,6 +39,15 @@ def test_scores_flattened_beside_boxes_fail_and_the_channel_is_named(bakeoff):
         "channel 4 of axis 2"
         in race_variants(bakeoff, text.format("both"), text.format("boxes"), **scales).rows[1]["reason"]
     )
+
+
+def test_a_sigmoid_near_zero_may_differ_by_the_rounding_of_one_and_no_more(bakeoff, tmp_path):
+    text = "(float[4, 16] x) => (float[16, 4] y) {{ low = Sub(x, {}) p = Sigmoid(low) y = Transpose(p) }}"
+    shifts = {"far": np.float32(12), "farther": np.float32(13)}
+    outcome = race_variants(bakeoff, text.format("far"), text.format("farther"), **shifts)
+
+    assert outcome.column("status") == ["ok", "mismatch"]
+    assert bakeoff.run("0.onnx").agreed().rows[1]["agreement"]["max_abs"] > 1e-4 * np.exp(-10)
 
 
 def test_nan_on_one_side_fails_with_the_count(bakeoff):
@@ -74,7 +85,9 @@ def test_a_tie_in_top_k_is_explained_as_a_tie(bakeoff):
 
 
 def test_a_quantised_source_is_held_to_a_few_of_its_own_steps(bakeoff):
-    text = "(float[64] x) => (float[64] y) {{ m = Add(x, {}) q = QuantizeLinear(m, step, zero) y = DequantizeLinear(q, step, zero) }}"
+    text = """(float[64] x) => (float[64] y) {{
+        m = Add(x, {}) q = QuantizeLinear(m, step, zero) y = DequantizeLinear(q, step, zero)
+    }}"""
     shifts = {"none": np.float32(0), "one": np.float32(0.05), "nine": np.float32(0.45)}
     outcome = race_variants(
         bakeoff, *map(text.format, shifts), step=np.float32(0.05), zero=np.int8(0), **shifts

@@ -26,7 +26,7 @@ class Model(torch.nn.Module):
         self.dropout = torch.nn.Dropout()
 
     def forward(self, z, a, unused, steps):
-        return self.dropout(z @ self.weight), z - 2 * a, steps + 1
+        return self.dropout(z @ self.weight), z - 2 * a, steps + 1, torch.sigmoid(a - 13).view(-1, 8, 8)
 
 def build():
     return Model(), (torch.ones(1, 64), torch.zeros(1, 64), torch.zeros(1, 2), torch.tensor([[1, 5]]))
@@ -50,6 +50,8 @@ def by_arithmetic(bakeoff, swept):
     z, a, steps = np.ones((3, 64), np.float32), normal(3, 64), np.arange(6).reshape(3, 2)
     # 64 × (1 + 2^-12) in true fp32, and 64 in bf16, fp16 or TF32.
     expected = [np.full((3, 64), 64.015625, np.float32), z - 2 * a, steps + 1]
+    # Near 0, where runtimes' approximations are accurate only beside 1.
+    expected.append((1 / (1 + np.exp(13 - a))).reshape(3, 8, 8))
     data = vectors(bakeoff.folder / "vectors", [z, a, normal(3, 2), steps], expected)
     return bakeoff.run("model.py", "--data", data, "--threads=2", "--tolerance=1e-6")
 
@@ -73,7 +75,7 @@ class TestBackend:
     def test_pairs_several_inputs_and_outputs_and_computes_in_true_fp32(self, by_arithmetic, backend):
         (row,) = rows_of(by_arithmetic, backend)
         assert list(row["shapes"]) == ["a", "steps", "unused", "z"]
-        assert len(row["agreement"]["outputs"]) == 3
+        assert len(row["agreement"]["outputs"]) == 4
         assert row["agreement"]["max_abs"] < 1e-5
 
     def test_reads_back_its_settings(self, swept, by_arithmetic, backend):

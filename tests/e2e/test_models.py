@@ -55,7 +55,8 @@ def test_placeholder_names_that_trip_a_runtime_get_it_a_pinned_copy(bakeoff, tmp
 
 RANK_DEPENDS_ON_RATE = """(float[1, 1, 8] x, int64 sr) => (float[?, ?, ?] y) {
     wide = Equal(sr, usual)
-    chosen = If<then_branch = a() => (float p) { p = Neg(x) }, else_branch = b() => (float q) { q = Flatten(x) }>(wide)
+    chosen = If<then_branch = a() => (float p) { p = Neg(x) },
+                else_branch = b() => (float q) { q = Flatten(x) }>(wide)
     y = Conv(chosen, w)
 }"""
 
@@ -97,7 +98,9 @@ def test_an_opset_that_is_too_new_is_refused_with_both_versions(bakeoff, tmp_pat
 
 
 def test_outputs_are_paired_by_name_when_they_repeat_or_pass_an_input_through(bakeoff, tmp_path):
-    text = "(float[4] x, float[4] unused) => (float[4] z, float[4] a, float[4] b, float[4] x) { z = Neg(x) a = Abs(x) b = Identity(a) }"
+    text = """(float[4] x, float[4] unused) => (float[4] z, float[4] a, float[4] b, float[4] x) {
+        z = Neg(x) a = Abs(x) b = Identity(a)
+    }"""
     x = normal(4)
     bakeoff.run(
         save(tmp_path / "m.onnx", text), "--data", vectors(tmp_path / "v", [x, x], [-x, abs(x), abs(x), x])
@@ -146,7 +149,9 @@ def test_weights_over_two_gigabytes_are_described_unread(bakeoff, tmp_path):
 
 def test_a_sequence_of_maps_is_compared(bakeoff, tmp_path):
     def classifier(name, labels):
-        text = f"(float[N, 2] x) => (seq(map(int64, float)) scores) {{ scores = ai.onnx.ml.ZipMap<classlabels_int64s = {labels}>(x) }}"
+        text = f"""(float[N, 2] x) => (seq(map(int64, float)) scores) {{
+            scores = ai.onnx.ml.ZipMap<classlabels_int64s = {labels}>(x)
+        }}"""
         return save(tmp_path / name, text)
 
     outcome = bakeoff.run(

@@ -7,7 +7,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 VOCABULARY = {"[PAD]": 0, "[UNK]": 1, "[SEP]": 2, "good": 10, "bad": 20}
 # Its "label" is the sum of the ids that the mask lets through.
-SUMS = """(int64[N, sequence_length] input_ids, int64[N, sequence_length] attention_mask) => (int64[N] label) {
+SUMS = """(int64[N, sequence_length] input_ids, int64[N, sequence_length] attention_mask)
+    => (int64[N] label) {
     same = Gather(table, input_ids)
     kept = Mul(same, attention_mask)
     label = ReduceSum<keepdims = 0>(kept, axis)

@@ -39,6 +39,15 @@ TEST(Verdict, AWinnerThatChangesWithTheBatchSizeIsSaidToChange) {
       "The winner depends on the workload. Ship a at batch 1; b at batch 8.");
 }
 
+TEST(Verdict, OneOpenWorkloadKeepsTheOverallVerdictOpen) {
+  EXPECT_THAT(verdict({timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("a", 1e-3, 1),
+                       timed_row("b", 1.03e-3, 1)}),
+              HasSubstr("Too close to call in places"));
+  EXPECT_THAT(
+      verdict({timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("a", 1e-3, 1), timed_row("b", 2e-3, 1)}),
+      HasSubstr("Ship a"));
+}
+
 TEST(Terminal, RowsAreSortedByTimeAndOnlySettingsThatVaryGetAColumn) {
   Record record = concluded({timed_row("slow", 2e-3), timed_row("fast", 1e-3)});
   const std::string table = results_table(record).render({});

@@ -13,6 +13,15 @@ USUAL_ONNX = ["onnx/model.onnx", "model.onnx"]
 SAFE_WEIGHTS = ["model.safetensors", "model.safetensors.index.json"]
 PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model.bin.index.json"]
 
+OLD_TOKENIZER_FILES = [
+    "tokenizer_config.json",
+    "config.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "spiece.model",
+]
+
 
 class Repository:
     def __init__(self, name: str, revision: str | None) -> None:
@@ -72,8 +81,9 @@ def convert(step: Step) -> Made:
     if others:
         note += f" To pick another, add its path to the name: /{', /'.join(others)}."
 
-    if "tokenizer.json" in repository.files:
-        repository.link("tokenizer.json", step.folder)
+    for file in ["tokenizer.json"] if "tokenizer.json" in repository.files else OLD_TOKENIZER_FILES:
+        if file in repository.files:
+            repository.link(file, step.folder)
     if chosen.endswith(".onnx"):
         for side_file in (file for file in repository.files if file.startswith(chosen) and file != chosen):
             repository.link(side_file, step.folder)

@@ -39,11 +39,21 @@ def read_sentences(path: Path, most: int | None) -> list[str]:
     return sentences
 
 
-def convert(step: Step) -> Made:
+def open_tokenizer(path: Path) -> Tokenizer:
+    if path.name == "tokenizer_config.json":
+        import transformers  # Only it can put one together from an older model's vocabulary files.
+
+        return transformers.AutoTokenizer.from_pretrained(
+            path.parent, trust_remote_code=False
+        ).backend_tokenizer
     try:
-        tokenizer = Tokenizer.from_file(step.options["tokenizer"])
+        return Tokenizer.from_file(str(path))
     except Exception as error:
-        raise SourceError(f"{step.options['tokenizer']} is not a tokenizer.json: {error}") from error
+        raise SourceError(f"{path} is not a tokenizer.json: {error}") from error
+
+
+def convert(step: Step) -> Made:
+    tokenizer = open_tokenizer(Path(step.options["tokenizer"]))
     length = int(step.options["length"]) if step.options["length"] else None
     sentences = read_sentences(step.source, int(step.options["most"]) if step.options["most"] else None)
     if len(sentences) * (length or MAX_NATURAL_LENGTH) > MAX_TOKENS:
