@@ -28,7 +28,7 @@ CASES: dict[str, Any] = {}
 
 def serialised(value: Any, declared: onnx.ValueInfoProto) -> bytes:
     if isinstance(value, onnx.TensorProto):
-        return value.SerializeToString()
+        return bytes(value.SerializeToString())
     writers: dict[str | None, Any] = {
         "sequence_type": numpy_helper.from_list,
         "optional_type": numpy_helper.from_optional,
@@ -90,7 +90,7 @@ def is_right_directly(backend: str, path: Path, case: Any) -> bool:
         os._exit(1)
 
 
-def judge(name: str) -> list[tuple[str, bool, bool, str]]:
+def judge(name: str, elementwise: bool) -> list[tuple[str, bool, bool, str]]:
     """For each backend: whether it is right by itself, whether bakeoff passes it, and bakeoff's reason."""
     case, folder = CASES[name], SCRATCH / name
     folder.mkdir()
@@ -109,6 +109,7 @@ def judge(name: str) -> list[tuple[str, bool, bool, str]]:
         "--json=-",
         "--quiet",
     ]
+    flags += [f"--abs-tolerance={case.atol}"] if elementwise else []
     run = subprocess.run(
         [COMMAND, "run", folder / "model.onnx", *flags], capture_output=True, text=True, check=False
     )
@@ -126,7 +127,11 @@ def judge(name: str) -> list[tuple[str, bool, bool, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only the cases whose names hold one of these")
-    wanted = parser.parse_args().names or [""]
+    parser.add_argument(
+        "--elementwise", action="store_true", help="give bakeoff the case's absolute tolerance too"
+    )
+    arguments = parser.parse_args()
+    wanted = arguments.names or [""]
     print_machine()
     with warnings.catch_warnings(action="ignore"):
         CASES.update(
@@ -138,7 +143,9 @@ def main() -> None:
         )
     counts: collections.Counter[tuple[str, bool, bool]] = collections.Counter()
     with ProcessPoolExecutor() as pool:
-        for name, outcomes in zip(CASES, pool.map(judge, CASES), strict=True):
+        for name, outcomes in zip(
+            CASES, pool.map(judge, CASES, [arguments.elementwise] * len(CASES)), strict=True
+        ):
             for backend, is_right, passed, reason in outcomes:
                 counts[backend, is_right, passed] += 1
                 if is_right != passed:

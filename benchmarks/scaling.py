@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from pathlib import Path
+from typing import Any
 
 import models
 from bench import COMMAND, SCRATCH, print_machine, print_table
@@ -17,6 +18,18 @@ def peak_bytes(pid: int) -> int:
     status = Path(f"/proc/{pid}/status").read_text()
     is_driver = status.startswith("Name:\tbakeoff\n") and "VmHWM:" in status
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 if is_driver else 0
+
+
+def precise_leads(record: dict[str, Any]) -> str:
+    """Of the winners' leads over the runner-up and over the first row, those quoted to ±5% or better."""
+    leads = []
+    for workload in range(len(record["workloads"])):
+        rows = [row for row in record["results"] if row["workload"] == workload]
+        others = sorted(
+            (row for row in rows if row["rank"] != "best"), key=lambda row: row["versus_best"]["value"]
+        )
+        leads += [row["versus_best"] for row in others if row is others[0] or row is rows[0]]
+    return f"{sum(lead['high'] <= 1.05 * lead['value'] for lead in leads)} of {len(leads)}"
 
 
 def measure(name: str, model: Path, *flags: str) -> list[object]:
@@ -33,7 +46,15 @@ def measure(name: str, model: Path, *flags: str) -> list[object]:
     record = json.loads(path.read_bytes())
     rows = len(record["results"])
     shares = [f"{record['wall_s'].get(stage, 0) / wall_s:.0%}" for stage in STAGES]
-    return [name, rows, f"{wall_s:.1f} s", f"{wall_s / rows:.2f} s", f"{peak / 1e6:.0f} MB", *shares]
+    return [
+        name,
+        rows,
+        f"{wall_s:.1f} s",
+        f"{wall_s / rows:.2f} s",
+        f"{peak / 1e6:.0f} MB",
+        precise_leads(record),
+        *shares,
+    ]
 
 
 if __name__ == "__main__":
@@ -47,6 +68,6 @@ if __name__ == "__main__":
         ("500 MB model, 2 runtimes", models.dense_stack(500).path, []),
     ]
     print_table(
-        ["run", "rows", "wall time", "a row", "driver's peak", *STAGES],
+        ["run", "rows", "wall time", "a row", "driver's peak", "leads to ±5%", *STAGES],
         (measure(name, model, *flags) for name, model, flags in cases),
     )

@@ -232,13 +232,13 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     results = flatten_result(result)
     names = _unique(names + _leaf_names("output", result, (torch.Tensor, int, float)))
 
-    inputs = []
+    inputs: list[dict[str, Any]] = []
     for index, (tensor, shape) in enumerate(zip(tensors, _shapes(snapshot, tensors, rows), strict=True)):
         example = f"example_{index}.npy"
         np.save(folder / example, (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy())
         inputs.append({"name": names[index], "dtype": _dtype(tensor), "shape": shape, "example": example})
         if rows[index]:
-            inputs[-1]["table_rows"] = rows[index]
+            inputs[index]["table_rows"] = rows[index]
     outputs = [
         {"name": name, "dtype": _dtype(tensor), "sigmoid": tensor in sigmoids.results}
         for name, tensor in zip(names[len(tensors) :], results, strict=True)

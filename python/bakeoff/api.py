@@ -42,6 +42,7 @@ def run(
     effort: str | None = None,
     seed: int | None = None,
     tolerance: float | None = None,
+    abs_tolerance: float | None = None,
     time_limit: float | None = None,
     timeout: float | None = None,
     convert_timeout: float | None = None,
@@ -61,7 +62,7 @@ def run(
     plain = {
         "effort": effort, "seed": seed, "tolerance": tolerance, "time-limit": time_limit, "timeout": timeout,
         "convert-timeout": convert_timeout, "max-memory": max_memory,
-        "tokenizer": tokenizer, "config": config,
+        "abs-tolerance": abs_tolerance, "tokenizer": tokenizer, "config": config,
     }  # fmt: skip
     lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]

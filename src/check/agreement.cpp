@@ -69,8 +69,7 @@ double default_tolerance(DType dtype) {
   }
 }
 
-AnswerCheck::AnswerCheck(std::vector<OutputRule> rules, std::optional<double> tolerance,
-                         double least_tolerance)
+AnswerCheck::AnswerCheck(std::vector<OutputRule> rules, Tolerance tolerance, double least_tolerance)
     : rules_(std::move(rules)), tolerance_(tolerance), least_tolerance_(least_tolerance) {}
 
 void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
@@ -84,7 +83,7 @@ void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
   for (std::size_t i = 0; i < expected.size(); ++i) {
     outputs_[i].rule = i < rules_.size() ? rules_[i] : OutputRule{fmt::format("output_{}", i)};
     outputs_[i].figures.name = outputs_[i].rule.name;
-    if (tolerance_) outputs_[i].rule.step = 0;
+    if (tolerance_.relative || tolerance_.absolute) outputs_[i].rule.step = 0;
     add(outputs_[i], expected[i], actual[i]);
   }
 }
@@ -111,7 +110,8 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
   const bool exact = !is_float(expected.dtype);
   const Shape& shape = expected.shape;
   if (!exact)
-    output.figures.limit = tolerance_.value_or(std::max(default_tolerance(expected.dtype), least_tolerance_));
+    output.figures.limit =
+        tolerance_.relative.value_or(std::max(default_tolerance(expected.dtype), least_tolerance_));
 
   output.only_reordered = output.only_reordered && !output.rule.chosen_by.empty() &&
                           same_values_in_any_order(expected, actual, output.figures.limit);
@@ -141,6 +141,9 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
     const double error = std::max(0.0, std::abs(got - want) - output.rule.noise);
     if (exact && output.rule.step == 0 && !same_element(expected, actual, i)) ++output.unequal;
     output.figures.max_abs = std::max(output.figures.max_abs, std::abs(got - want));
+    if (tolerance_.absolute &&
+        std::abs(got - want) > *tolerance_.absolute + output.figures.limit * std::abs(want))
+      ++output.not_close;
     output.scale = std::max(output.scale, std::abs(want));
     output.squared_error += error * error;
     output.squared_size += want * want;
@@ -193,6 +196,11 @@ OutputAgreement AnswerCheck::judge(const Output& output) const {
   } else if (output.unequal > 0) {
     figures.problem =
         fmt::format("differs in {} of {} values", format_count(output.unequal), format_count(output.values));
+  } else if (tolerance_.absolute) {
+    if (output.not_close > 0)
+      figures.problem = fmt::format("is off by more than {} plus {} of the value in {} of {} values",
+                                    format_error(*tolerance_.absolute), format_error(figures.limit),
+                                    format_count(output.not_close), format_count(output.values));
   } else if (too_far) {
     figures.problem = fmt::format(
         "is off by up to {} (relative error {}, limit {})", format_error(figures.max_abs),

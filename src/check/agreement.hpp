@@ -53,12 +53,19 @@ inline constexpr double quantisation_steps = 4;
 /// The default limit for results computed in this type.
 double default_tolerance(DType dtype);
 
+/// The user's own limits.
+struct Tolerance {
+  std::optional<double> relative;
+  /// If set, each value must instead be within `absolute + relative × |expected|`, as numpy.allclose has it.
+  std::optional<double> absolute;
+};
+
 /// Accumulates calls, so that each output is judged on its scale over all of them.
 class AnswerCheck {
  public:
-  /// Outputs beyond `rules` are called by their position. An output's limit is `tolerance` if that is given,
-  /// else the default for its type but at least `least_tolerance`.
-  AnswerCheck(std::vector<OutputRule> rules, std::optional<double> tolerance, double least_tolerance);
+  /// Outputs beyond `rules` are called by their position. An output's limit is the relative `tolerance` if
+  /// that is given, else the default for its type but at least `least_tolerance`.
+  AnswerCheck(std::vector<OutputRule> rules, Tolerance tolerance, double least_tolerance);
 
   void add(const Tensors& expected, const Tensors& actual);
   Agreement result(const Doubt& doubt = {}) const;
@@ -78,7 +85,7 @@ class AnswerCheck {
     bool only_reordered = true;  ///< Each call gave the reference's values, if in another order.
     std::string misfit;          ///< A difference of type, which no doubt excuses.
     std::string other_shape;
-    std::uint64_t values = 0, unequal = 0, misplaced = 0;
+    std::uint64_t values = 0, unequal = 0, misplaced = 0, not_close = 0;
     double scale = 0, squared_error = 0, squared_size = 0;
     std::vector<Axis> axes;
   };
@@ -89,7 +96,7 @@ class AnswerCheck {
   static std::string collapsed_channel(const Output& output);
 
   std::vector<OutputRule> rules_;
-  std::optional<double> tolerance_;
+  Tolerance tolerance_;
   double least_tolerance_;
   std::vector<Output> outputs_;
   std::string misfit_;

@@ -113,9 +113,15 @@ void add_limit_flags(CLI::App& app, RunSettings& settings) {
       ->check(CLI::IsMember({"quick", "normal", "thorough"}));
   single(app, "--tolerance", "ERROR", "The limit on relative error. Default: 1e-4 for float32",
          [&](const std::string& text) {
-           settings.tolerance = parse_number(text).value_or(-1);
-           if (!(*settings.tolerance >= 0 && *settings.tolerance < 1))
+           const double limit = settings.tolerance.relative.emplace(parse_number(text).value_or(-1));
+           if (!(limit >= 0 && limit < 1))
              throw InputError("--tolerance takes a number from 0 to below 1, such as 1e-3, not \"{}\"", text);
+         });
+  single(app, "--abs-tolerance", "ERROR", "Judge each value by itself, as numpy.allclose does with this atol",
+         [&](const std::string& text) {
+           const double limit = settings.tolerance.absolute.emplace(parse_number(text).value_or(-1));
+           if (!(limit >= 0 && limit < HUGE_VAL))
+             throw InputError("--abs-tolerance takes a number from 0, such as 1e-6, not \"{}\"", text);
          });
   app.add_flag("--trust-pickle", settings.trust_pickle, trust_help);
   app.add_flag("--no-fallback", settings.no_fallback,

@@ -8,6 +8,7 @@
 #include "data/arrays.hpp"
 #include "data/data_set.hpp"
 #include "data/recipe.hpp"
+#include "data/sheet.hpp"
 #include "os/files.hpp"
 
 namespace bakeoff {
@@ -212,6 +213,24 @@ class Reader {
     tensor.shape = is_scalar ? Shape{} : fitted_shape(tensor.shape, spec);
   }
 
+  /// An encoder takes "Female" for an unknown category, without a word.
+  void note_misspelt(const TensorSpec& spec, const Tensor& values) {
+    if (!spec.usage.categories) return;
+    const auto known = spec.usage.categories->strings();
+    std::map<std::string, std::string> spellings;
+    for (const auto& word : known) spellings[simplified(word)] = word;
+    for (const auto& value : values.strings()) {
+      const auto meant = spellings.find(simplified(value));
+      if (meant == spellings.end() || meant->second == value || std::ranges::count(known, value) > 0)
+        continue;
+      add_once(given.notes,
+               fmt::format(
+                   "The data gives \"{}\" the value \"{}\", which the model does not know; it knows \"{}\".",
+                   spec.name, value, meant->second));
+      return;
+    }
+  }
+
   void add_samples(std::size_t index, Array array, bool all) {
     array.dtype = settle_type(index, array.dtype);
     array.read = [spec = model_.inputs[index], dtype = array.dtype, read = std::move(array.read)](
@@ -221,8 +240,11 @@ class Reader {
     std::int64_t used = max_samples;
     for (const std::int64_t batch : given.batches) used = std::max(used, batch);
     if (!all) array.shape.front() = std::min(array.shape.front(), used);
-    for (std::size_t row = 0; row < array.row_count();)
-      row += static_cast<std::size_t>(array.some_rows(row).shape.front());
+    for (std::size_t row = 0; row < array.row_count();) {
+      const Tensor rows = array.some_rows(row);
+      row += static_cast<std::size_t>(rows.shape.front());
+      if (rows.dtype == DType::string) note_misspelt(model_.inputs[index], rows);
+    }
     given.inputs[index].samples = std::move(array);
   }
 

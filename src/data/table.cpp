@@ -218,7 +218,8 @@ Tensor table_labels(std::string_view text, std::size_t samples, const std::vecto
     if (!header) header = find_header(text, {name});
   }
   if (!header) {
-    if (!is_one_column(text)) throw InputError("it has several columns; head one \"label\"");
+    if (!is_one_column(text) || find_header(text, {"id"}))
+      throw InputError("no column is plainly the classes; head one \"label\"");
     header = Header{split_rows(text, ';'), {0}};
     Rows& rows = header->body;
     if (rows.empty()) throw InputError("it has no rows");

@@ -28,7 +28,7 @@ std::string name_of_axis_0(const TensorSpec& spec) {
 }  // namespace
 
 AnswerCheck answer_check_for(const ModelDescription& model, const Workload& workload,
-                             std::optional<double> tolerance) {
+                             const Tolerance& tolerance) {
   std::vector<OutputRule> rules;
   for (const TensorSpec& output : model.outputs) {
     OutputRule& rule =

@@ -6,9 +6,8 @@
 
 namespace bakeoff {
 
-/// `tolerance` is the user's, if any.
 AnswerCheck answer_check_for(const ModelDescription& model, const Workload& workload,
-                             std::optional<double> tolerance);
+                             const Tolerance& tolerance);
 
 /// The positions of the outputs whose axis 0 is declared to be the inputs' batch axis.
 std::vector<std::size_t> batched_outputs(const ModelDescription& model, const Workload& workload);

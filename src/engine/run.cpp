@@ -101,6 +101,10 @@ class Run {
     for (const auto& given : inputs_.given) {
       for (const auto& note : given->notes) add_once(record_.notes, note);
     }
+    if (settings_.tolerance.absolute)
+      record_.notes.push_back(
+          fmt::format("Each value was judged by itself, and may be off by {} beyond the relative limit.",
+                      format_error(*settings_.tolerance.absolute)));
     if (model().is_quantised)
       record_.notes.emplace_back(
           "The source is already quantised and runs as it is, so answers may differ by a few of its "

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "check/agreement.hpp"
 #include "data/given.hpp"
 
 namespace bakeoff {
@@ -16,7 +17,7 @@ struct RunSettings {
   InputFlags inputs;
   std::string effort = "normal";
   std::uint64_t seed = 0;
-  std::optional<double> tolerance;
+  Tolerance tolerance;
   bool trust_pickle = false;
   bool no_fallback = false;  ///< Only the first route of each candidate is tried.
   double timeout_s = 120;

@@ -44,11 +44,14 @@ void read_onnx(const Catalog& catalog, Source& source) {
                      expected ? "" : "; sources end in " + join(extensions));
   }
   source.artifact.bytes = bytes_under(path);
-  for (const auto& name : source.description.side_files) {
+  for (const auto& [name, least_bytes] : source.description.side_files) {
     const fs::path file = path.parent_path() / name;
     if (!fs::is_regular_file(file))
       throw InputError("cannot use {}: its weights file {} is missing", source.path, file.string());
     require_source(file);
+    if (bytes_under(file) < least_bytes)
+      throw InputError("cannot use {}: its weights file {} is cut off after {} of {} bytes", source.path,
+                       file.string(), bytes_under(file), least_bytes);
     source.artifact.bytes += bytes_under(file);
   }
 }
@@ -56,7 +59,9 @@ void read_onnx(const Catalog& catalog, Source& source) {
 /// Runtimes refuse weights that are links, as they are in a model hub's cache, so these get a plain copy.
 void stage(Context& context, Source& source) {
   const fs::path folder = source.artifact.path.parent_path();
-  auto files = source.description.side_files;
+  std::vector<fs::path> files;
+  files.reserve(source.description.side_files.size() + 1);
+  for (const auto& side_file : source.description.side_files) files.push_back(side_file.first);
   if (files.empty()) return;
   files.push_back(source.artifact.path.filename());
   const auto is_link = [&](const fs::path& name) {
@@ -147,7 +152,8 @@ Source open_source(const Opener& opener, const std::string& path) {
   Fingerprint contents;
   contents.add(source.is_snapshot ? hashes.of_folder(folder, [](const fs::path&) { return true; })
                                   : hashes.of_file(source.artifact.path));
-  for (const auto& name : source.description.side_files) contents.add(hashes.of_file(folder / name));
+  for (const auto& side_file : source.description.side_files)
+    contents.add(hashes.of_file(folder / side_file.first));
   source.artifact.key = contents.hex();
   stage(opener.context, source);
 

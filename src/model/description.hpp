@@ -60,7 +60,8 @@ struct ModelDescription {
   std::vector<TensorSpec> outputs;  ///< Empty if only a call can tell.
   /// The sizes and types come from an example and not from the model, which may take others.
   bool from_example = false;
-  std::vector<std::filesystem::path> side_files;  ///< Weights stored outside the model's file.
+  /// Weights stored outside the model's file, each with the least size that holds them all.
+  std::map<std::filesystem::path, std::uint64_t> side_files;
   bool is_quantised = false;         ///< It rounds its activations to integers and goes on computing.
   std::optional<DType> inner_dtype;  ///< A 16-bit float that it computes in, whatever it takes and gives.
   Inventory inventory;

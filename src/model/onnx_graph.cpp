@@ -2,6 +2,7 @@
 #include "model/onnx_graph.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "model/onnx.hpp"
 #include "model/wire.hpp"
 
@@ -93,6 +94,7 @@ class Reader {
     OnnxConstant constant{.message = bytes};
     std::int64_t code = 0;
     std::string_view own_name;
+    std::map<std::string_view, std::string_view> external;
     for (pbf_reader message(bytes.data(), bytes.size()); message.next();) {
       switch (message.tag_and_type()) {
         case number_field(1):
@@ -102,8 +104,7 @@ class Reader {
         case bytes_field(13): {
           pbf_reader key = message.get_message();
           pbf_reader value = key;
-          if (next_message(key, 1) && text_of(key) == "location" && next_message(value, 2))
-            result.locations.insert(text_of(value));
+          if (next_message(key, 1) && next_message(value, 2)) external[text_of(key)] = text_of(value);
           break;
         }
         default: message.skip();
@@ -111,7 +112,12 @@ class Reader {
     }
     const std::uint64_t count = element_count(constant.shape);
     result.inventory.parameters += count;
-    result.inventory.parameter_bytes += (count * bits_of(code) + 7) / 8;
+    const std::uint64_t size = (count * bits_of(code) + 7) / 8;
+    result.inventory.parameter_bytes += size;
+    if (external.contains("location")) {
+      std::uint64_t& end = result.locations[external["location"]];
+      end = std::max(end, static_cast<std::uint64_t>(parse_integer(external["offset"]).value_or(0)) + size);
+    }
     result.constants[name.empty() ? own_name : name] = std::move(constant);
     return own_name;
   }

@@ -31,7 +31,8 @@ struct OnnxGraph {
   std::vector<OnnxNode> nodes;
   std::unordered_map<std::string_view, OnnxConstant> constants;
   std::set<std::string_view> initializers;  ///< Of the outermost graph.
-  std::set<std::string_view> locations;     ///< Of weights in other files.
+  std::map<std::string_view, std::uint64_t>
+      locations;  ///< Of weights in other files, and where the last one ends.
   Inventory inventory;
 };
 

@@ -130,12 +130,12 @@ ModelDescription parse_graph(std::string_view bytes) {
   while (next_message(graph, 12)) description.outputs.push_back(parse_value_info(graph.get_message()));
   if (description.outputs.empty()) throw InputError("its graph has no outputs");
 
-  for (const auto& location : weights.locations) {
+  for (const auto& [location, end] : weights.locations) {
     const auto path = std::filesystem::path(location).lexically_normal();
     if (path.empty() || path.is_absolute() || *path.begin() == "..") {
       throw InputError("its weights file \"{}\" lies outside the model's folder", location);
     }
-    if (std::ranges::count(description.side_files, path) == 0) description.side_files.push_back(path);
+    description.side_files[path] = std::max(description.side_files[path], end);
   }
   trace_values(weights, description);
   return description;

@@ -161,10 +161,11 @@ def test_a_table_feeds_a_model_with_one_input_a_column(bakeoff, tmp_path):
         sum = Add(code, age)
         label = Cast<to = 7>(sum)
     }"""
-    (tmp_path / "t.csv").write_text("Age;Label;Town\n1,5;101;Oslo\n2,5;202;Köln\n3;0;Oslo\n4;104;Oslo\n")
-    assert (
-        score(bakeoff, save(tmp_path / "m.onnx", text), "t.csv", "t.csv").agreed().rows[0]["accuracy"]["top1"]
-        == 0.75
+    (tmp_path / "t.csv").write_text("Age;Label;Town\n1,5;101;Oslo\n2,5;202;Köln\n3;103;OSLO\n4;104;Oslo\n")
+    outcome = score(bakeoff, save(tmp_path / "m.onnx", text), "t.csv", "t.csv").agreed()
+
+    assert outcome.rows[0]["accuracy"]["top1"] == 0.75
+    assert '"OSLO", which the model does not know; it knows "Oslo"' in outcome.stdout
     )
 
 

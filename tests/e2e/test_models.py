@@ -121,6 +121,8 @@ def test_external_weights_are_found_counted_and_hashed(bakeoff, tmp_path):
 
     assert first.rows[0]["setup"]["artifact_bytes"] == model.stat().st_size + 16 * 32 * 4
     assert first.record["sources"][0]["hash"] != second.record["sources"][0]["hash"]
+    os.truncate(model.with_name("weights.bin"), 100)
+    bakeoff.run(model).refused("weights.bin is cut off after 100 of 2048 bytes")
     model.with_name("weights.bin").unlink()
     bakeoff.run(model).refused("weights.bin is missing")
 

@@ -8,7 +8,7 @@ namespace bakeoff {
 namespace {
 
 Agreement judge(const Tensors& expected, const Tensors& actual, const Doubt& doubt = {}) {
-  AnswerCheck check({{.name = "first"}, {.name = "second"}}, std::nullopt, 0);
+  AnswerCheck check({{.name = "first"}, {.name = "second"}}, {}, 0);
   check.add(expected, actual);
   return check.result(doubt);
 }
@@ -26,9 +26,20 @@ TEST(Agreement, AnErrorPastTheLimitFails) {
 }
 
 TEST(Agreement, TheLimitCanBeSet) {
-  AnswerCheck check({}, 0.1, 0);
+  AnswerCheck check({}, {.relative = 0.1}, 0);
   check.add({floats({1}, {1})}, {floats({1}, {1.05})});
   EXPECT_EQ(check.result().verdict, Verdict::pass);
+}
+
+TEST(Agreement, AnAbsoluteLimitJudgesEachValueByItself) {
+  const auto verdict = [](const Tensor& expected, const Tensor& actual) {
+    AnswerCheck check({}, {.relative = 1e-3, .absolute = 1e-6}, 0);
+    check.add({expected}, {actual});
+    return check.result().verdict;
+  };
+  EXPECT_EQ(verdict(floats({2}, {1000, 0}), floats({2}, {1000.5, 1e-5})), Verdict::fail);
+  EXPECT_EQ(verdict(floats({2}, {1000, 0}), floats({2}, {1000.5, 1e-7})), Verdict::pass);
+  EXPECT_EQ(verdict(floats({1}, {0}), floats({1}, {1e-7})), Verdict::pass);
 }
 
 TEST(Agreement, ASmallOutputIsJudgedOnItsOwnScale) {
@@ -87,7 +98,7 @@ TEST(Agreement, StringsAndStructuresMustBeEqual) {
 
 TEST(Agreement, AQuantisedOutputMayBeOffByAFewOfItsSteps) {
   const auto verdict = [](DType dtype, double step, double steps) {
-    AnswerCheck check({{.name = "y", .step = step}}, std::nullopt, 0);
+    AnswerCheck check({{.name = "y", .step = step}}, {}, 0);
     check.add({Tensor::of(dtype, {1}, std::vector{10 * step})},
               {Tensor::of(dtype, {1}, std::vector{(10 + steps) * step})});
     return check.result().verdict;
@@ -102,8 +113,7 @@ Tensor indexes(const std::vector<double>& values) { return Tensor::of(DType::int
 
 TEST(Agreement, OtherIndexesOfTheSameScoresAreATie) {
   const auto result = [](double score, const Doubt& doubt) {
-    AnswerCheck check({{.name = "where", .chosen_by = "TopK", .scores = 1}, {.name = "top"}}, std::nullopt,
-                      0);
+    AnswerCheck check({{.name = "where", .chosen_by = "TopK", .scores = 1}, {.name = "top"}}, {}, 0);
     check.add({indexes({0, 1}), floats({2}, {9, 5})}, {indexes({0, 7}), floats({2}, {9, score})});
     return check.result(doubt);
   };
@@ -115,7 +125,7 @@ TEST(Agreement, OtherIndexesOfTheSameScoresAreATie) {
 
 TEST(Agreement, TheSameSelectionInAnotherOrderIsATieButAnotherSelectionIsNot) {
   const auto verdict = [](const Tensor& selected) {
-    AnswerCheck check({{.name = "kept", .chosen_by = "NonMaxSuppression"}}, std::nullopt, 0);
+    AnswerCheck check({{.name = "kept", .chosen_by = "NonMaxSuppression"}}, {}, 0);
     check.add({indexes({3, 4})}, {selected});
     return check.result().verdict;
   };

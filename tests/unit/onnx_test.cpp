@@ -44,7 +44,7 @@ TEST(OnnxModel, WeightsAreNotInputsAndPlaceholdersAreNotNames) {
   ASSERT_THAT(names_of(description.inputs), ElementsAre("x"));
   EXPECT_EQ(format_dimensions(description.inputs[0]), "[N, 3, ?, ?]");
   EXPECT_EQ(description.inputs[0].dimensions->at(2).name, "");
-  EXPECT_THAT(description.side_files, ElementsAre("w.bin"));
+  EXPECT_THAT(description.side_files, ElementsAre(testing::Key("w.bin")));
 }
 
 TEST(OnnxModel, WeightsOutsideTheModelsFolderAreRefused) {

@@ -99,7 +99,8 @@ TEST(Labels, TheyAreTheOnlyColumnOrTheOneSoHeaded) {
   for (const char* text : {"7\n2\n", "Test digits\n\ndigit\n7\n2", "id;Label\n1;7\n2;2,0"})
     EXPECT_THAT(values_of(table_labels(text, 2, {})), ElementsAre(7, 2)) << text;
   EXPECT_THAT(table_labels("kind\ncat\ndog", 2, {}).strings(), ElementsAre("cat", "dog"));
-  EXPECT_THAT(refusal([] { table_labels("a,b\n1,2\n3,4", 2, {}); }), HasSubstr("head one \"label\""));
+  for (const char* text : {"a,b\n1,2\n3,4", "ID\n0\n1"})
+    EXPECT_THAT(refusal([&] { table_labels(text, 2, {}); }), HasSubstr("head one \"label\""));
 }
 
 TEST(Labels, AColumnOfFileNamesGivesTheOrder) {

@@ -3,6 +3,7 @@
 import codecs
 import itertools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -39,7 +40,7 @@ def read_sentences(path: Path, most: int | None) -> list[str]:
     return sentences
 
 
-def open_tokenizer(path: Path) -> Tokenizer:
+def open_tokenizer(path: Path) -> Any:
     if path.name == "tokenizer_config.json":
         import transformers  # Only it can put one together from an older model's vocabulary files.
 
