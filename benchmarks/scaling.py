@@ -63,7 +63,12 @@ if __name__ == "__main__":
     cases = [
         ("MNIST CNN, 2 runtimes, quick", cnn, ["--effort=quick"]),
         ("6 candidates × 4 batch sizes", cnn, [*SIX, "--batch=1,2,4,8"]),
-        ("the same 10 times over", cnn, [*SIX, "--batch=" + ",".join(["1,2,4,8"] * 10)]),
+        ("the same, quick", cnn, [*SIX, "--effort=quick", "--batch=1,2,4,8"]),
+        (
+            "10 times as many rows, quick",
+            cnn,
+            [*SIX, "--effort=quick", "--batch=" + ",".join(["1,2,4,8"] * 10)],
+        ),
         ("50 MB model, 2 runtimes", models.dense_stack(50).path, []),
         ("500 MB model, 2 runtimes", models.dense_stack(500).path, []),
     ]

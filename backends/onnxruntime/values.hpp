@@ -161,7 +161,8 @@ class Values {
       layouts += element.view.structure.empty() ? format_shape(element.view.shape) : element.view.structure;
     }
     const auto rows = static_cast<int64_t>(count);
-    result.view.shape = keys.empty() ? std::vector{elements} : std::vector{rows, elements / rows};
+    result.view.shape =
+        rows == 0 || keys.empty() ? std::vector{elements} : std::vector{rows, elements / rows};
     result.view.structure = '[' + layouts + ']';
     return result;
   }

@@ -94,6 +94,23 @@ void warn_of_drift(const Record& record, Warnings& warnings) {
   if (!warning.empty()) warnings.push_back(warning);
 }
 
+/// On a virtual machine, a CPU that idled through a rival's slice has been measured up to 30% slower
+/// afterwards.
+void warn_of_idle_cpus(const Record& record, Warnings& warnings) {
+  for (const Row& best : record.results) {
+    if (best.rank != Rank::best) continue;
+    const auto could_win = [&](const Row& row) {
+      return row.workload == best.workload && row.threads > best.threads && row.rank && row.versus_best &&
+             row.versus_best->low < 1.3;
+    };
+    if (std::ranges::none_of(record.results, could_win)) continue;
+    warnings.emplace_back(
+        "Fewer threads won narrowly. On a virtual machine, mixing thread counts can slow the rows with more; "
+        "confirm with a run for each count.");
+    return;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_for(const Record& record) {
@@ -103,6 +120,7 @@ std::vector<std::string> warnings_for(const Record& record) {
   warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
   warn_of_heat(record.conditions, warnings);
   warn_of_drift(record, warnings);
+  warn_of_idle_cpus(record, warnings);
   for (const Row& row : record.results) {
     if (row.rank == Rank::unresolved && row.versus_best && row.versus_best->load_dependent) {
       add_once(warnings, fmt::format("How {} ranks depends on the machine's load: quiet and busy rounds "

@@ -72,6 +72,19 @@ TEST(Warnings, EachBadConditionIsNamedWithTheWayOut) {
               HasSubstr("throttled its clock during the race"));
 }
 
+TEST(Warnings, ANarrowWinForFewerThreadsIsDoubted) {
+  const auto warnings = [](double wide_s) {
+    Row wide = timed_row("wide", wide_s);
+    wide.threads = 2;
+    Record record = concluded({timed_row("narrow", 1e-3), wide});
+    record.machine.usable_cpus = 2;
+    return warnings_for(record);
+  };
+  EXPECT_THAT(warnings(1.2e-3), ElementsAre(HasSubstr("Fewer threads won narrowly")));
+  EXPECT_THAT(warnings(2e-3), IsEmpty());
+  EXPECT_THAT(warnings(0.8e-3), IsEmpty());
+}
+
 TEST(Warnings, DriftIsGivenWithEarlyAndLateMedians) {
   Row row = timed_row("a", 1e-3);
   for (Slice& slice : row.slices) {
