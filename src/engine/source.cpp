@@ -31,7 +31,8 @@ std::pair<const Backend*, const Format*> claim(const Catalog& catalog, const fs:
 void read_onnx(const Catalog& catalog, Source& source) {
   const fs::path& path = source.artifact.path;
   try {
-    source.description = parse_onnx_model(MappedFile(path, MappedFile::Access::sparse).text());
+    const MappedFile file(path, MappedFile::Access::sparse);
+    source.description = parse_onnx_model(file.text(), [&] { file.release(); });
   } catch (const InputError& error) {
     std::vector<std::string> extensions;
     for (const Backend& backend : catalog.backends()) {

@@ -1,6 +1,7 @@
 // Reads ONNX models and tensors straight from the protobuf wire format, skipping over the weights.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "model/description.hpp"
@@ -8,7 +9,8 @@
 namespace bakeoff {
 
 /// `side_files` are relative to the model's folder. Throws InputError, saying what the bytes are instead.
-ModelDescription parse_onnx_model(std::string_view bytes);
+/// `on_skip` is called after each large tensor that is passed over, so that mapped pages can be given back.
+ModelDescription parse_onnx_model(std::string_view bytes, const std::function<void()>& on_skip = {});
 
 struct NamedTensor {
   std::string name;

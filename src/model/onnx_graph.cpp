@@ -11,8 +11,6 @@ namespace {
 
 using protozero::pbf_reader;
 
-constexpr std::size_t max_constant_bytes = 16 << 10;
-
 /// Of an element type in TensorProto, including those that bakeoff cannot hold.
 std::uint64_t bits_of(std::int64_t code) {
   if (const auto dtype = dtype_from_code(code)) return 8 * size_of(*dtype);

@@ -1,6 +1,7 @@
 // An ONNX graph's nodes and the headers of its weights. It points into the file's bytes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string_view>
@@ -37,6 +38,10 @@ struct OnnxGraph {
 };
 
 inline constexpr int max_graph_depth = 64;
+inline constexpr std::size_t max_constant_bytes = 16 << 10;
+
+/// Copies a ModelProto without the data of its large tensors, and calls `on_skip` after passing each.
+std::string without_weights(std::string_view model, const std::function<void()>& on_skip);
 
 /// From a GraphProto. Throws InputError past `max_graph_depth`, and protozero's exceptions.
 OnnxGraph read_onnx_graph(std::string_view bytes);

@@ -153,12 +153,13 @@ void refuse_impostor(std::string_view bytes) {
   }
 }
 
-ModelDescription parse_onnx_model(std::string_view bytes) {
+ModelDescription parse_onnx_model(std::string_view bytes, const std::function<void()>& on_skip) {
   refuse_impostor(bytes);
   // Every writer puts ir_version, field 1, first.
   const bool starts_right = bytes.front() == '\x08';
   try {
-    const pbf_reader model(bytes.data(), bytes.size());
+    const std::string skeleton = without_weights(bytes, on_skip);
+    const pbf_reader model(skeleton);
     std::optional<std::string_view> graph;
     for (pbf_reader fields = model; next_message(fields, 7);) graph = text_of(fields);
     if (graph) {

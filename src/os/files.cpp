@@ -69,6 +69,8 @@ MappedFile::MappedFile(const fs::path& path, Access access) {
   if (access == Access::sparse) ::madvise(address_, size_, MADV_RANDOM);
 }
 
+void MappedFile::release() const { ::madvise(address_, size_, MADV_DONTNEED); }
+
 MappedFile::~MappedFile() {
   if (address_ != nullptr) ::munmap(address_, size_);
 }

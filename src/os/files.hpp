@@ -32,6 +32,8 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
+  /// Gives back the pages that were touched, which can be 2 MB for one byte. The text stays valid.
+  void release() const;
   std::string_view text() const { return {static_cast<const char*>(address_), size_}; }
 
  private:

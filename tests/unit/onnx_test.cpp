@@ -39,6 +39,20 @@ std::string typical_model() {
                bytes(11, value_info("w", {})) + external_weights("w.bin"));
 }
 
+void describe(const std::string& file) { parse_onnx_model(file); }
+
+TEST(OnnxModel, LargeWeightsAreCountedAndPassedOverWhereverTheyLie) {
+  const std::string weights =
+      number(1, 5000) + number(2, 1) + bytes(9, std::string(20'000, 'w')) + bytes(8, "w");
+  const std::string file =
+      model(bytes(5, weights) +
+            bytes(1, bytes(4, "If") + bytes(5, bytes(6, bytes(1, bytes(5, bytes(5, weights)))))));
+  int skipped = 0;
+  EXPECT_EQ(parse_onnx_model(file, [&] { ++skipped; }).inventory.parameter_bytes, 40'000);
+  EXPECT_EQ(skipped, 2);
+  expect_parsed_or_refused(file, describe);
+}
+
 TEST(OnnxModel, WeightsAreNotInputsAndPlaceholdersAreNotNames) {
   const ModelDescription description = parse_onnx_model(typical_model());
   ASSERT_THAT(names_of(description.inputs), ElementsAre("x"));
@@ -101,9 +115,7 @@ TEST(OnnxModel, ACycleEndsTheTrace) {
   EXPECT_FALSE(parse_onnx_model(model(cycle)).inputs.at(0).usage.table_rows);
 }
 
-TEST(OnnxModel, DamageToItsNodesIsRefusedOrHarmless) {
-  expect_parsed_or_refused(two_tables(), parse_onnx_model);
-}
+TEST(OnnxModel, DamageToItsNodesIsRefusedOrHarmless) { expect_parsed_or_refused(two_tables(), describe); }
 
 TEST(OnnxValue, ASequenceIsItsValuesAndTheirShapes) {
   const std::string sequence =
@@ -116,7 +128,7 @@ TEST(OnnxValue, ASequenceIsItsValuesAndTheirShapes) {
   expect_parsed_or_refused(sequence, parse);
 }
 
-TEST(OnnxModel, DamageIsRefusedOrHarmless) { expect_parsed_or_refused(typical_model(), parse_onnx_model); }
+TEST(OnnxModel, DamageIsRefusedOrHarmless) { expect_parsed_or_refused(typical_model(), describe); }
 
 TEST(OnnxTensor, TypedFieldsAreReadAsRawDataIs) {
   const std::string head = number(1, 2) + number(2, 5) + bytes(8, "t");
