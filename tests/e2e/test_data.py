@@ -166,7 +166,6 @@ def test_a_table_feeds_a_model_with_one_input_a_column(bakeoff, tmp_path):
 
     assert outcome.rows[0]["accuracy"]["top1"] == 0.75
     assert '"OSLO", which the model does not know; it knows "Oslo"' in outcome.stdout
-    )
 
 
 def test_a_folder_of_test_data_sets_is_checked_whole(bakeoff, double, tmp_path):
