@@ -38,7 +38,7 @@ def checkout(tmp_path):
 def test_pip_installs_from_git_a_command_that_works_without_the_checkout(checkout, tmp_path):
     call(sys.executable, "-m", "venv", tmp_path / "venv")
     pip = [tmp_path / "venv/bin/pip", "install", "--constraint", ROOT / "constraints.txt"]
-    call(*pip, f"bakeoff[onnxruntime] @ git+{checkout.as_uri()}")
+    call(*pip, f"git+{checkout.as_uri()}", "onnxruntime")
     shutil.rmtree(checkout)
     environment = {"BAKEOFF_CACHE": str(tmp_path / "cache")}
 
