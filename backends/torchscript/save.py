@@ -22,8 +22,8 @@ def convert(step: Step) -> Made:
             if method == "script":
                 raise
             traceback.print_exc()
-    if isinstance(snapshot.module, torch.fx.GraphModule):
-        _make_sizes_traceable(snapshot.module)
+    if _reads_sizes(snapshot.module) and any(None in spec.shape for spec in step.inputs):
+        raise NotImplementedError("tracing an exported program fixes its batch size")
     with torch.no_grad():
         torch.jit.save(
             torch.jit.trace(Flat(snapshot), snapshot.inputs_for(step.inputs), check_trace=False), file
@@ -31,13 +31,11 @@ def convert(step: Step) -> Made:
     return Made(file.name, facts={"method": "trace"})
 
 
-def _make_sizes_traceable(module: torch.fx.GraphModule) -> None:
-    """An exported program reads sizes with an operator that tracing records as a constant."""
-    for node in list(module.graph.find_nodes(op="call_function", target=torch.ops.aten.sym_size.int)):
-        with module.graph.inserting_before(node):
-            node.replace_all_uses_with(module.graph.call_method("size", node.args))
-        module.graph.erase_node(node)
-    module.recompile()
+def _reads_sizes(module: object) -> bool:
+    """An exported program does so with an operator that tracing records as a constant."""
+    return isinstance(module, torch.fx.GraphModule) and bool(
+        module.graph.find_nodes(op="call_function", target=torch.ops.aten.sym_size.int)
+    )
 
 
 def _script(snapshot: Snapshot, step: Step) -> Any:
