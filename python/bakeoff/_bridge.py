@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bakeoff.backend import Adapter, InputSpec, Load, import_file
+from bakeoff.backend import Adapter, InputSpec, Load, import_backend_file
 
 # Numbered as in the adapter interface.
 _DTYPES = {
@@ -20,7 +20,7 @@ View = tuple[str, int, list[int], memoryview]
 
 
 def open_adapter(path: str) -> None:
-    Bridge.adapter_type = import_file(Path(path), "bakeoff_adapter").Adapter
+    Bridge.adapter_type = import_backend_file(Path(path), "bakeoff_adapter").Adapter
 
 
 def _array(view: View) -> Any:

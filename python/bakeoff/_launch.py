@@ -19,6 +19,8 @@ def main() -> None:
     sys.modules["bakeoff"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["bakeoff"])
 
+    # Converters call programs that their packages installed, and the environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     if sys.argv[1] == "host":
         status = importlib.import_module("bakeoff._host").serve()
     else:

@@ -6,7 +6,7 @@ import traceback
 from dataclasses import asdict
 from pathlib import Path
 
-from bakeoff.backend import InputSpec, SourceError, Step, import_file
+from bakeoff.backend import InputSpec, SourceError, Step, import_backend_file
 
 
 def _explain(error: BaseException) -> str:
@@ -27,7 +27,7 @@ def main(script: str, request_file: str, source: str, folder: str, result_file: 
     ]
     try:
         step = Step(Path(source), Path(folder), request["options"], inputs)
-        result = asdict(import_file(Path(script), "bakeoff_step").convert(step))
+        result = asdict(import_backend_file(Path(script), "bakeoff_step").convert(step))
     except Exception as error:
         traceback.print_exc()
         kind = "unsupported" if isinstance(error, NotImplementedError) else "failed"

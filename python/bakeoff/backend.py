@@ -4,6 +4,7 @@ In an adapter or a step, NotImplementedError makes the row `unsupported`, Import
 `unavailable`, and any other exception makes it `failed`.
 """
 
+import contextlib
 import importlib.util
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -42,7 +43,10 @@ class Adapter(Protocol):
     def __init__(self, load: Load) -> None: ...
 
     def describe(self) -> Mapping[str, object]:
-        """What is really in effect: "device", "precision", "threads", "version" and any other facts."""
+        """What is really in effect: "device", "precision", "threads", "version" and any other facts.
+
+        It is asked after loading and again after timing. Each line of "notes" is shown under the table.
+        """
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
         """Takes NumPy arrays, outside the clock, and returns the call to time."""
@@ -74,6 +78,21 @@ class Made:
 
 class SourceError(Exception):
     """The user's file is wrong. The message is shown as it is."""
+
+
+def thread_names() -> list[str]:
+    """Of this process. Counting them reads a pool's size back where the runtime cannot report it."""
+    names = []
+    for file in Path("/proc/self/task").glob("*/comm"):
+        with contextlib.suppress(OSError):  # It has just ended.
+            names.append(file.read_text(errors="replace").strip())
+    return names
+
+
+def import_backend_file(path: Path, name: str) -> ModuleType:
+    """An adapter or a step may import the files beside it, which come last so that they hide no package."""
+    sys.path.append(str(path.parent))
+    return import_file(path, name)
 
 
 def import_file(path: Path, name: str) -> ModuleType:

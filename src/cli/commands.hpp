@@ -28,6 +28,11 @@ struct ReportCommand {
 };
 int execute(const ReportCommand& command);
 
+struct InstallCommand {
+  std::vector<std::string> backends;
+};
+int execute(const InstallCommand& command);
+
 struct DoctorCommand {
   bool noise = false;
 };

@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "core/version.hpp"
 #include "engine/exit_code.hpp"
+#include "engine/routes.hpp"
 #include "engine/run.hpp"
 #include "report/verdict.hpp"
 
@@ -26,7 +27,8 @@ std::string describe_machine(const Context& context, const Catalog& catalog, con
                              format_bytes(context.probe.available_bytes().value_or(0)))},
       {"governor", machine.governor.value_or("unknown")},
       {"heat", temperature ? fmt::format("{:.0f} °C", *temperature) : "unknown"},
-      {"python", catalog.python().executable().value_or("none found")},
+      {"python", catalog.environments().main().executable().value_or("none found")},
+      {"installs", catalog.environments().folder()},
       {"cache", context.cache},
   };
   std::string text;
@@ -39,12 +41,23 @@ std::string describe_machine(const Context& context, const Catalog& catalog, con
 std::string state_of(const Backend& backend, const Catalog& catalog) {
   if (!backend.missing.empty()) return backend.missing;
   std::vector<std::string> ready, lacking;
-  for (const auto& [format, routes] : backend.manifest.routes) {
-    const bool usable =
-        std::ranges::any_of(routes, [&](const Route& route) { return catalog.missing_for(route).empty(); });
-    if (usable) ready.push_back(format);
-    if (!usable)
-      lacking.push_back(fmt::format("for {} sources, {}", format, catalog.missing_for(routes.front())));
+  std::vector<std::string> formats;
+  for (const auto& entry : backend.manifest.routes) formats.push_back(entry.first);
+  // What it reaches through a bridge is listed where the format's own backend is there to open it.
+  for (const Backend& other : catalog.backends()) {
+    for (const Format& format : other.manifest.formats) {
+      if (other.missing.empty()) add_once(formats, format.name);
+    }
+  }
+  for (const auto& format : formats) {
+    const auto routes = routes_between(format, backend.manifest, catalog.manifests());
+    if (std::ranges::any_of(
+            routes, [&](const Route& route) { return catalog.missing_for(route, {&backend}).empty(); })) {
+      ready.push_back(format);
+    } else if (!routes.empty() && (backend.manifest.routes.contains(format) || lacking.empty())) {
+      lacking.push_back(
+          fmt::format("for {} sources, {}", format, catalog.missing_for(routes.front(), {&backend})));
+    }
   }
   if (!ready.empty())
     lacking.insert(lacking.begin(), fmt::format("ready for {} sources", list_in_words(ready)));
@@ -57,14 +70,23 @@ std::string describe_backends(const Catalog& catalog, const Style& style) {
     const Manifest& manifest = backend.manifest;
     names.push_back({manifest.name, Tone::strong});
     versions.push_back({backend.package ? backend.package->version : "–"});
-    hosts.push_back({manifest.host});
+    std::vector<std::string> own_hosts;
+    for (const Adapter& adapter : manifest.adapters) own_hosts.push_back(adapter.host);
+    hosts.push_back({join(own_hosts)});
     states.push_back({state_of(backend, catalog), backend.missing.empty() ? Tone::plain : Tone::warning});
     for (const Option& option : manifest.options) {
       options.push_back({fmt::format("{}:{}={}", manifest.name, option.name,
                                      option.values.empty() ? "…" : join(option.values, "|"))});
-      helps.push_back({fmt::format("{} (default: {})", option.help, option.fallback)});
+      helps.push_back({option.fallback.empty()
+                           ? option.help
+                           : fmt::format("{} (default: {})", option.help, option.fallback)});
     }
   }
+  options.insert(options.end(),
+                 {{"NAME:host=native|python"}, {"NAME:python=PATH"}, {"NAME:STEP.python=PATH"}});
+  helps.insert(helps.end(), {{"call the runtime from C++ or from Python (default: its first host)"},
+                             {"run the backend in another virtual environment"},
+                             {"run one conversion step in another"}});
   Table backends, settings;
   backends.add_column("backend", Table::Align::left, names);
   backends.add_column("version", Table::Align::left, versions);

@@ -73,9 +73,10 @@ Take seconds_to(double& value, const std::string& flag) {
 
 void add_candidate_flags(CLI::App& app, RunSettings& settings) {
   app.option_defaults()->group("What to race (lists form a product)");
-  repeatable(app, "--backend", "NAME[:KEY=VALUE,...]",
-             "Repeatable. Default: the installed ones that suit the source; see `bakeoff doctor`",
-             append_to(settings.backends));
+  repeatable(
+      app, "--backend", "NAME[:KEY=VALUE,...]",
+      "Repeatable, or \"all\". Default: the quick, installed ones that suit the source; see `bakeoff doctor`",
+      append_to(settings.backends));
   repeatable(app, "--precision", "LIST", "Default: fp32", words_to(settings.precisions));
   repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
   repeatable(app, "--threads", "LIST", "Default: every usable CPU",
@@ -205,6 +206,12 @@ int dispatch(int argc, char** argv) {
   report_app.add_flag("--recompute", report.recompute,
                       "Derive the verdict from the raw samples; exit 1 if the stored one differs");
 
+  InstallCommand install;
+  app.add_subcommand("install", "Set up a backend in a virtual environment of its own, with uv")
+      ->add_option("NAME", install.backends, "A backend; see `bakeoff doctor`")
+      ->required()
+      ->type_name("");
+
   DoctorCommand doctor;
   app.add_subcommand("doctor", "List the backends, their versions and options, and what is missing")
       ->add_flag("--noise", doctor.noise,
@@ -226,6 +233,7 @@ int dispatch(int argc, char** argv) {
   }
   if (app.got_subcommand("inspect")) return execute(inspect);
   if (app.got_subcommand("report")) return execute(report);
+  if (app.got_subcommand("install")) return execute(install);
   if (app.got_subcommand("doctor")) return execute(doctor);
   std::fputs(app.help().c_str(), stderr);
   return exit_bad_input;

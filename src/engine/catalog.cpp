@@ -34,124 +34,136 @@ std::string library_variable(std::string name) {
   return "BAKEOFF_" + name + "_LIBRARY";
 }
 
-void set_option(BackendChoice& choice, const std::string& assignment) {
-  const Manifest& manifest = choice.backend->manifest;
-  const auto equals = assignment.find('=');
-  const std::string key = assignment.substr(0, equals);
-  const auto option = std::ranges::find(manifest.options, key, &Option::name);
-  if (option == manifest.options.end()) {
-    std::vector<std::string> names;
-    for (const auto& known : manifest.options) names.push_back(known.name);
-    throw InputError("backend {} has no option \"{}\"; it has: {}", manifest.name, key, quoted_list(names));
+/// Finds the package, and the library that a native adapter calls.
+void find_runtime(Backend& backend) {
+  const Manifest& manifest = backend.manifest;
+  const std::string& pattern = backend.adapter.runtime;
+  const std::string variable = library_variable(manifest.name);
+  if (const auto library =
+          pattern.empty() || backend.python_was_named ? std::nullopt : environment_variable(variable)) {
+    backend.runtime = fs::absolute(*library);
+    if (!fs::exists(backend.runtime))
+      backend.missing = fmt::format("{} names {}, which does not exist", variable, *library);
+    return;
   }
-  if (equals == std::string::npos)
-    throw InputError("option {0} of {1} needs a value, as in {0}={2}", key, manifest.name, option->fallback);
-  const std::string value = assignment.substr(equals + 1);
-  if (!option->values.empty() && std::ranges::find(option->values, value) == option->values.end()) {
-    throw InputError("option {} of {} cannot be \"{}\"; it takes: {}", key, manifest.name, value,
-                     join(option->values));
+  if (manifest.package.empty()) return;
+  backend.package = backend.python->package(manifest.package);
+  if (!backend.package) {
+    backend.missing = backend.python_was_named
+                          ? fmt::format("{} has no package {}", backend.python->executable().value().string(),
+                                        split(manifest.package, '|').front())
+                          : "not installed; run: " + manifest.install;
+  } else if (!pattern.empty()) {
+    const auto libraries = glob(backend.package->metadata.parent_path() / pattern);
+    if (!libraries.empty()) backend.runtime = libraries.back();
+    if (libraries.empty())
+      backend.missing = fmt::format("its package has no {}; set {}{}", pattern, variable,
+                                    manifest.adapters.size() > 1 ? ", or try host=python" : "");
   }
-  if (!choice.options.emplace(key, value).second)
-    throw InputError("option {} of {} is given twice", key, manifest.name);
 }
 
 }  // namespace
 
-Catalog::Catalog(Context& context) : python_(Python::find(context)) {
+Catalog::Catalog(Context& context) : home_(context.home), environments_(context) {
   for (const auto& folder : backend_folders(context.home)) {
-    backends_.push_back(examine(parse_manifest(MappedFile(folder / "backend.toml").text(), folder)));
-    const Settings& environment = backends_.back().manifest.environment;
-    context.environment.insert(environment.begin(), environment.end());
+    const Manifest& manifest =
+        manifests_.emplace_back(parse_manifest(MappedFile(folder / "backend.toml").text(), folder));
+    context.environment.insert(manifest.environment.begin(), manifest.environment.end());
   }
-  std::ranges::stable_sort(backends_, {}, [](const Backend& backend) { return backend.manifest.order; });
-  for (Backend& backend : backends_) {
-    if (!backend.missing.empty()) continue;
-    if (!backend.manifest.adapter_step.empty())
-      backend.missing = missing_for({backend.manifest.adapter_step});
-    if (backend.manifest.host == "python" && !fs::exists(context.home / "_host.abi3.so")) {
-      backend.missing =
-          "this bakeoff was built without Python's headers; install python3-dev and build it again";
-    }
-  }
+  std::ranges::stable_sort(manifests_, {}, &Manifest::order);
+  for (const Manifest& manifest : manifests_)
+    backends_.push_back(examine(manifest, manifest.adapters.front(), nullptr));
+  for (Backend& backend : backends_) require_adapter(backend);
 }
 
-Backend Catalog::examine(Manifest found) const {
-  Backend backend{.manifest = std::move(found)};
-  const Manifest& manifest = backend.manifest;
-  const auto library =
-      manifest.runtime.empty() ? std::nullopt : environment_variable(library_variable(manifest.name));
-  if (library) {
-    backend.runtime = fs::absolute(*library);
-    if (!fs::exists(backend.runtime))
-      backend.missing =
-          fmt::format("{} names {}, which does not exist", library_variable(manifest.name), *library);
-  } else if (!manifest.package.empty()) {
-    backend.package = python_.package(manifest.package);
-    const auto libraries = backend.package ? glob(backend.package->metadata.parent_path() / manifest.runtime)
-                                           : std::vector<fs::path>{};
-    if (!backend.package) {
-      backend.missing = "not installed; run: " + manifest.install;
-    } else if (!manifest.runtime.empty() && libraries.empty()) {
-      backend.missing =
-          fmt::format("its package has no {}; set {}", manifest.runtime, library_variable(manifest.name));
-    } else if (!manifest.runtime.empty()) {
-      backend.runtime = libraries.back();
-    }
-  }
-  if (backend.missing.empty() && manifest.host == "python" && !python_.executable())
-    backend.missing = no_python;
-  if (backend.missing.empty() && !manifest.adapter_file.empty() &&
-      !fs::exists(manifest.folder / manifest.adapter_file)) {
-    backend.missing =
-        fmt::format("its adapter {} was not built", (manifest.folder / manifest.adapter_file).string());
-  }
+Backend Catalog::examine(const Manifest& manifest, const Adapter& adapter, const Python* named) const {
+  Backend backend{manifest, adapter, named, named != nullptr};
+  if (backend.python == nullptr) backend.python = environments_.installed(manifest.name);
+  if (backend.python == nullptr) backend.python = &environments_.main();
+  find_runtime(backend);
   return backend;
 }
 
-const Step& Catalog::step(const std::string& name) const {
+void Catalog::require_adapter(Backend& backend) const {
+  if (!backend.missing.empty()) return;
+  const Adapter& adapter = backend.adapter;
+  const fs::path file = backend.manifest.folder / adapter.file;
+  if (adapter.host == "python" && !backend.python->executable()) {
+    backend.missing = no_python;
+  } else if (adapter.host == "python" && !fs::exists(home_ / "_host.abi3.so")) {
+    backend.missing =
+        "this bakeoff was built without Python's headers; install python3-dev and build it again";
+  } else if (!adapter.step.empty()) {
+    backend.missing = missing_for(Route{adapter.step}, {&backend});
+  } else if (!fs::exists(file)) {
+    backend.missing = fmt::format("its adapter {} was not built", file.string());
+  }
+}
+
+const Backend& Catalog::vary(const Manifest& manifest, const Adapter& adapter, const Python* python,
+                             std::map<std::string, const Python*> step_pythons) const {
+  Backend& backend = variants_.emplace_back(examine(manifest, adapter, python));
+  backend.step_pythons = std::move(step_pythons);
+  require_adapter(backend);
+  return backend;
+}
+
+const Backend& Catalog::backend(const std::string& name) const {
+  std::vector<std::string> names;
   for (const Backend& backend : backends_) {
-    const auto& steps = backend.manifest.steps;
+    if (backend.manifest.name == name) return backend;
+    names.push_back(backend.manifest.name);
+  }
+  throw InputError("there is no backend \"{}\"; {}choose from: {}", name,
+                   name.find(',') == std::string::npos ? "" : "repeat --backend for each one, and ",
+                   join(names));
+}
+
+const Step& Catalog::step(const std::string& name) const {
+  for (const Manifest& manifest : manifests_) {
+    const auto& steps = manifest.steps;
     if (const auto found = std::ranges::find(steps, name, &Step::name); found != steps.end()) return *found;
   }
   throw InputError("a manifest names the step \"{}\", which no backend has", name);
 }
 
-BackendChoice Catalog::choose(const std::string& text) const {
-  const auto colon = text.find(':');
-  const std::string name = text.substr(0, colon);
-  BackendChoice choice;
-  std::vector<std::string> names;
-  for (const Backend& backend : backends_) {
-    names.push_back(backend.manifest.name);
-    if (backend.manifest.name == name) choice.backend = &backend;
+const Python& Catalog::python_for(const Step& step, Clients clients) const {
+  if (clients.candidate != nullptr && clients.candidate->step_pythons.contains(step.name))
+    return *clients.candidate->step_pythons.at(step.name);
+  if (step.backend.empty()) return environments_.main();
+  // A borrowed step stays with its owner, so that two versions of a runtime are given one file.
+  const Backend* owner = &backend(step.backend);
+  for (const Backend* client : {clients.source, clients.candidate}) {
+    if (client != nullptr && client->manifest.name == step.backend) owner = client;
   }
-  if (choice.backend == nullptr) {
-    throw InputError("there is no backend \"{}\"; {}choose from: {}", name,
-                     name.find(',') == std::string::npos ? "" : "repeat --backend for each one, and ",
-                     join(names));
+  for (const Python* python :
+       {owner->python_was_named ? owner->python : nullptr, environments_.installed(step.name), owner->python,
+        &environments_.main(), clients.candidate != nullptr ? clients.candidate->python : nullptr}) {
+    if (python != nullptr && python->executable() && python->lacking(step.needs).empty()) return *python;
   }
-  if (colon == std::string::npos) return choice;
-  for (const auto& assignment : split(text.substr(colon + 1), ',')) set_option(choice, assignment);
-  return choice;
+  return environments_.main();
 }
 
-std::string Catalog::missing_for(const Route& route) const {
-  std::vector<std::string> packages;
-  for (const auto& name : route)
-    packages.insert(packages.end(), step(name).needs.begin(), step(name).needs.end());
-  const std::string missing = route.empty() ? "" : missing_packages(packages);
-  return missing.empty() ? "" : "converting " + missing;
+std::string Catalog::missing_for(const Step& step, Clients clients) const {
+  const Python& python = python_for(step, clients);
+  if (!python.executable()) return no_python;
+  const auto lacking = python.lacking(step.needs);
+  if (lacking.empty()) return "";
+  if (&python != &environments_.main())
+    return fmt::format("needs {}, which {} lacks", list_in_words(lacking), python.executable()->string());
+  const bool lives_apart =
+      step.venv || (!step.backend.empty() && backend(step.backend).manifest.install.starts_with("bakeoff "));
+  return fmt::format("needs {}; run: {}", list_in_words(lacking),
+                     lives_apart ? "bakeoff install " + step.backend : "pip install " + join(lacking, " "));
 }
 
-std::string Catalog::missing_packages(const std::vector<std::string>& packages) const {
-  if (!python_.executable()) return no_python;
-  std::vector<std::string> missing;
-  for (const auto& package : packages) {
-    if (!python_.package(package)) add_once(missing, split(package, '|').front());
+std::string Catalog::missing_for(const Route& route, Clients clients) const {
+  std::vector<std::string> parts;
+  for (const auto& name : route) {
+    if (auto missing = missing_for(step(name), clients); !missing.empty())
+      add_once(parts, std::move(missing));
   }
-  return missing.empty()
-             ? ""
-             : fmt::format("needs {}; run: pip install {}", list_in_words(missing), join(missing, " "));
+  return parts.empty() ? "" : "converting " + join(parts, "; and ");
 }
 
 }  // namespace bakeoff

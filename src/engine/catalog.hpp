@@ -1,22 +1,29 @@
-// The backends that were found, and which of them can run here.
+// The backends that were found, which of them can run here, and in which Python environment.
 #pragma once
 
+#include <deque>
+
+#include "engine/environments.hpp"
 #include "engine/manifest.hpp"
-#include "engine/python.hpp"
 
 namespace bakeoff {
 
+/// A manifest, with one of its adapters, in one environment.
 struct Backend {
-  Manifest manifest;
+  const Manifest& manifest;
+  const Adapter& adapter;
+  const Python* python = nullptr;
+  bool python_was_named = false;
+  std::map<std::string, const Python*> step_pythons;  ///< Named by the user, by step.
   std::string missing;  ///< Why it cannot run here, and the way out. Empty if it can.
   std::optional<Package> package;
   std::string runtime;  ///< The path of its library.
 };
 
-/// A --backend flag.
-struct BackendChoice {
-  const Backend* backend = nullptr;
-  Settings options;
+/// For whom a step runs, which decides where it does. Either may be null.
+struct Clients {
+  const Backend* candidate = nullptr;
+  const Backend* source = nullptr;  ///< The backend that opened the source.
 };
 
 class Catalog {
@@ -24,23 +31,37 @@ class Catalog {
   /// Looks in the folders on BAKEOFF_BACKENDS, then in the installation; the first of a name wins. Adds every
   /// manifest's environment to the context's, since one backend's step may import another's package.
   explicit Catalog(Context& context);
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
 
-  const Python& python() const { return python_; }
+  const Environments& environments() const { return environments_; }
+  const std::vector<Manifest>& manifests() const { return manifests_; }
+  /// Each with its first adapter, in its usual environment.
   const std::vector<Backend>& backends() const { return backends_; }
+  /// Both throw InputError.
+  const Backend& backend(const std::string& name) const;
   const Step& step(const std::string& name) const;
 
-  /// Parses NAME[:KEY=VALUE,…]. Throws InputError listing the real names, keys or values.
-  BackendChoice choose(const std::string& text) const;
-  /// What must be installed before these steps can run, and how. Empty if nothing.
-  std::string missing_for(const Route& route) const;
-  /// The same for a step that needs these packages, as the end of a sentence.
-  std::string missing_packages(const std::vector<std::string>& packages) const;
+  /// The backend with another adapter or environment. It lives as long as the catalog.
+  const Backend& vary(const Manifest& manifest, const Adapter& adapter, const Python* python,
+                      std::map<std::string, const Python*> step_pythons) const;
+
+  /// The environment named for the step, else the first that has all its needs, else the main one.
+  const Python& python_for(const Step& step, Clients clients) const;
+  /// What must be installed before the step can run, and how, as the end of a sentence. Empty if nothing.
+  std::string missing_for(const Step& step, Clients clients) const;
+  /// The same for these steps, as a sentence.
+  std::string missing_for(const Route& route, Clients clients) const;
 
  private:
-  Backend examine(Manifest manifest) const;
+  Backend examine(const Manifest& manifest, const Adapter& adapter, const Python* named) const;
+  void require_adapter(Backend& backend) const;
 
-  Python python_;
+  fs::path home_;
+  Environments environments_;
+  std::vector<Manifest> manifests_;
   std::vector<Backend> backends_;
+  mutable std::deque<Backend> variants_;
 };
 
 }  // namespace bakeoff

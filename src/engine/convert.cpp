@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "engine/routes.hpp"
 
 namespace bakeoff {
 namespace {
@@ -54,8 +55,8 @@ class Converter {
       if (!result) return std::nullopt;
       if (auto* artifact = std::get_if<Artifact>(&*result)) {
         if (first_fault)
-          artifact->notes.push_back("took a fallback route, because the first failed: " +
-                                    one_line(first_fault->reason, 200));
+          artifact->notes.push_back(fmt::format("took a fallback route ({}), because the first failed: {}",
+                                                format_route(route), one_line(first_fault->reason, 200)));
         return result;
       }
       if (!first_fault) first_fault = std::get<Fault>(*result);
@@ -68,8 +69,9 @@ class Converter {
     for (const auto& name : route) {
       const Step& step = catalog_.step(name);
       const std::string request = step_request(step, order.needs);
-      const std::string key = Fingerprint().add(identity(step)).add(artifact.key).add(request).hex();
-      if (!done_.contains(key) && !running_.contains(key)) begin(key, step, artifact.path, request);
+      const Python& python = catalog_.python_for(step, order.clients);
+      const std::string key = Fingerprint().add(identity(step, python)).add(artifact.key).add(request).hex();
+      if (!done_.contains(key) && !running_.contains(key)) begin(key, step, python, artifact.path, request);
       if (!done_.contains(key)) return std::nullopt;
       if (std::holds_alternative<Fault>(done_[key])) return done_[key];
 
@@ -87,14 +89,15 @@ class Converter {
     return artifact;
   }
 
-  void begin(const std::string& key, const Step& step, const fs::path& input, const std::string& request) {
+  void begin(const std::string& key, const Step& step, const Python& python, const fs::path& input,
+             const std::string& request) {
     if (auto cached = cache_.find(key)) {
       done_[key] = std::move(*cached);
     } else if (deadline_.remaining_s() <= 0) {
       done_[key] = Fault{Status::timeout, "convert", step.label + ": not begun within --time-limit"};
     } else if (running_.size() < slots_) {
-      context_.progress.begin(step.label);
-      running_.try_emplace(key, context_, catalog_, step, input, request,
+      context_.progress.begin(last_begun_ = step.label);
+      running_.try_emplace(key, context_, python, step, input, request,
                            std::min(step_limit_s_, deadline_.remaining_s()));
     }
   }
@@ -102,7 +105,7 @@ class Converter {
   void collect_one() {
     std::vector<std::string> labels;
     for (const auto& entry : running_) labels.push_back(entry.second.step().label);
-    context_.progress.detail(join(labels, "; "));
+    context_.progress.detail(labels.size() > 1 || labels.at(0) != last_begun_ ? join(labels, "; ") : "");
     for (;; context_.supervisor.wait(-1, 0, 1)) {
       const auto over = std::ranges::find_if(running_, [](auto& entry) { return entry.second.is_over(); });
       if (over == running_.end()) continue;
@@ -121,8 +124,8 @@ class Converter {
   }
 
   /// Everything besides its input and request that can change what a step makes.
-  const std::string& identity(const Step& step) {
-    std::string& identity = identities_[step.name];
+  const std::string& identity(const Step& step, const Python& python) {
+    std::string& identity = identities_[{step.name, &python}];
     if (!identity.empty()) return identity;
     Fingerprint parts;
     parts.add(step.name).add(context_.machine.cpu).add(join(context_.machine.instruction_sets));
@@ -131,8 +134,7 @@ class Converter {
       parts.add(context_.hashes.of_folder(folder, is_code));
     }
     // The path has the version in it, and a compiled adapter is tied to the place of its libraries.
-    for (const auto& name : step.needs)
-      parts.add(catalog_.python().package(name).value_or(Package{}).metadata.string());
+    for (const auto& name : step.needs) parts.add(python.package(name).value_or(Package{}).metadata.string());
     return identity = parts.hex();
   }
 
@@ -142,7 +144,8 @@ class Converter {
   double step_limit_s_;
   Deadline deadline_;
   std::size_t slots_ = 1;
-  std::map<std::string, std::string> identities_;
+  std::string last_begun_;
+  std::map<std::pair<std::string, const Python*>, std::string> identities_;
   std::map<std::string, RunningStep> running_;
   std::map<std::string, Converted> done_;
 };

@@ -11,6 +11,7 @@ struct Order {
   Artifact source;            ///< Empty for a step that needs none, such as building an adapter.
   std::vector<Route> routes;  ///< The next is tried when a step of one fails.
   StepNeeds needs;
+  Clients clients;
 };
 
 using Converted = std::variant<Artifact, Fault>;

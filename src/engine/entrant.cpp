@@ -5,6 +5,7 @@
 #include "check/accuracy.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "engine/routes.hpp"
 
 namespace bakeoff {
 namespace {
@@ -41,29 +42,47 @@ void Entrant::attempt(Action action) {
 void Entrant::qualify() {
   const Row untried = row_;
   first_launch();
-  if (!may_be_the_files_fault(row_.status) || (row_.stage != "load" && row_.stage != "check")) return;
-  const Row refused = row_;
+  // A runtime that is wrong on the user's own file is a finding, which a copy must not hide.
+  const bool may_be_misconverted =
+      row_.status == Status::mismatch && !row_.setup.route.empty() && !candidate_.order.routes.empty();
+  if (!may_be_misconverted && !may_be_the_files_fault(row_.status)) return;
+  if (row_.stage != "load" && row_.stage != "check") return;
+  const Row first = row_;
+  const Candidate first_candidate = candidate_;
   std::string last_word;
+  if (try_other_routes(untried, last_word)) {
+    const bool as_it_is = first.setup.route.empty();
+    row_.notes.insert(row_.notes.begin(),
+                      fmt::format("{} {}, so it took the route {}: {}",
+                                  may_be_misconverted ? "was wrong after" : "could not run",
+                                  as_it_is ? "the file as it is" : "its first conversion",
+                                  format_route(row_.setup.route), abridged(first.reason, 200)));
+    return;
+  }
+  row_ = first;
+  if (may_be_misconverted) {  // It is still timed, for information.
+    row_ = untried;
+    candidate_ = first_candidate;
+    check_ = course_.fresh_check;
+    first_launch();
+  }
+  if (!last_word.empty()) row_.notes.push_back(last_word);
+}
+
+bool Entrant::try_other_routes(const Row& untried, std::string& last_word) {
   do {
+    worker_.reset();
     row_ = untried;
     if (const auto obstacle = course_.preparer.reroute(candidate_, &row_)) {
-      if (!obstacle->empty()) last_word = "no other route could be tried: " + abridged(*obstacle, 200);
-      break;
+      if (!obstacle->empty() && last_word.empty())
+        last_word = "no other route could be tried: " + abridged(*obstacle, 200);
+      return false;
     }
     check_ = course_.fresh_check;
     first_launch();
-    if (row_.status == Status::ok) {
-      row_.notes.insert(row_.notes.begin(), fmt::format("could not run {}: {}",
-                                                        refused.setup.route.empty() ? "the file as it is"
-                                                                                    : "its first conversion",
-                                                        abridged(refused.reason, 200)));
-      return;
-    }
     if (row_.status == Status::mismatch) last_word = "ran a copy made by another route, but " + row_.reason;
-    worker_.reset();
-  } while (row_.status != Status::timeout);
-  row_ = refused;
-  if (!last_word.empty()) row_.notes.push_back(last_word);
+  } while (row_.status != Status::ok && row_.status != Status::timeout);
+  return row_.status == Status::ok;
 }
 
 void Entrant::score() {
@@ -104,7 +123,7 @@ void Entrant::read_back(Settings facts) {
   effective.precision = take(facts, "precision");
   if (const auto threads = parse_integer(take(facts, "threads").value_or("")))
     effective.threads = static_cast<int>(*threads);
-  row_.facts.merge(facts);
+  keep_facts(facts);
   if (effective.device.value_or(row_.device) != row_.device) {
     throw Fault{
         Status::unavailable, "load",
@@ -120,6 +139,20 @@ void Entrant::read_back(Settings facts) {
   }
 }
 
+void Entrant::keep_facts(Settings facts) {
+  for (const char* setting : {"device", "precision", "threads"}) facts.erase(setting);
+  for (const auto& note : split(take(facts, "notes").value_or(""), '\n')) {
+    if (!note.empty()) add_once(row_.notes, note);
+  }
+  for (const auto& [name, value] : facts) row_.facts[name] = value;
+}
+
+void Entrant::compare(std::size_t call, Tensors outputs) {
+  const Tensors& expected = course_.reference->answers[call];
+  check_.add(expected,
+             candidate_.moves.empty() ? std::move(outputs) : laid_out_like(expected, std::move(outputs)));
+}
+
 void Entrant::check_answers(std::size_t calls, double cap_s) {
   const Stopwatch watch;
   kept_ = 0;
@@ -127,7 +160,7 @@ void Entrant::check_answers(std::size_t calls, double cap_s) {
   for (std::size_t call = 0; call < calls; ++call) {
     // However slow it is, a candidate answers two samples.
     if (call * static_cast<std::size_t>(row_.batch) >= 2 && watch.seconds() > cap_s) break;
-    const auto reply = worker_->answer(course_.feed.call(call), call < timed_calls);
+    auto reply = worker_->answer(course_.feed.call(call), call < timed_calls);
     if (!row_.setup.first_call_s) row_.setup.first_call_s = reply.body.seconds;
     for (const std::size_t output : course_.batched_outputs) {
       const bool is_single = output < reply.tensors.size() && !reply.tensors[output].shape.empty() &&
@@ -139,7 +172,7 @@ void Entrant::check_answers(std::size_t calls, double cap_s) {
           format_shape(reply.tensors[output].shape), row_.batch);
       throw Fault{Status::failed, "check", reason, course_.launcher.context.keep_log(log_, reason)};
     }
-    check_.add(course_.reference->answers[call], reply.tensors);
+    compare(call, std::move(reply.tensors));
     kept_ = std::min(call + 1, timed_calls);
   }
   judge("check");
@@ -203,7 +236,9 @@ std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
 void Entrant::finish() {
   attempt([&] {
     if (!worker_ || !last_timed_) return;
-    check_.add(course_.reference->answers[*last_timed_], worker_->last_outputs());
+    auto reply = worker_->last_outputs();
+    compare(*last_timed_, std::move(reply.tensors));
+    keep_facts(std::move(reply.body.facts));
     row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
     judge("recheck");
   });

@@ -24,7 +24,7 @@ class Entrant {
   Entrant(Course& course, Candidate& candidate, Row& row);
 
   /// The first launch. It runs alone, so its costs are recorded, and it answers as many calls as time allows.
-  /// If the runtime refuses the artifact, the candidate's other routes are tried.
+  /// If the runtime refuses the artifact, or a converted one gives wrong answers, the other routes are tried.
   void qualify();
 
   /// A later launch, in three parts so that several can load side by side.
@@ -52,7 +52,10 @@ class Entrant {
   void attempt(Action action);
   void first_launch();
   void score();
+  bool try_other_routes(const Row& untried, std::string& last_word);
   void read_back(Settings facts);
+  void keep_facts(Settings facts);
+  void compare(std::size_t call, Tensors outputs);
   void check_answers(std::size_t calls, double cap_s);
   void judge(const std::string& stage);
   void warm_up();

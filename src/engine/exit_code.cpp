@@ -7,13 +7,14 @@
 
 namespace bakeoff {
 
-int exit_code(const Record& record, const RunSettings& settings) {
-  std::set<std::string> asked(settings.devices.begin(), settings.devices.end());
+int exit_code(const Record& record, const std::vector<std::string>& devices,
+              const std::vector<std::string>& named) {
+  std::set<std::string> asked(devices.begin(), devices.end());
+  for (const auto& choice : named) asked.insert("--backend " + choice);
   std::set<std::string> ran;
   bool inconclusive = false;
   for (const Row& row : record.results) {
     const std::string choice = "--backend " + with_options(row.backend, row.options);
-    if (!settings.backends.empty()) asked.insert(choice);
     if (row.status == Status::unsupported || row.status == Status::unavailable) continue;
     if (row.status != Status::ok) return exit_fault;
     ran.insert({choice, row.device});

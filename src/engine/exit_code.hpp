@@ -1,7 +1,6 @@
 // What a run's exit status tells a script.
 #pragma once
 
-#include "engine/settings.hpp"
 #include "record/record.hpp"
 
 namespace bakeoff {
@@ -11,6 +10,8 @@ inline constexpr int exit_fault = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_inconclusive = 3;
 
-int exit_code(const Record& record, const RunSettings& settings);
+/// `named` are the backends that were asked for by name, each with its options as in `with_options`.
+int exit_code(const Record& record, const std::vector<std::string>& devices,
+              const std::vector<std::string>& named);
 
 }  // namespace bakeoff

@@ -19,7 +19,7 @@ struct Fault {
   }
 };
 
-/// Whether the same runtime might do better with another artifact. A wrong answer is a finding, and stands.
+/// Whether a runtime that gave no answers might do better with another artifact.
 inline bool may_be_the_files_fault(Status status) {
   return status == Status::failed || status == Status::unsupported || status == Status::crashed;
 }

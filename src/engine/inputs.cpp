@@ -56,8 +56,8 @@ Inputs read_text_inputs(const Opener& opener, const Source& source, InputFlags f
   if (!tokenizer)
     throw InputError("{} is text, and there is no tokenizer.json beside the model; give --tokenizer FILE",
                      flags.data->string());
-  require_source(*flags.data);
-  require_source(*tokenizer);
+  require_file(*flags.data);
+  require_file(*tokenizer);
   const auto tokens = std::ranges::find_if(model.inputs, takes_tokens);
   if (tokens == model.inputs.end())
     throw InputError("{} is text, and the model has no input of shape [batch, tokens]", flags.data->string());

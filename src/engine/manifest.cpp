@@ -70,43 +70,67 @@ class Section {
   const toml::table* table_;
 };
 
-std::string qualified(const Manifest& manifest, const std::string& step) {
-  return step.empty() || step.find('.') != std::string::npos ? step : manifest.name + "." + step;
+void parse_adapter(const toml::node* node, Manifest& manifest) {
+  const Section section(node, "adapter", {"host", "file", "build", "runtime"});
+  const Adapter adapter{section.text("host"), section.text("file"), manifest.qualified(section.text("build")),
+                        section.text("runtime")};
+  if (adapter.host != "native" && adapter.host != "python")
+    throw InputError("\"host\" must be \"native\" or \"python\"");
+  if (adapter.file.empty() == adapter.step.empty())
+    throw InputError("[adapter] needs either \"file\" or \"build\"");
+  if (std::ranges::count(manifest.adapters, adapter.host, &Adapter::host) > 0)
+    throw InputError("two adapters have the host \"{}\"", adapter.host);
+  manifest.adapters.push_back(adapter);
 }
 
-void parse_adapter(const toml::node* node, Manifest& manifest) {
-  const Section adapter(node, "adapter", {"host", "file", "build", "runtime"});
-  manifest.host = adapter.text("host");
-  manifest.adapter_file = adapter.text("file");
-  manifest.adapter_step = qualified(manifest, adapter.text("build"));
-  manifest.runtime = adapter.text("runtime");
-  if (manifest.host != "native" && manifest.host != "python")
-    throw InputError("\"host\" must be \"native\" or \"python\"");
-  if (manifest.adapter_file.empty() == manifest.adapter_step.empty())
-    throw InputError("[adapter] needs either \"file\" or \"build\"");
+std::optional<Venv> parse_venv(const toml::node* node) {
+  if (node == nullptr) return std::nullopt;
+  const Section venv(node, "venv", {"python", "packages"});
+  if (venv.texts("packages").empty()) throw InputError("[venv] needs \"packages\"");
+  return Venv{venv.text("python"), venv.texts("packages")};
+}
+
+Option parse_option(const std::string& name, const toml::node* node) {
+  if (std::ranges::count(std::vector<std::string>{"host", "python", "threads", "device", "precision"}, name) >
+      0)
+    throw InputError("an option cannot be called \"{}\"; every backend has that setting", name);
+  const Section option(node, "options." + name, {"help", "default", "values", "converting"});
+  return {name, option.text("help"), option.text("default"), option.texts("values"),
+          option.truth("converting")};
+}
+
+std::vector<Route> parse_routes(const toml::node* node, std::string_view key, const Manifest& manifest) {
+  if (node == nullptr || array_of(*node, key).empty()) throw InputError("\"{}\" needs a list of routes", key);
+  std::vector<Route> routes;
+  for (const auto& steps : array_of(*node, key)) {
+    for (auto& step : routes.emplace_back(texts_of(steps, key))) step = manifest.qualified(step);
+  }
+  return routes;
 }
 
 Step parse_step(const std::string& name, const toml::node* node, const Manifest& manifest) {
   const Section step(node, "steps." + name,
-                     {"label", "script", "needs", "options", "shapes", "constants", "faithful"});
+                     {"label", "script", "needs", "options", "shapes", "constants", "faithful", "venv"});
   const std::map<std::string, ShapeUse> uses{
       {"none", ShapeUse::none}, {"any-batch", ShapeUse::any_batch}, {"exact", ShapeUse::exact}};
   const auto use = uses.find(step.text("shapes", "none"));
   if (use == uses.end()) throw InputError("\"shapes\" must be \"none\", \"any-batch\" or \"exact\"");
-  return {qualified(manifest, name),
+  return {manifest.qualified(name),
           step.text("label", name),
           manifest.folder / step.text("script", name + ".py"),
           step.texts("needs"),
           step.texts("options"),
           use->second,
           step.truth("constants"),
-          step.truth("faithful")};
+          step.truth("faithful"),
+          manifest.name,
+          parse_venv(step.get("venv"))};
 }
 
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   const Section top(&table, "top level",
                     {"summary", "order", "install", "package", "precisions", "devices", "environment",
-                     "adapter", "options", "steps", "formats", "routes"});
+                     "adapter", "options", "steps", "formats", "routes", "bridges", "default_for", "venv"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -115,29 +139,39 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
                     .package = top.text("package"),
                     .precisions = top.texts("precisions", {"fp32"}),
                     .devices = top.texts("devices", {"cpu"}),
-                    .environment = top.settings("environment")};
-  parse_adapter(top.get("adapter"), manifest);
-  for (const auto& [name, node] : top.entries("options")) {
-    const Section option(node, "options." + name, {"help", "default", "values"});
-    manifest.options.push_back({name, option.text("help"), option.text("default"), option.texts("values")});
+                    .environment = top.settings("environment"),
+                    .venv = parse_venv(top.get("venv"))};
+  if (top.get("default_for") != nullptr) manifest.default_for = top.texts("default_for");
+  if (table["adapter"].is_array_of_tables()) {
+    for (const auto& node : *table["adapter"].as_array()) parse_adapter(&node, manifest);
+  } else {
+    parse_adapter(top.get("adapter"), manifest);
   }
+  for (const auto& [name, node] : top.entries("options"))
+    manifest.options.push_back(parse_option(name, node));
   for (const auto& [name, node] : top.entries("steps"))
     manifest.steps.push_back(parse_step(name, node, manifest));
   for (const auto& [name, node] : top.entries("formats")) {
-    const Section format(node, "formats." + name, {"extensions", "import", "reference"});
-    manifest.formats.push_back({name, format.texts("extensions"), qualified(manifest, format.text("import")),
-                                format.settings("reference")});
+    const Section format(node, "formats." + name, {"extensions", "holds", "import", "reference"});
+    manifest.formats.push_back({name, format.texts("extensions"), format.texts("holds"),
+                                manifest.qualified(format.text("import")), format.settings("reference")});
   }
-  for (const auto& [format, node] : top.entries("routes")) {
-    for (const auto& steps : array_of(*node, format)) {
-      Route& route = manifest.routes[format].emplace_back(texts_of(steps, format));
-      for (auto& step : route) step = qualified(manifest, step);
-    }
+  for (const auto& [format, node] : top.entries("routes"))
+    manifest.routes[format] = parse_routes(node, format, manifest);
+  if (top.get("bridges") == nullptr) return manifest;
+  for (const auto& node : array_of(*top.get("bridges"), "bridges")) {
+    const Section bridge(&node, "bridges", {"from", "to", "routes"});
+    manifest.bridges.push_back(
+        {bridge.text("from"), bridge.text("to"), parse_routes(bridge.get("routes"), "routes", manifest)});
   }
   return manifest;
 }
 
 }  // namespace
+
+std::string Manifest::qualified(const std::string& step) const {
+  return step.empty() || step.find('.') != std::string::npos ? step : name + "." + step;
+}
 
 Settings Manifest::with_defaults(Settings given) const {
   for (const auto& option : options) given.emplace(option.name, option.fallback);

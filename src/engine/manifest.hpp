@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "worker/protocol.hpp"
 
@@ -12,6 +13,20 @@ struct Option {
   std::string help;
   std::string fallback;             ///< The default.
   std::vector<std::string> values;  ///< Empty if any text will do.
+  bool is_for_converting = false;   ///< Only steps read it.
+};
+
+/// What `bakeoff install` sets up.
+struct Venv {
+  std::string python;  ///< A request as uv takes it; empty for the main interpreter.
+  std::vector<std::string> packages;
+};
+
+struct Adapter {
+  std::string host;     ///< "native" or "python".
+  std::string file;     ///< Either this,
+  std::string step;     ///< or the step that builds it.
+  std::string runtime;  ///< The runtime's library, as a pattern relative to the package's site folder.
 };
 
 /// How much of the inputs' shapes a step's result depends on.
@@ -26,18 +41,28 @@ struct Step {
   ShapeUse shapes = ShapeUse::none;
   bool takes_constants = false;  ///< It is given the values of the inputs that decide shapes or branches.
   bool is_faithful = false;      ///< It changes no arithmetic, so its result can stand for the source.
+  std::string backend;           ///< Empty for one of bakeoff's own.
+  std::optional<Venv> venv;
 };
 
 /// A kind of source for which the backend is the reference.
 struct Format {
   std::string name;
-  std::vector<std::string> extensions;
-  std::string import_step;  ///< Empty for a format that the driver reads itself.
+  std::vector<std::string> extensions;  ///< How its files' names end.
+  std::vector<std::string> holds;       ///< Patterns, one of which a folder of this format has a match for.
+  std::string import_step;              ///< Empty for a format that the driver reads itself.
   Settings reference_options;
 };
 
 /// Step names, in order. An empty route loads the source as it is.
 using Route = std::vector<std::string>;
+
+/// Turns one source format into another, for every backend that takes the second.
+struct Bridge {
+  std::string from;
+  std::string to;
+  std::vector<Route> routes;
+};
 
 struct Manifest {
   std::string name;
@@ -49,17 +74,20 @@ struct Manifest {
   std::vector<std::string> precisions;
   std::vector<std::string> devices;
   Settings environment;
+  /// The source formats, besides its own, that it races without being asked to. Nothing for all.
+  std::optional<std::vector<std::string>> default_for;
+  std::optional<Venv> venv;
 
-  std::string host;          ///< "native" or "python".
-  std::string adapter_file;  ///< Either this,
-  std::string adapter_step;  ///< or the step that builds the adapter.
-  std::string runtime;       ///< The runtime's library, as a pattern relative to the package's site folder.
-
+  std::vector<Adapter> adapters;  ///< One for each host; the first is the default.
   std::vector<Option> options;
   std::vector<Step> steps;
   std::vector<Format> formats;
   std::map<std::string, std::vector<Route>> routes;  ///< By source format, in order of preference.
 
+  std::vector<Bridge> bridges;
+
+  /// "backend.step", for a step of its own or one that is so named already.
+  std::string qualified(const std::string& step) const;
   /// `given` on top of the defaults.
   Settings with_defaults(Settings given) const;
 };

@@ -10,14 +10,17 @@ Step Opener::own_step(const std::string& name, const std::string& label,
   return {.name = name, .label = label, .script = context.home / "sources" / (name + ".py"), .needs = needs};
 }
 
-Artifact Opener::run(Step step, const std::string& subject, const fs::path& input, Settings options) const {
-  if (const auto missing = catalog.missing_packages(step.needs); !missing.empty())
+Artifact Opener::run(Step step, const std::string& subject, const fs::path& input, Settings options,
+                     const Backend* backend) const {
+  if (const auto missing = catalog.missing_for(step, {backend}); !missing.empty())
     throw Error("opening {} {}", subject, missing);
   options["trust-pickle"] = trust_pickle ? "yes" : "no";
   for (const auto& option : options) step.options.push_back(option.first);
   context.progress.begin(step.label);
   try {
-    return RunningStep(context, catalog, step, input, step_request(step, {options}), limit_s).finish();
+    return RunningStep(context, catalog.python_for(step, {backend}), step, input,
+                       step_request(step, {options}), limit_s)
+        .finish();
   } catch (const Fault& fault) {
     const std::string message = fmt::format("cannot use {}: {} (log: {})", subject,
                                             fault.reason.substr(step.label.size() + 2), fault.log);

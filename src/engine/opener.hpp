@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/artifact.hpp"
-#include "engine/catalog.hpp"
+#include "engine/choice.hpp"
 
 namespace bakeoff {
 
@@ -10,7 +10,8 @@ struct Opener {
   Context& context;
   const Catalog& catalog;
   double limit_s;
-  bool trust_pickle;  ///< Every step is told, as the option "trust-pickle".
+  bool trust_pickle;                 ///< Every step is told, as the option "trust-pickle".
+  std::vector<BackendChoice> named;  ///< The --backend flags, which may say where a format's backend lives.
 
   /// One of bakeoff's own, in python/bakeoff/sources.
   Step own_step(const std::string& name, const std::string& label,
@@ -18,7 +19,8 @@ struct Opener {
 
   /// The result is not cached, and lives as long as the run. Throws InputError about `subject`, or Error if a
   /// package is missing.
-  Artifact run(Step step, const std::string& subject, const fs::path& input, Settings options) const;
+  Artifact run(Step step, const std::string& subject, const fs::path& input, Settings options,
+               const Backend* backend = nullptr) const;
 };
 
 }  // namespace bakeoff

@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "engine/field.hpp"
 
 namespace bakeoff {
 namespace {
@@ -29,35 +30,6 @@ struct Setting {
   std::string device;
   int threads = 1;
 };
-
-/// The routes whose steps can run here. Throws Fault if the backend cannot take the source.
-std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
-  const auto routes = backend.manifest.routes.find(source.format);
-  if (routes == backend.manifest.routes.end()) {
-    throw Fault{Status::unsupported, "plan",
-                fmt::format("{} has no route from {} sources", backend.manifest.name, source.format)};
-  }
-  if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
-  std::vector<Route> usable = routes->second;
-  std::erase_if(usable, [&](const Route& route) { return !catalog.missing_for(route).empty(); });
-  if (usable.empty()) throw Fault{Status::unavailable, "plan", catalog.missing_for(routes->second.front())};
-  return usable;
-}
-
-std::vector<BackendChoice> default_choices(const Catalog& catalog, const Source& source,
-                                           std::vector<std::string>& notes) {
-  std::vector<BackendChoice> choices;
-  for (const Backend& backend : catalog.backends()) {
-    try {
-      usable_routes(catalog, backend, source);
-      choices.push_back({&backend, {}});
-    } catch (const Fault& fault) {
-      if (fault.status == Status::unavailable)
-        add_once(notes, fmt::format("{} was left out: {}", backend.manifest.name, fault.reason));
-    }
-  }
-  return choices;
-}
 
 void require_possible(const Candidate& candidate, const Workload& workload) {
   const Manifest& manifest = candidate.backend->manifest;
@@ -103,23 +75,34 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
   candidate.load = {.device = setting.device,
                     .precision = setting.precision,
                     .threads = setting.threads,
-                    .options = candidate.backend->manifest.with_defaults(setting.choice.options),
+                    .options = setting.choice.own_options(),
                     .outputs = names_of(source.description.outputs)};
   for (std::size_t i = 0; i < source.description.inputs.size(); ++i) {
     const WorkloadInput& input = workload.inputs[source.wiring.inputs[i]];
-    candidate.load.inputs.push_back({source.description.inputs[i].name, input.dtype, input.shape});
+    const ChannelMove move = source.description.from_example
+                                 ? ChannelMove::none
+                                 : move_to_fit(input.shape, source.description.inputs[i]);
+    candidate.moves.push_back(move);
+    candidate.load.inputs.push_back(
+        {source.description.inputs[i].name, input.dtype, moved(input.shape, move)});
     candidate.order.needs.batched.push_back(input.batched);
     if (auto values =
             constant_of(source.description.inputs[i], given.inputs[source.wiring.inputs[i]], input.shape)) {
       candidate.order.needs.constants[source.description.inputs[i].name] = std::move(*values);
     }
   }
+  if (std::ranges::all_of(candidate.moves, [](ChannelMove move) { return move == ChannelMove::none; }))
+    candidate.moves.clear();
   candidate.order.source = source.artifact;
+  candidate.order.clients = {candidate.backend, source.reference.backend};
   candidate.order.needs.options = candidate.load.options;
+  candidate.order.needs.options.insert({{"threads", std::to_string(setting.threads)},
+                                        {"device", setting.device},
+                                        {"precision", setting.precision}});
   candidate.order.needs.inputs = candidate.load.inputs;
   try {
     candidate.order.routes = usable_routes(catalog, *candidate.backend, source);
-    candidate.lacking = catalog.missing_for(candidate.backend->manifest.routes.at(source.format).back());
+    candidate.lacking = lacking_for(catalog, *candidate.backend, source);
     require_possible(candidate, workload);
   } catch (const Fault& fault) {
     candidate.fault = fault;
@@ -132,7 +115,7 @@ Row make_row(const RunSettings& settings, const Candidate& candidate, const Sett
   Row row{.name = format_choice(setting.choice) + " " + setting.precision,
           .source = candidate.source->path,
           .backend = candidate.backend->manifest.name,
-          .host = candidate.backend->manifest.host,
+          .host = candidate.backend->adapter.host,
           .precision = setting.precision,
           .device = setting.device,
           .threads = setting.threads,
@@ -160,10 +143,6 @@ std::vector<Setting> expand(const std::vector<BackendChoice>& choices, const Run
 
 }  // namespace
 
-std::string format_choice(const BackendChoice& choice) {
-  return with_options(choice.backend->manifest.name, choice.options);
-}
-
 std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettings& settings) {
   std::vector<std::string> precisions{"fp32", "tf32", "fp16", "bf16", "int8"};
   std::vector<std::string> devices{"cpu", "cuda"};
@@ -175,19 +154,18 @@ std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettin
   require_known("--device", settings.devices, devices);
   std::vector<BackendChoice> choices;
   choices.reserve(settings.backends.size());
-  for (const auto& text : settings.backends) choices.push_back(catalog.choose(text));
+  for (const auto& text : settings.backends) choices.push_back(parse_choice(catalog, text));
   return choices;
 }
 
-Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Source>& sources,
-               const Inputs& inputs) {
+Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,
+               const std::vector<Source>& sources, const Inputs& inputs) {
   const auto& workloads = inputs.workloads;
   Plan plan;
-  const auto named = check_choices(catalog, settings);
+  for (const BackendChoice& choice : named) require_effect(catalog, choice, sources);
   std::vector<std::pair<const Source*, Setting>> field;
   for (const Source& source : sources) {
-    for (auto& setting :
-         expand(named.empty() ? default_choices(catalog, source, plan.notes) : named, settings))
+    for (auto& setting : expand(field_for(catalog, source, named, plan.notes), settings))
       field.emplace_back(&source, std::move(setting));
   }
   if (field.size() * workloads.size() > max_rows)

@@ -4,6 +4,7 @@
 #include "data/workload.hpp"
 #include "engine/convert.hpp"
 #include "engine/inputs.hpp"
+#include "engine/layout.hpp"
 #include "engine/settings.hpp"
 
 namespace bakeoff {
@@ -15,6 +16,8 @@ struct Candidate {
   Order order;
   LoadRequest load;  ///< Its `artifact` is set by the conversion, as is `adapter`.
   std::string adapter;
+  std::vector<ChannelMove>
+      moves;                ///< For each of its inputs, from the first source's layout. Empty if none moves.
   bool is_faithful = true;  ///< Of its present artifact.
   std::string lacking;      ///< What a further route would need installed, if any does.
   /// Set if it cannot be tried, or once its conversion has failed.
@@ -32,10 +35,7 @@ struct Plan {
 std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettings& settings);
 
 /// `settings` has its defaults filled in. The plan points into `catalog` and `sources`.
-Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Source>& sources,
-               const Inputs& inputs);
-
-/// "name" or "name:key=value,key=value", as --backend takes it.
-std::string format_choice(const BackendChoice& choice);
+Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,
+               const std::vector<Source>& sources, const Inputs& inputs);
 
 }  // namespace bakeoff

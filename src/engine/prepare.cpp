@@ -16,6 +16,10 @@ void adopt(Candidate& candidate, Row* row, const Artifact& artifact) {
   row->setup.cached = !artifact.route.empty() && artifact.cached;
   row->setup.artifact_bytes = artifact.bytes;
   row->notes = artifact.notes;
+  if (!candidate.moves.empty())
+    row->notes.emplace_back(
+        "keeps its channels at the other end than the first source; inputs and outputs are transposed "
+        "outside the clock");
   row->facts = artifact.facts;
   candidate.is_faithful = artifact.is_faithful;
 }
@@ -33,10 +37,10 @@ void Preparer::prepare(Plan& plan) const {
   // Two orders each: the adapter, then the model.
   std::vector<Order> orders;
   for (const auto& [candidate, row] : wanted) {
-    const Manifest& manifest = candidate->backend->manifest;
-    orders.push_back(manifest.adapter_step.empty()
-                         ? Order{{.path = manifest.folder / manifest.adapter_file}, {Route{}}}
-                         : Order{{}, {Route{manifest.adapter_step}}});
+    const Backend& backend = *candidate->backend;
+    orders.push_back(backend.adapter.step.empty()
+                         ? Order{{.path = backend.manifest.folder / backend.adapter.file}, {Route{}}}
+                         : Order{.routes = {Route{backend.adapter.step}}, .clients = {&backend}});
     orders.push_back(candidate->order);
   }
   const auto results = convert(context, catalog, orders, step_limit_s, deadline.remaining_s());

@@ -26,37 +26,57 @@ std::uint64_t Package::installed_bytes() const {
   return bytes;
 }
 
-Python Python::find(Context& context) {
-  Python python;
-  python.launcher_ = context.home / "_launch.py";
-  const auto chosen = environment_variable("BAKEOFF_PYTHON");
-  const auto active = environment_variable("VIRTUAL_ENV");
-  std::optional<fs::path> executable = find_on_path("python3");
-  if (active) executable = fs::path(*active) / "bin/python";
-  if (chosen) executable = find_on_path(*chosen).value_or(fs::absolute(*chosen));
-  if (!executable) return python;
+Python::Python(const Context& context, const fs::path& executable, const std::vector<fs::path>& site_folders)
+    : executable_(executable), launcher_(context.home / "_launch.py") {
+  for (const auto& folder : site_folders) {
+    for (const auto& metadata : glob(folder / "*-*.dist-info")) {
+      const auto parts = split(metadata.stem().string(), '-');
+      packages_.push_back({normalised(parts[0]), parts[1], metadata});
+    }
+  }
+}
 
+Python Python::find(Context& context) {
+  if (const auto chosen = environment_variable("BAKEOFF_PYTHON"))
+    return ask(context, find_on_path(*chosen).value_or(fs::absolute(*chosen)), "BAKEOFF_PYTHON=" + *chosen);
+  const auto active = environment_variable("VIRTUAL_ENV");
+  const auto executable = active ? fs::path(*active) / "bin/python" : find_on_path("python3");
+  try {
+    return executable ? ask(context, *executable, "") : Python();
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+Python Python::ask(Context& context, const fs::path& executable, const std::string& subject) {
   // -P keeps the current folder off the path, and needs 3.11 as the hosted worker does.
   const fs::path answer = context.scratch.fresh(".paths");
   const fs::path log = context.scratch.fresh(".log");
   const char* script =
       "import os, sys; open(sys.argv[1], 'wb').write(b'\\0'.join(map(os.fsencode, sys.path)))";
   const auto exit =
-      Process(context.supervisor, {{*executable, "-P", "-c", script, answer}, context.environment, log})
+      Process(context.supervisor, {{executable, "-P", "-c", script, answer}, context.environment, log})
           .wait(60);
-  if (!exit || !exit->succeeded()) {
-    if (!chosen) return python;
-    throw InputError("BAKEOFF_PYTHON={} is not Python 3.11 or later: {}", *chosen,
-                     one_line(read_tail(log, 300), 300));
+  const auto folders = split(read_text(answer).value_or(""), '\0');
+  if (!exit || !exit->succeeded() || !fs::exists(answer)) {
+    const std::string said = one_line(read_tail(log, 300), 300);
+    throw InputError("{} is not Python 3.11 or later{}", subject, said.empty() ? "" : ": " + said);
   }
-  python.executable_ = executable;
-  for (const auto& folder : split(read_text(answer).value_or(""), '\0')) {
-    for (const auto& metadata : glob(fs::path(folder) / "*-*.dist-info")) {
-      const auto parts = split(metadata.stem().string(), '-');
-      python.packages_.push_back({normalised(parts[0]), parts[1], metadata});
-    }
+  return {context, executable, {folders.begin(), folders.end()}};
+}
+
+Python Python::in_plain_venv(const Context& context, const fs::path& folder) {
+  auto site_folders = glob(folder / "lib/python3*");
+  for (auto& site : site_folders) site /= "site-packages";
+  return {context, folder / "bin/python", site_folders};
+}
+
+std::vector<std::string> Python::lacking(const std::vector<std::string>& packages) const {
+  std::vector<std::string> names;
+  for (const auto& wanted : packages) {
+    if (!package(wanted)) add_once(names, split(wanted, '|').front());
   }
-  return python;
+  return names;
 }
 
 std::optional<Package> Python::package(const std::string& names) const {

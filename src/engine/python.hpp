@@ -1,4 +1,4 @@
-// The Python environment that holds the runtimes' packages.
+// A Python environment, and the packages that it holds.
 #pragma once
 
 #include "engine/context.hpp"
@@ -19,14 +19,22 @@ class Python {
   /// Asks BAKEOFF_PYTHON, else the active virtual environment, else `python3` on the PATH. Having none is no
   /// error.
   static Python find(Context& context);
+  /// Starts the interpreter to learn where its packages are. Throws InputError about `subject`.
+  static Python ask(Context& context, const fs::path& executable, const std::string& subject);
+  /// For a virtual environment that has packages in its own site folder alone. Starts nothing.
+  static Python in_plain_venv(const Context& context, const fs::path& folder);
 
   const std::optional<fs::path>& executable() const { return executable_; }
   /// `names` are alternatives separated by '|'.
   std::optional<Package> package(const std::string& names) const;
+  /// The first name of each of these that it does not have.
+  std::vector<std::string> lacking(const std::vector<std::string>& packages) const;
   /// The start of a command line that runs one of bakeoff's Python entry points, "host" or "step".
   std::vector<std::string> launch(const std::string& entry) const;
 
  private:
+  Python() = default;
+  Python(const Context& context, const fs::path& executable, const std::vector<fs::path>& site_folders);
   std::optional<fs::path> executable_;
   fs::path launcher_;
   std::vector<Package> packages_;

@@ -55,22 +55,26 @@ class Run {
     close_rows();
     conclude(record_);
     record_.interrupted = signal != 0;
-    record_.exit_code = signal != 0 ? 128 + signal : exit_code(record_, settings_);
+    std::vector<std::string> names;
+    for (const BackendChoice& choice : named_) {
+      if (choice.backend != nullptr) names.push_back(format_choice(choice));
+    }
+    record_.exit_code = signal != 0 ? 128 + signal : exit_code(record_, settings_.devices, names);
     record_.wall_s["total"] = watch.seconds();
     return std::move(record_);
   }
 
  private:
-  Launcher launcher() { return {context_, catalog_.python(), settings_.timeout_s}; }
+  Launcher launcher() { return {context_, settings_.timeout_s}; }
   Preparer preparer() { return {context_, catalog_, settings_.convert_timeout_s, deadline_}; }
   Opener opener() {
     return {context_, catalog_, std::min(settings_.convert_timeout_s, deadline_.remaining_s()),
-            settings_.trust_pickle};
+            settings_.trust_pickle, named_};
   }
   const ModelDescription& model() const { return sources_.front().description; }
 
   void open() {
-    check_choices(catalog_, settings_);
+    named_ = check_choices(catalog_, settings_);
     std::ranges::for_each(settings_.sources, require_source);
     for (const auto& path : settings_.sources) {
       Source& source = sources_.emplace_back(open_source(opener(), path));
@@ -89,7 +93,7 @@ class Run {
       record_.workloads.push_back(
           {workload.batch, workload.dimensions, feed_for(record_.workloads.size()).origin()});
     }
-    plan_ = plan_rows(catalog_, settings_, sources_, inputs_);
+    plan_ = plan_rows(catalog_, settings_, named_, sources_, inputs_);
 
     record_.version = version;
     record_.build = build_kind;
@@ -195,8 +199,10 @@ class Run {
       if (candidate.fault) candidate.fault->mark(row);
       if (row.status == Status::ok && row.slices.empty())
         Fault{Status::failed, "interrupted", "the run ended before it was timed"}.mark(row);
-      if (row.facts.contains("version")) record_.runtimes[row.backend] = row.facts["version"];
-      if (candidate.backend->package) record_.runtimes[row.backend] = candidate.backend->package->version;
+      const std::string runtime =
+          row.backend + (candidate.backend->python_was_named ? ":python=" + row.options.at("python") : "");
+      if (row.facts.contains("version")) record_.runtimes[runtime] = row.facts["version"];
+      if (candidate.backend->package) record_.runtimes[runtime] = candidate.backend->package->version;
     }
     record_.results = std::move(plan_.rows);
   }
@@ -206,6 +212,7 @@ class Run {
   RunSettings settings_;
   Effort effort_;
   Deadline deadline_;
+  std::vector<BackendChoice> named_;
   std::vector<Source> sources_;
   Inputs inputs_;
   const std::vector<Workload>& workloads_ = inputs_.workloads;

@@ -11,21 +11,60 @@
 namespace bakeoff {
 namespace {
 
-/// The backend that declares the file's format, preferring one that can run.
+/// The longer the end of the name that a format claims, the better its claim. 0 if it has none.
+std::size_t strength_of_claim(const Format& format, const fs::path& path) {
+  if (fs::is_directory(path))
+    return std::ranges::any_of(format.holds,
+                               [&](const std::string& pattern) { return !glob(path / pattern).empty(); })
+               ? 1
+               : 0;
+  std::size_t strength = format.name == "onnx" ? 1 : 0;
+  for (const auto& extension : format.extensions) {
+    if (lower_case(path.filename()).ends_with(extension)) strength = std::max(strength, 1 + extension.size());
+  }
+  return strength;
+}
+
+/// The backend that declares the source's format, preferring one that can run.
 std::pair<const Backend*, const Format*> claim(const Catalog& catalog, const fs::path& path) {
-  const std::string extension = lower_case(path.extension());
   std::pair<const Backend*, const Format*> best{};
-  int best_score = 0;
+  std::pair<std::size_t, bool> best_score{0, true};
   for (const Backend& backend : catalog.backends()) {
     for (const Format& format : backend.manifest.formats) {
-      const bool claims = std::ranges::count(format.extensions, extension) > 0;
-      const int score = (claims ? 4 : 0) + (format.name == "onnx" ? 2 : 0);
-      if (score == 0 || score + (backend.missing.empty() ? 1 : 0) <= best_score) continue;
-      best_score = score + (backend.missing.empty() ? 1 : 0);
+      const std::pair score{strength_of_claim(format, path), backend.missing.empty()};
+      if (score <= best_score) continue;
+      best_score = score;
       best = {&backend, &format};
     }
   }
   return best;
+}
+
+/// The first --backend flag for the format's backend says in which environment the source opens, and gives
+/// the options that its import step takes.
+BackendChoice reference_for(const Opener& opener, const Backend& usual, const Format& format) {
+  BackendChoice reference{&usual, format.reference_options};
+  const auto named = std::ranges::find_if(opener.named, [&](const BackendChoice& choice) {
+    return choice.backend != nullptr && &choice.backend->manifest == &usual.manifest &&
+           choice.backend->missing.empty();
+  });
+  if (named == opener.named.end() || (format.import_step.empty() && usual.missing.empty())) return reference;
+  reference.backend = named->backend;
+  if (format.import_step.empty()) return reference;
+  for (const auto& option : opener.catalog.step(format.import_step).options) {
+    if (named->options.contains(option)) reference.options[option] = named->options.at(option);
+  }
+  return reference;
+}
+
+[[noreturn]] void refuse_folder(const Catalog& catalog, const std::string& path) {
+  std::vector<std::string> patterns;
+  for (const Manifest& manifest : catalog.manifests()) {
+    for (const Format& format : manifest.formats)
+      patterns.insert(patterns.end(), format.holds.begin(), format.holds.end());
+  }
+  throw InputError("cannot use {}: it is a folder that holds none of {}; name the model's file", path,
+                   join(patterns));
 }
 
 void read_onnx(const Catalog& catalog, Source& source) {
@@ -49,7 +88,7 @@ void read_onnx(const Catalog& catalog, Source& source) {
     const fs::path file = path.parent_path() / name;
     if (!fs::is_regular_file(file))
       throw InputError("cannot use {}: its weights file {} is missing", source.path, file.string());
-    require_source(file);
+    require_file(file);
     if (bytes_under(file) < least_bytes)
       throw InputError("cannot use {}: its weights file {} is cut off after {} of {} bytes", source.path,
                        file.string(), bytes_under(file), least_bytes);
@@ -108,12 +147,16 @@ std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
 bool is_hub_name(const std::string& path) { return path.starts_with("hf:") || path.starts_with("timm:"); }
 
 void require_source(const std::string& path) {
-  if (is_hub_name(path)) return;
+  std::error_code ignored;
+  if (!is_hub_name(path) && !fs::is_directory(path, ignored)) require_file(path);
+}
+
+void require_file(const fs::path& path) {
   const MappedFile file(path);
   try {
     refuse_impostor(file.text());
   } catch (const InputError& error) {
-    throw InputError("cannot use {}: {}", path, error.what());
+    throw InputError("cannot use {}: {}", path.string(), error.what());
   }
 }
 
@@ -126,21 +169,24 @@ Source describe_source(const Opener& opener, const std::string& path) {
     source.notes = fetched.notes;
   }
   source.tokenizer = tokenizer_near(source.artifact.path);
-  const auto [backend, format] = claim(opener.catalog, source.artifact.path);
+  const auto [claimant, format] = claim(opener.catalog, source.artifact.path);
+  if (format == nullptr && fs::is_directory(source.artifact.path)) refuse_folder(opener.catalog, path);
   source.format = format != nullptr ? format->name : "onnx";
-  if (format != nullptr) source.reference = {backend, format->reference_options};
+  if (format != nullptr) source.reference = reference_for(opener, *claimant, *format);
   if (format == nullptr || format->import_step.empty()) {
     read_onnx(opener.catalog, source);
     return source;
   }
+  const Backend* backend = source.reference.backend;
   if (!backend->missing.empty())
     throw Error("opening {} needs the {} backend: {}", path, backend->manifest.name, backend->missing);
   // Never cached: a script may read anything, so only its result tells whether the model is the same.
-  const Artifact snapshot =
-      opener.run(opener.catalog.step(format->import_step), path, source.artifact.path, {});
+  const Artifact snapshot = opener.run(opener.catalog.step(format->import_step), path, source.artifact.path,
+                                       source.reference.own_options(), backend);
   const fs::path folder = snapshot.path.parent_path();
   source.description = read_description(folder, read_array);
-  source.artifact = {.path = snapshot.path, .bytes = bytes_under(snapshot.path)};
+  source.artifact = {.path = snapshot.path,
+                     .bytes = source.description.file_bytes.value_or(bytes_under(snapshot.path))};
   source.notes.insert(source.notes.end(), snapshot.notes.begin(), snapshot.notes.end());
   source.is_snapshot = true;
   return source;

@@ -30,11 +30,14 @@ struct Source {
 /// "hf:OWNER/MODEL" or "timm:MODEL".
 bool is_hub_name(const std::string& path);
 
-/// Throws InputError unless the file exists and can be read. Quick, so that it can come before any slow work.
+/// Throws InputError unless the file or folder exists and can be read. Quick, so that it can come before any
+/// slow work.
 void require_source(const std::string& path);
+/// The same, where it must be a file.
+void require_file(const fs::path& path);
 
-/// A manifest claims a file by its extension, and its import step snapshots and describes it. Any other file
-/// must be ONNX. Throws InputError.
+/// A manifest claims a file by the end of its name and a folder by what it holds, and its import step
+/// snapshots and describes it. Any other file must be ONNX. Throws InputError.
 Source describe_source(const Opener& opener, const std::string& path);
 /// Also hashes it, makes sure that runtimes can read it, and sets apart the outputs that cannot be compared.
 Source open_source(const Opener& opener, const std::string& path);

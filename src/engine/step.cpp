@@ -27,7 +27,7 @@ std::string step_request(const Step& step, const StepNeeds& needs) {
   return dump(request);
 }
 
-RunningStep::RunningStep(Context& context, const Catalog& catalog, const Step& step, const fs::path& input,
+RunningStep::RunningStep(Context& context, const Python& python, const Step& step, const fs::path& input,
                          const std::string& request, double limit_s)
     : context_(context),
       step_(step),
@@ -39,7 +39,7 @@ RunningStep::RunningStep(Context& context, const Catalog& catalog, const Step& s
   const fs::path request_file = context.scratch.fresh(".json");
   replace_file(request_file, [&](std::ostream& out) { out << request; });
   fs::create_directory(output_);
-  Command command{catalog.python().launch("step"), context.environment, log_};
+  Command command{python.launch("step"), context.environment, log_};
   command.arguments.insert(command.arguments.end(), {step.script, request_file, input, output_, result_});
   process_.emplace(context.supervisor, command);
 }

@@ -9,7 +9,7 @@ namespace bakeoff {
 
 /// What a candidate asks of its conversion. Each step is given only the parts that its manifest declares.
 struct StepNeeds {
-  Settings options;
+  Settings options;  ///< The manifest's, and the candidate's "threads", "device" and "precision".
   std::vector<InputSpec> inputs;
   std::vector<bool> batched;                             ///< For each input.
   std::map<std::string, std::vector<double>> constants;  ///< By input name.
@@ -20,7 +20,7 @@ std::string step_request(const Step& step, const StepNeeds& needs);
 
 class RunningStep {
  public:
-  RunningStep(Context& context, const Catalog& catalog, const Step& step, const fs::path& input,
+  RunningStep(Context& context, const Python& python, const Step& step, const fs::path& input,
               const std::string& request, double limit_s);
 
   const Step& step() const { return step_; }

@@ -13,7 +13,8 @@ namespace {
 
 Command command_for(const Launcher& launcher, const Candidate& candidate, const fs::path& log) {
   Command command{{launcher.context.home / "bin/bakeoff-worker"}, launcher.context.environment, log};
-  if (candidate.backend->manifest.host == "python") command.arguments = launcher.python.launch("host");
+  if (candidate.backend->adapter.host == "python")
+    command.arguments = candidate.backend->python->launch("host");
   return command;
 }
 
@@ -30,6 +31,7 @@ Tensors reordered(Tensors tensors, const std::vector<std::size_t>& order) {
 Worker::Worker(const Launcher& launcher, const Candidate& candidate, const fs::path& log)
     : launcher_(launcher),
       wiring_(candidate.source->wiring),
+      moves_(candidate.moves),
       log_(log),
       process_(launcher.context.supervisor, command_for(launcher, candidate, log)),
       stream_(process_.socket(), [this](short events) { wait(events); }),
@@ -94,13 +96,17 @@ Message<Reply> Worker::ask(const std::string& stage, const Request& request, con
 }
 
 Message<Reply> Worker::answer(Tensors inputs, bool keep) {
-  auto reply = ask("check", AnswerRequest{keep}, reordered(std::move(inputs), wiring_.inputs));
+  inputs = reordered(std::move(inputs), wiring_.inputs);
+  for (std::size_t i = 0; i < moves_.size(); ++i) inputs[i] = moved(std::move(inputs[i]), moves_[i]);
+  auto reply = ask("check", AnswerRequest{keep}, inputs);
   reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
   return reply;
 }
 
-Tensors Worker::last_outputs() {
-  return reordered(ask("recheck", LastOutputsRequest{}).tensors, wiring_.outputs);
+Message<Reply> Worker::last_outputs() {
+  auto reply = ask("recheck", LastOutputsRequest{});
+  reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
+  return reply;
 }
 
 }  // namespace bakeoff

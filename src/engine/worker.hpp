@@ -10,7 +10,7 @@ namespace bakeoff {
 /// What launching a worker takes besides its candidate.
 struct Launcher {
   Context& context;
-  const Python& python;
+
   double timeout_s;  ///< For any one request.
 };
 
@@ -27,7 +27,8 @@ class Worker {
 
   /// Both take and give tensors in the order of the run's first source.
   Message<Reply> answer(Tensors inputs, bool keep);
-  Tensors last_outputs();
+  /// Comes with the adapter's facts as they are by now.
+  Message<Reply> last_outputs();
 
   std::uint64_t peak_bytes() const { return peak_bytes_; }
 
@@ -40,6 +41,7 @@ class Worker {
 
   Launcher launcher_;
   Wiring wiring_;
+  std::vector<ChannelMove> moves_;
   fs::path log_;
   Process process_;
   Stream stream_;

@@ -12,6 +12,7 @@ TensorSpec parse_spec(const Json& json) {
   TensorSpec spec{.name = json.at("name"), .kind = json.at("dtype")};
   spec.dtype = dtype_from_name(spec.kind);
   spec.origin.is_sigmoid = json.value("sigmoid", false);
+  spec.origin.step = json.value("step", 0.0);
   if (json.contains("table_rows"))
     spec.usage.table_rows = spec.usage.binding_rows = json["table_rows"].get<std::int64_t>();
   if (!json.contains("shape")) return spec;
@@ -57,6 +58,8 @@ ModelDescription read_description(const fs::path& folder, Tensor (*read_example)
   try {
     const Json json = Json::parse(read_text(folder / "description.json").value_or(""));
     ModelDescription description{.from_example = json.value("from_example", false)};
+    description.is_quantised = json.value("quantised", false);
+    if (json.contains("file_bytes")) description.file_bytes = json["file_bytes"].get<std::uint64_t>();
     for (const Json& input : json.at("inputs")) {
       TensorSpec& spec = description.inputs.emplace_back(parse_spec(input));
       if (spec.dtype && input.contains("example")) {

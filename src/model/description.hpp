@@ -62,7 +62,8 @@ struct ModelDescription {
   bool from_example = false;
   /// Weights stored outside the model's file, each with the least size that holds them all.
   std::map<std::filesystem::path, std::uint64_t> side_files;
-  bool is_quantised = false;         ///< It rounds its activations to integers and goes on computing.
+  std::optional<std::uint64_t> file_bytes;  ///< Of all its files, where an import step made several.
+  bool is_quantised = false;                ///< It rounds its activations to integers and goes on computing.
   std::optional<DType> inner_dtype;  ///< A 16-bit float that it computes in, whatever it takes and gives.
   Inventory inventory;
 };

@@ -58,7 +58,7 @@ struct SliceRequest {
   int cpu = -1;            ///< Where to begin; -1 for wherever the worker wakes.
 };
 
-/// The reply has the outputs of the last call, without a new one.
+/// The reply has the outputs of the last call, without a new one, and the `facts` again.
 struct LastOutputsRequest {};
 
 using Request = std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest,

@@ -85,7 +85,9 @@ class Server {
             {}};
   }
 
-  Message<Reply> on(const LastOutputsRequest& /*request*/) { return {{}, model_.value().outputs()}; }
+  Message<Reply> on(const LastOutputsRequest& /*request*/) {
+    return {{.facts = model_.value().describe()}, model_->outputs()};
+  }
 
   const OpenAdapter& open_adapter_;
   const BakeoffAdapter* adapter_ = nullptr;

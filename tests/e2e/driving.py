@@ -4,14 +4,43 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
+import textwrap
 import time
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("bakeoff")
 TEST_BACKENDS = ROOT / "build/dev/test-backends"
 DIGITS = ROOT / "examples/mnist/digits.onnx"
+
+
+def python_of(name):
+    """Of an environment that ./dev set up with `bakeoff install`."""
+    return Path(sys.prefix, "share/bakeoff/environments", name, "bin/python")
+
+
+def venv(folder, *packages):
+    """With links to some of this environment's packages."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    site = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    for package in map(distribution, packages):
+        for top in {file.parts[0] for file in package.files} - {".."}:
+            (site / top).symlink_to(package.locate_file(top))
+    return folder
+
+
+def run_script(code, folder, python=sys.executable, **variables):
+    """Makes a test's files in a process of its own, as their users would."""
+    script = folder / "make.py"
+    script.write_text(textwrap.dedent(code))
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"} | variables
+    result = subprocess.run(
+        [python, script], cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def refuse_constant(name):

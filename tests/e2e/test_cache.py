@@ -47,3 +47,24 @@ def test_runs_that_share_a_cache_do_not_disturb_each_other(bakeoff, double):
 
     assert [bakeoff.finish(driver).code for driver in drivers] == [0, 0, 0]
     assert len(list(bakeoff.cache.glob("artifacts/*"))) == 1
+
+
+def test_a_route_that_leaves_a_wrong_model_gives_way_to_the_next(bakeoff, double):
+    (row,) = bakeoff.run(double, backends=["hosted:convert=first-route-spoils"]).agreed().rows
+
+    assert row["setup"]["route"] == ["hosted.second"]
+    assert "was wrong after its first conversion, so it took the route hosted.second" in row["notes"][0]
+
+
+def test_when_every_route_is_wrong_the_first_is_timed_and_cannot_win(bakeoff, double):
+    outcome = bakeoff.run(double, backends=["hosted:convert=spoil"])
+
+    (row,) = outcome.rows
+    assert (outcome.code, row["status"], row["rank"], row["setup"]["route"]) == (
+        1,
+        "mismatch",
+        None,
+        ["hosted.first"],
+    )
+    assert row["latency"]["median_s"] > 0
+    assert "another route" in row["notes"][-1]

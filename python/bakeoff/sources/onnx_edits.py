@@ -40,3 +40,48 @@ def save(model: onnx.ModelProto, folder: Path) -> str:
     large = sum(len(weights.raw_data) for weights in model.graph.initializer) > MAX_INLINE_BYTES
     onnx.save(model, folder / "model.onnx", save_as_external_data=large, location="weights.bin")
     return "model.onnx"
+
+
+def rename_interface(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    """Names the graph's inputs and outputs, by position. Weights must not be listed among the inputs."""
+    graph = model.graph
+    renamed = {entry.name: name for entry, name in zip(graph.input, inputs, strict=True)}
+    # A tensor that is two outputs, or an input too, keeps its first name, and is copied to the others.
+    copies = []
+    for entry, name in zip(graph.output, outputs, strict=True):
+        if renamed.setdefault(entry.name, name) != name:
+            copies.append(onnx.helper.make_node("Identity", [renamed[entry.name]], [name]))
+    taken = {*inputs, *outputs}
+
+    def new(name: str) -> str:
+        return renamed.get(name, f"{name}/inner" if name in taken else name)
+
+    for part in graphs_of(graph):
+        for named in (*part.input, *part.output, *part.value_info, *part.initializer):
+            named.name = new(named.name)
+        for node in part.node:
+            node.input[:] = map(new, list(node.input))
+            node.output[:] = map(new, list(node.output))
+    graph.node.extend(copies)
+    for entry, name in zip(graph.output, outputs, strict=True):
+        entry.name = name
+
+
+def require_plain_tensors(model: onnx.ModelProto, converter: str) -> None:
+    """For a converter that knows only ONNX's main operator set, and tensors of numbers."""
+    foreign = {
+        f"{node.domain}.{node.op_type}"
+        for part in graphs_of(model.graph)
+        for node in part.node
+        if node.domain == "ai.onnx.ml"
+    }
+    if foreign:
+        raise NotImplementedError(f"{converter} has no {', '.join(sorted(foreign))}")
+    for entry in (*model.graph.input, *model.graph.output):
+        if (
+            not entry.type.HasField("tensor_type")
+            or entry.type.tensor_type.elem_type == onnx.TensorProto.STRING
+        ):
+            raise NotImplementedError(
+                f'{converter} passes only tensors of numbers, and "{entry.name}" is not one'
+            )

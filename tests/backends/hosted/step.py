@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 
 from bakeoff.backend import Made
@@ -21,5 +22,6 @@ def convert(step):
         raise ValueError("cannot convert this")
     if action == "crash":
         os.kill(os.getpid(), signal.SIGSEGV)
-    shutil.copyfile(step.source, step.folder / "model.bin")
-    return Made("model.bin")
+    if action != "spoil" and not (action == "first-route-spoils" and None in step.inputs[0].shape):
+        shutil.copyfile(step.source, step.folder / "model.bin")
+    return Made("model.bin", facts={"converted_in": sys.prefix})

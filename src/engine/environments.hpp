@@ -1,0 +1,31 @@
+// The Python environments in which backends and steps can run.
+#pragma once
+
+#include "engine/python.hpp"
+
+namespace bakeoff {
+
+/// Each is examined once, and lives as long as this.
+class Environments {
+ public:
+  explicit Environments(Context& context);
+
+  /// The one that bakeoff was started from. It may have no interpreter.
+  const Python& main() const { return main_; }
+  /// Where `bakeoff install` puts them: BAKEOFF_ENVIRONMENTS, else within the main virtual environment, else
+  /// the XDG data folder. Empty if there is none of these.
+  const fs::path& folder() const { return folder_; }
+
+  /// The one that `bakeoff install` made for this backend or step; null if there is none.
+  const Python* installed(const std::string& name) const;
+  /// The one that a user names by its interpreter or its folder. Throws InputError.
+  const Python& named(const std::string& path) const;
+
+ private:
+  Context& context_;
+  Python main_;
+  fs::path folder_;
+  mutable std::map<std::string, Python> installed_, named_;
+};
+
+}  // namespace bakeoff

@@ -1,0 +1,107 @@
+#include "engine/field.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "engine/routes.hpp"
+
+namespace bakeoff {
+namespace {
+
+std::vector<Route> all_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
+  return routes_between(source.format, backend.manifest, catalog.manifests());
+}
+
+bool joins_by_default(const Manifest& manifest, const Source& source) {
+  return !manifest.default_for || std::ranges::count(*manifest.default_for, source.format) > 0 ||
+         std::ranges::count(manifest.formats, source.format, &Format::name) > 0;
+}
+
+std::vector<BackendChoice> suitable(const Catalog& catalog, const Source& source, bool slow_ones_too,
+                                    std::vector<std::string>& notes) {
+  std::vector<BackendChoice> choices;
+  std::vector<std::string> passed_over;
+  for (const Backend& backend : catalog.backends()) {
+    const bool wanted = slow_ones_too || joins_by_default(backend.manifest, source);
+    try {
+      usable_routes(catalog, backend, source);
+      if (wanted) choices.push_back({&backend, {}});
+      if (!wanted) passed_over.push_back(backend.manifest.name);
+    } catch (const Fault& fault) {
+      if (wanted && fault.status == Status::unavailable)
+        add_once(notes, fmt::format("{} was left out: {}", backend.manifest.name, fault.reason));
+    }
+  }
+  if (!passed_over.empty())
+    add_once(notes,
+             fmt::format("Left out to keep the run quick: {}. --backend all races every installed backend.",
+                         list_in_words(passed_over)));
+  return choices;
+}
+
+}  // namespace
+
+std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
+  std::vector<Route> routes = all_routes(catalog, backend, source);
+  if (routes.empty())
+    throw Fault{Status::unsupported, "plan",
+                fmt::format("{} has no route from {} sources", backend.manifest.name, source.format)};
+  if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
+  std::erase_if(routes, [&](const Route& route) {
+    return !catalog.missing_for(route, {&backend, source.reference.backend}).empty();
+  });
+  if (routes.empty()) throw Fault{Status::unavailable, "plan", lacking_for(catalog, backend, source)};
+  return routes;
+}
+
+std::string lacking_for(const Catalog& catalog, const Backend& backend, const Source& source) {
+  for (const Route& route : all_routes(catalog, backend, source)) {
+    if (auto missing = catalog.missing_for(route, {&backend, source.reference.backend}); !missing.empty())
+      return missing;
+  }
+  return "";
+}
+
+std::vector<BackendChoice> field_for(const Catalog& catalog, const Source& source,
+                                     const std::vector<BackendChoice>& named,
+                                     std::vector<std::string>& notes) {
+  if (named.empty()) return suitable(catalog, source, false, notes);
+  std::vector<BackendChoice> field;
+  for (const BackendChoice& choice : named) {
+    const auto more =
+        choice.backend == nullptr ? suitable(catalog, source, true, notes) : std::vector{choice};
+    field.insert(field.end(), more.begin(), more.end());
+  }
+  return field;
+}
+
+void require_effect(const Catalog& catalog, const BackendChoice& choice, const std::vector<Source>& sources) {
+  if (choice.backend == nullptr) return;
+  const Manifest& manifest = choice.backend->manifest;
+  std::vector<std::string> steps, options;
+  bool has_route = false;
+  for (const Source& source : sources) {
+    for (const Route& route : all_routes(catalog, *choice.backend, source)) {
+      has_route = true;
+      for (const auto& step : route) {
+        add_once(steps, step);
+        for (const auto& option : catalog.step(step).options) add_once(options, option);
+      }
+    }
+  }
+  if (!has_route) return;  // Its row says so.
+  for (const auto& entry : choice.backend->step_pythons) {
+    if (std::ranges::count(steps, entry.first) == 0)
+      throw InputError("{} runs no step \"{}\" on this source{}", manifest.name, entry.first,
+                       steps.empty() ? "" : "; its steps are: " + join(steps));
+  }
+  for (const Option& option : manifest.options) {
+    if (option.is_for_converting && choice.options.contains(option.name) &&
+        std::ranges::count(options, option.name) == 0)
+      throw InputError("option {} of {} acts when a model is converted, and this source is already",
+                       option.name, manifest.name);
+  }
+}
+
+}  // namespace bakeoff

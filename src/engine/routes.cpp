@@ -1,0 +1,44 @@
+#include "engine/routes.hpp"
+
+#include <deque>
+#include <set>
+
+#include "core/text.hpp"
+
+namespace bakeoff {
+namespace {
+
+std::vector<Route> chained(const std::vector<Route>& firsts, const std::vector<Route>& seconds) {
+  std::vector<Route> routes;
+  for (const Route& first : firsts) {
+    for (const Route& second : seconds) {
+      Route& route = routes.emplace_back(first);
+      route.insert(route.end(), second.begin(), second.end());
+    }
+  }
+  return routes;
+}
+
+}  // namespace
+
+std::vector<Route> routes_between(const std::string& format, const Manifest& backend,
+                                  std::span<const Manifest> manifests) {
+  std::set<std::string> seen{format};
+  std::deque<Bridge> reached{{format, format, {Route{}}}};
+  for (; !reached.empty(); reached.pop_front()) {
+    const Bridge& here = reached.front();
+    if (const auto own = backend.routes.find(here.to); own != backend.routes.end())
+      return chained(here.routes, own->second);
+    for (const Manifest& manifest : manifests) {
+      for (const Bridge& bridge : manifest.bridges) {
+        if (bridge.from == here.to && seen.insert(bridge.to).second)
+          reached.push_back({format, bridge.to, chained(here.routes, bridge.routes)});
+      }
+    }
+  }
+  return {};
+}
+
+std::string format_route(const Route& route) { return join(route, " → "); }
+
+}  // namespace bakeoff
