@@ -1,4 +1,4 @@
-"""Unpacks one conda-forge package, without its dependencies: fetch_conda_package.py SPEC FOLDER."""
+"""Unpacks a conda-forge package: fetch_conda_package.py headers|program SPEC FOLDER."""
 
 import asyncio
 import sys
@@ -7,8 +7,13 @@ from pathlib import Path
 import rattler
 
 
-async def fetch(spec: str, folder: Path) -> None:
-    # Only headers are wanted, and they are the same on every platform.
+async def fetch_program(spec: str, folder: Path) -> None:
+    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, target_prefix=folder, show_progress=False)
+
+
+async def fetch_headers(spec: str, folder: Path) -> None:
+    # They are the same on every platform, and need no other package.
     found = await rattler.Gateway().query(["conda-forge"], ["linux-64"], [spec], recursive=False)
     records = [record for subdir in found for record in subdir]
     if not records:
@@ -17,4 +22,5 @@ async def fetch(spec: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(fetch(sys.argv[1], Path(sys.argv[2]).absolute()))
+    fetch = {"headers": fetch_headers, "program": fetch_program}[sys.argv[1]]
+    asyncio.run(fetch(sys.argv[2], Path(sys.argv[3]).absolute()))

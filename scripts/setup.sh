@@ -70,7 +70,7 @@ install_python_packages() {
 fetch_onnxruntime_header() {
   [[ ! -d build/onnxruntime/include ]] || return 0
   say "fetching ONNX Runtime's header from conda-forge"
-  .venv/bin/python scripts/fetch_conda_package.py 'onnxruntime-cpp ==1.24.2 *_cpu' build/onnxruntime
+  .venv/bin/python scripts/fetch_conda_package.py headers 'onnxruntime-cpp ==1.24.2 *_cpu' build/onnxruntime
 }
 
 build() {
@@ -86,10 +86,26 @@ build() {
   chmod +x .venv/bin/bakeoff
 }
 
+# The backends whose packages clash with the rest. They stay in .venv, and uv's cache makes a second install quick.
+install_environments() {
+  local stamp=.venv/installed-environments wanted
+  wanted=$(grep -h 'packages = ' backends/*/backend.toml | cat - constraints-apart.txt | cksum)
+  [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]] || return 0
+  say "installing the backends that live in environments of their own"
+  # onnx2tf needs it. uv would fetch one from GitHub, which a company's package mirror does not cover.
+  if [[ ! -x build/python3.12/bin/python ]] && ! uv python find --system '>=3.12' >/dev/null 2>&1; then
+    .venv/bin/python scripts/fetch_conda_package.py program 'python 3.12.*' build/python3.12
+  fi
+  # uv splits UV_CONSTRAINT at spaces, so the path is relative.
+  PATH="$PATH:$PWD/build/python3.12/bin" UV_CONSTRAINT=constraints-apart.txt .venv/bin/bakeoff install litert tensorflow paddle mxnet >&2
+  echo "$wanted" >"$stamp"
+}
+
 # The level is a dependency group of pyproject.toml.
 set_up() {
   install_system_packages "$1"
   install_python_packages "$1"
   [[ $1 != all ]] || fetch_onnxruntime_header
   build "$1"
+  case $1 in all | bench) install_environments ;; esac
 }

@@ -26,6 +26,8 @@ def flags_by_file() -> dict[Path, list[str]]:
     # Adapters that are compiled on first use, against the installed package.
     for script in ROOT.glob("backends/*/build_adapter.py"):
         flags[script.with_name("adapter.cpp")] = import_file(script, "build_adapter").compile_flags()
+    for file in ROOT.glob("examples/backends/*/adapter.cpp"):
+        flags[file] = ["-std=c++17", f"-I{ROOT / 'include'}"]
     return flags
 
 
@@ -55,7 +57,7 @@ def main() -> int:
     flags = flags_by_file()
     files = [
         file
-        for folder in ("src", "backends", "tests", "benchmarks")
+        for folder in ("src", "backends", "tests", "benchmarks", "examples")
         for file in sorted((ROOT / folder).rglob("*.cpp"))
     ]
     if unknown := [str(file) for file in files if file not in flags]:

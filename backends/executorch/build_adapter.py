@@ -1,14 +1,11 @@
 """Compiles adapter.cpp against the installed package's headers and libraries."""
 
 import importlib.metadata
-import os
-import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
-import bakeoff
+from bakeoff import get_include
 from bakeoff.backend import Made, Step
+from bakeoff.sources.native import compile_adapter
 
 LIBRARIES = [
     "executorch",
@@ -35,22 +32,9 @@ def compile_flags() -> list[str]:
         flag.replace("-I", "-isystem", 1).replace("${includedir}", str(package / "include"))
         for flag in cflags
     ]
-    return ["-std=c++17", f"-I{Path(bakeoff.__file__).parent / 'include'}", *flags]
+    return ["-std=c++17", f"-I{get_include()}", *flags]
 
 
 def convert(step: Step) -> Made:
-    compiler = shlex.split(os.environ.get("CXX") or "c++")
-    if shutil.which(compiler[0]) is None:
-        raise ImportError(f"there is no C++ compiler ({compiler[0]}); run: sudo apt-get install g++")
-    libraries = package_folder() / "lib"
-    command = [
-        *compiler, *compile_flags(), "-O2", "-shared", "-fPIC", str(Path(__file__).with_name("adapter.cpp")),
-        "-o", str(step.folder / "adapter.so"),
-        f"-L{libraries}", "-Xlinker", "-rpath", "-Xlinker", str(libraries),
-        # Kernels and delegates register themselves when loaded, so nothing refers to them.
-        "-Wl,--no-as-needed", *(f"-l{name}" for name in LIBRARIES),
-    ]  # fmt: skip
-    print(shlex.join(command))
-    if subprocess.run(command, check=False).returncode != 0:
-        raise RuntimeError("the compiler failed; its messages are in the log")
-    return Made("adapter.so")
+    source = Path(__file__).with_name("adapter.cpp")
+    return compile_adapter(source, step.folder, compile_flags(), package_folder() / "lib", LIBRARIES)

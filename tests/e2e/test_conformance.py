@@ -1,107 +1,139 @@
-"""What every real backend must do. A new backend joins by having a route from PyTorch sources."""
+"""What every real backend must do, on each of its hosts.
 
-import tomllib
-
-import numpy as np
-import pytest
-from driving import ROOT, Bakeoff
-from graphs import normal, vectors
-
-pytestmark = pytest.mark.xdist_group("conformance")
-
-BACKENDS = sorted(
-    path.parent.name
-    for path in ROOT.glob("backends/*/backend.toml")
-    if "pytorch" in tomllib.loads(path.read_text())["routes"]
-)
-
-# The inputs and the outputs are alike in shape and not in alphabetical order, so only names can pair them.
-SOURCE = """
-import torch
-
-class Model(torch.nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.weight = torch.nn.Parameter(torch.full((64, 64), 1 + 2**-12))
-        self.dropout = torch.nn.Dropout()
-
-    def forward(self, z, a, unused, steps):
-        return self.dropout(z @ self.weight), z - 2 * a, steps + 1, torch.sigmoid(a - 13).view(-1, 8, 8)
-
-def build():
-    return Model(), (torch.ones(1, 64), torch.zeros(1, 64), torch.zeros(1, 2), torch.tensor([[1, 5]]))
+A new backend joins by itself. If it takes no PyTorch or ONNX sources, it needs a model in conformers.py.
 """
 
+import collections
+import functools
+import tomllib
+
+import conformers
+import numpy as np
+import pytest
+from driving import ROOT, Bakeoff, python_of, run_script
+from graphs import normal, vectors
+
+MANIFESTS = {
+    path.parent.name: tomllib.loads(path.read_text()) for path in sorted(ROOT.glob("backends/*/backend.toml"))
+}
+WITHOUT_INTEGERS = {"ncnn"}
+
+
+def heats():
+    """The --backend flags that race together. Only "main" is quick and needs no further packages."""
+    found = collections.defaultdict(list)
+    for name, manifest in MANIFESTS.items():
+        _, *others = manifest["adapter"] if isinstance(manifest["adapter"], list) else [manifest["adapter"]]
+        if not {"pytorch", "onnx"} & set(manifest["routes"]):
+            found[name] += [name, "onnxruntime"]
+        elif name in WITHOUT_INTEGERS:
+            found["floats"].append(name)
+        else:
+            found[
+                "main"
+                if "pytorch" in [*manifest.get("default_for", ["pytorch"]), *manifest.get("formats", [])]
+                else "slow"
+            ].append(name)
+        for adapter in others:
+            found["slow" if "build" in adapter else "main"].append(f"{name}:host={adapter['host']}")
+    return found
+
+
+HEATS = heats()
+ENTRIES = [
+    pytest.param(
+        heat,
+        choice,
+        marks=[pytest.mark.xdist_group(f"conformance-{heat}"), *[pytest.mark.extended] * (heat != "main")],
+    )
+    for heat, choices in HEATS.items()
+    for choice in choices
+]
+
 
 @pytest.fixture(scope="module")
-def bakeoff(tmp_path_factory):
-    bakeoff = Bakeoff(tmp_path_factory.mktemp("conformance"))
-    (bakeoff.folder / "model.py").write_text(SOURCE)
-    return bakeoff
+def race(tmp_path_factory):
+    """Runs a heat once: a sweep against its own framework, then one call against arithmetic."""
+
+    @functools.cache
+    def race(heat):
+        bakeoff = Bakeoff(tmp_path_factory.mktemp("conformance"))
+        steps_type = "float32" if heat == "floats" else "int64"
+        script, source = conformers.OTHERS.get(heat, (conformers.PYTORCH, "model.py"))
+        script = script.replace("STEPS", steps_type)
+        if heat in conformers.OTHERS:
+            run_script(script, bakeoff.folder, python_of(heat))
+        else:
+            (bakeoff.folder / source).write_text(script)
+        swept = bakeoff.run(source, "--batch=1,3", "--threads=1", backends=HEATS[heat])
+
+        z, a, steps = (
+            np.ones((3, 64), np.float32),
+            normal(3, 64),
+            np.arange(6, dtype=steps_type).reshape(3, 2),
+        )
+        # 64 × (1 + 2^-12) in true fp32, and 64 in bf16, fp16 or TF32.
+        expected = [np.full((3, 64), 64.015625, np.float32), z - 2 * a, steps + 1]
+        # Near 0, where runtimes' approximations are accurate only beside 1.
+        expected.append((1 / (1 + np.exp(13 - a))).reshape(3, 8, 8))
+        data = vectors(bakeoff.folder / "vectors", [z, a, normal(3, 2), steps], expected)
+        return swept, bakeoff.run(
+            source, "--data", data, "--threads=2", "--tolerance=1e-6", backends=HEATS[heat]
+        )
+
+    return race
 
 
-@pytest.fixture(scope="module")
-def swept(bakeoff):
-    return bakeoff.run("model.py", "--batch=1,3", "--threads=1")
-
-
-@pytest.fixture(scope="module")
-def by_arithmetic(bakeoff, swept):
-    z, a, steps = np.ones((3, 64), np.float32), normal(3, 64), np.arange(6).reshape(3, 2)
-    # 64 × (1 + 2^-12) in true fp32, and 64 in bf16, fp16 or TF32.
-    expected = [np.full((3, 64), 64.015625, np.float32), z - 2 * a, steps + 1]
-    # Near 0, where runtimes' approximations are accurate only beside 1.
-    expected.append((1 / (1 + np.exp(13 - a))).reshape(3, 8, 8))
-    data = vectors(bakeoff.folder / "vectors", [z, a, normal(3, 2), steps], expected)
-    return bakeoff.run("model.py", "--data", data, "--threads=2", "--tolerance=1e-6")
-
-
-def rows_of(outcome, backend):
-    rows = [row for row in outcome.rows if row["backend"] == backend]
+def rows_of(outcome, choice):
+    rows = [row for row in outcome.rows if row["name"] == f"{choice} fp32"]
     assert rows, outcome.stdout
     for row in rows:
         assert row["status"] == "ok", row["reason"]
     return rows
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(("heat", "choice"), ENTRIES)
 class TestBackend:
-    def test_agrees_with_eager_at_every_batch_size(self, swept, backend):
-        assert [(row["batch"], row["agreement"]["verdict"]) for row in rows_of(swept, backend)] == [
-            (1, "pass"),
-            (3, "pass"),
-        ]
+    def test_agrees_with_the_framework_at_every_batch_size(self, race, heat, choice):
+        rows = rows_of(race(heat)[0], choice)
+        assert [(row["batch"], row["agreement"]["verdict"]) for row in rows] == [(1, "pass"), (3, "pass")]
 
-    def test_pairs_several_inputs_and_outputs_and_computes_in_true_fp32(self, by_arithmetic, backend):
-        (row,) = rows_of(by_arithmetic, backend)
+    def test_pairs_several_inputs_and_outputs_and_computes_in_true_fp32(self, race, heat, choice):
+        (row,) = rows_of(race(heat)[1], choice)
         assert list(row["shapes"]) == ["a", "steps", "unused", "z"]
         assert len(row["agreement"]["outputs"]) == 4
         assert row["agreement"]["max_abs"] < 1e-5
 
-    def test_reads_back_its_settings(self, swept, by_arithmetic, backend):
-        assert rows_of(swept, backend)[0]["effective"] == {"precision": "fp32", "device": "cpu", "threads": 1}
-        (row,) = rows_of(by_arithmetic, backend)
-        assert row["effective"]["threads"] == 2 or any("threads asked for" in note for note in row["notes"])
+    def test_reads_back_its_settings(self, race, heat, choice):
+        one, two = (rows_of(outcome, choice)[0] for outcome in race(heat))
+        assert one["effective"] == {"precision": "fp32", "device": "cpu", "threads": 1}
+        assert two["effective"]["threads"] == 2 or any("threads asked for" in note for note in two["notes"])
 
-    def test_reports_its_version_and_costs(self, swept, backend):
-        row = rows_of(swept, backend)[0]
-        assert swept.record["runtimes"][backend]
+    def test_reports_its_host_version_and_costs(self, race, heat, choice):
+        swept = race(heat)[0]
+        row = rows_of(swept, choice)[0]
+        assert row["host"] == row["options"].get("host", row["host"])
+        assert swept.record["runtimes"][row["backend"]]
         assert min(row["setup"][cost] for cost in ("load_s", "first_call_s", "artifact_bytes")) > 0
         assert row["peak_bytes"] > 0
 
-    def test_reuses_its_conversion_in_a_later_run(self, by_arithmetic, backend):
-        setup = rows_of(by_arithmetic, backend)[0]["setup"]
-        assert setup["cached"] == bool(setup["route"])
+    def test_converts_again_only_for_a_step_that_depends_on_the_threads(self, race, heat, choice):
+        setup = rows_of(race(heat)[1], choice)[0]["setup"]
+        steps = [
+            MANIFESTS[owner]["steps"][name] for owner, name in (step.split(".") for step in setup["route"])
+        ]
+        assert setup["cached"] == (
+            bool(steps) and not any("threads" in step.get("options", []) for step in steps)
+        )
 
 
-def test_a_shared_step_runs_once(swept):
-    assert swept.stderr.count("exporting to ONNX") == 1
-    assert swept.stderr.count("building the PyTorch model") == 1
+@pytest.mark.xdist_group("conformance-main")
+def test_a_shared_step_runs_once(race):
+    assert race("main")[0].stderr.count("exporting to ONNX") == 1
+    assert race("main")[0].stderr.count("building the PyTorch model") == 1
 
 
-def test_runtimes_with_a_native_interface_are_called_natively(swept):
-    assert {row["backend"] for row in swept.rows if row["host"] == "native"} >= {
-        "onnxruntime",
-        "openvino",
-        "executorch",
-    }
+@pytest.mark.xdist_group("conformance-main")
+def test_runtimes_with_a_native_interface_are_called_natively(race):
+    native = {row["name"] for row in race("main")[0].rows if row["host"] == "native"}
+    assert native == {"onnxruntime fp32", "openvino fp32", "executorch fp32"}

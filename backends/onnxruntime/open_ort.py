@@ -1,0 +1,34 @@
+"""Describes a model in ONNX Runtime's own format."""
+
+import shutil
+from typing import Any
+
+import onnxruntime
+
+from bakeoff.backend import Made, SourceError, Step
+from bakeoff.sources import description
+
+_DTYPES = {"float": "float32", "double": "float64"}
+
+
+def convert(step: Step) -> Made:
+    copy = shutil.copyfile(step.source, step.folder / "model.ort")
+    with copy.open("rb") as file:
+        if file.read(8)[4:] != b"ORTM":
+            raise SourceError("it is not in the ORT format")
+    session = onnxruntime.InferenceSession(str(copy), providers=["CPUExecutionProvider"])
+    description.write(
+        step.folder,
+        [_tensor(entry) for entry in session.get_inputs()],
+        [_tensor(entry) for entry in session.get_outputs()],
+    )
+    return Made(copy.name)
+
+
+def _tensor(entry: Any) -> description.Tensor:
+    dtype = (
+        entry.type.removeprefix("tensor(").removesuffix(")")
+        if entry.type.startswith("tensor(")
+        else entry.type
+    )
+    return description.tensor(entry.name, _DTYPES.get(dtype, dtype), entry.shape)

@@ -1,0 +1,53 @@
+"""Describes a model in OpenVINO's IR format: an .xml file, with its weights in a .bin file beside it."""
+
+import collections
+import shutil
+from typing import Any
+
+import openvino
+
+from bakeoff.backend import Made, Step
+from bakeoff.sources import description
+
+
+def convert(step: Step) -> Made:
+    copy = shutil.copyfile(step.source, step.folder / "model.xml")
+    if b'type="Const"' in copy.read_bytes():
+        description.copy_weights(step.source.with_suffix(".bin"), copy.with_suffix(".bin"))
+    model = openvino.Core().read_model(step.source)
+
+    # Tensors are paired by name, and models converted from PyTorch often have none.
+    sides = {"input": model.inputs, "output": model.outputs}
+    unnamed = [
+        (f"{side}_{index}", port)
+        for side, ports in sides.items()
+        for index, port in enumerate(ports)
+        if not port.get_names()
+    ]
+    for name, port in unnamed:
+        port.get_tensor().set_names({name})
+    if unnamed:
+        openvino.serialize(model, copy)
+
+    operators = collections.Counter(node.get_type_name() for node in model.get_ops())
+    description.write(
+        step.folder,
+        [_tensor(port) for port in model.inputs],
+        [_tensor(port) for port in model.outputs],
+        quantised="FakeQuantize" in operators,
+        operators={
+            name: count
+            for name, count in operators.items()
+            if name not in ("Constant", "Parameter", "Result")
+        },
+    )
+    return Made(copy.name)
+
+
+def _tensor(port: Any) -> description.Tensor:
+    shape, element = port.get_partial_shape(), port.get_element_type()
+    sizes = (
+        [size.get_length() if size.is_static else None for size in shape] if shape.rank.is_static else None
+    )
+    dtype = "bfloat16" if element == openvino.Type.bf16 else element.to_dtype().name
+    return description.tensor(port.get_any_name(), dtype, sizes)

@@ -1,0 +1,24 @@
+"""Compiles from an empty cache, so that the cost is known apart, and keeps that cache for every launch."""
+
+import shutil
+
+from bakeoff.backend import Load, Made, Step
+from bakeoff.sources import inductor
+
+
+def convert(step: Step) -> Made:
+    cache = inductor.use_empty_cache()
+    from compiled_module import CACHE, CompiledModule
+
+    from bakeoff.sources.pytorch import to_numpy
+
+    model = CompiledModule(
+        Load(step.source, "cpu", "fp32", int(step.options["threads"]), step.options, step.inputs, [])
+    )
+    model.bind([to_numpy(tensor) for tensor in model.snapshot.inputs_for(step.inputs)])()
+    shutil.copytree(step.source.parent, step.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(cache, step.folder / CACHE, ignore=shutil.ignore_patterns("locks"))
+    return Made(
+        step.source.name,
+        ["its conversion time is a cold compilation, and its first call one from a warm cache"],
+    )
