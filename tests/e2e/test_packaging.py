@@ -1,5 +1,6 @@
 """The ways to install bakeoff other than ./dev."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -19,10 +20,8 @@ def call(*command, **options):
     return result.stdout
 
 
-@pytest.fixture
-def checkout(tmp_path):
+def check_out(copy):
     """A repository of the files that git knows or would add."""
-    copy = tmp_path / "a checkout"
     for name in call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
         if (ROOT / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
@@ -35,20 +34,51 @@ def checkout(tmp_path):
     return copy
 
 
-def test_pip_installs_from_git_a_command_that_works_without_the_checkout(checkout, tmp_path):
-    call(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip = [tmp_path / "venv/bin/pip", "install", "--constraint", ROOT / "constraints.txt"]
-    call(*pip, f"git+{checkout.as_uri()}", "onnxruntime")
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The programs of an environment into which pip installed bakeoff from git. The checkout is gone."""
+    folder = tmp_path_factory.mktemp("installed")
+    checkout = check_out(folder / "a checkout")
+    call(sys.executable, "-m", "venv", folder / "venv")
+    pip = [folder / "venv/bin/pip", "install", "--constraint", ROOT / "constraints.txt"]
+    call(*pip, f"git+{checkout.as_uri()}", "onnxruntime", "onnx")
     shutil.rmtree(checkout)
+    return folder / "venv/bin"
+
+
+def test_the_skeletons_build_and_run_against_the_installed_package(installed, double, tmp_path):
+    backends = shutil.copytree(ROOT / "examples/backends", tmp_path / "mine")
+    include = call(installed / "python", "-c", "import bakeoff; print(bakeoff.get_include(), end='')")
+    call(
+        "c++",
+        "-std=c++17",
+        "-O2",
+        "-shared",
+        "-fPIC",
+        f"-I{include}",
+        "adapter.cpp",
+        "-o",
+        "adapter.so",
+        cwd=backends / "native-skeleton",
+    )
+    environment = {"BAKEOFF_CACHE": str(tmp_path / "cache"), "BAKEOFF_BACKENDS": str(backends)}
+
+    flags = ["--backend=native-skeleton", "--backend=python-skeleton", "--effort=quick", "--json=-"]
+    rows = json.loads(call(installed / "bakeoff", "run", double, *flags, env=environment))["results"]
+    assert [(row["host"], row["agreement"]["verdict"]) for row in rows] == [
+        ("native", "pass"),
+        ("python", "pass"),
+    ]
+
+
+def test_pip_installs_from_git_a_command_that_works_without_the_checkout(installed, tmp_path):
     environment = {"BAKEOFF_CACHE": str(tmp_path / "cache")}
 
-    report = call(
-        tmp_path / "venv/bin/bakeoff", "run", DIGITS, "--effort=quick", cwd=tmp_path, env=environment
-    )
+    report = call(installed / "bakeoff", "run", DIGITS, "--effort=quick", cwd=tmp_path, env=environment)
     assert "onnxruntime is the only candidate" in report
     assert "pip install openvino" in report
     script = f"import bakeoff, bakeoff._host; print(bakeoff.run({str(DIGITS)!r}, effort='quick').winners)"
-    assert "best" in call(tmp_path / "venv/bin/python", "-c", script, cwd=tmp_path, env=environment)
+    assert "best" in call(installed / "python", "-c", script, cwd=tmp_path, env=environment)
 
 
 def test_plain_cmake_builds_a_driver_that_runs_without_python(tmp_path):
