@@ -34,7 +34,12 @@ def convert(step: Step) -> Made:
 
     example = step.source.with_name(f"{step.source.stem.removesuffix('.ncnn')}_ncnn.py")
     script = example.read_text(errors="replace") if example.is_file() else ""
-    shapes = {name: _declared_shape(layers, name) or _example_shape(script, name) for name in inputs}
+    axes = blobs.batch_axes(script)
+    shapes: dict[str, list[int | str] | None] = {}
+    for name in inputs:
+        shape = _declared_shape(layers, name) or _example_shape(script, name)
+        is_batched = axes.get(name, 0) == 0
+        shapes[name] = ["batch" if is_batched else shape[0], *shape[1:]] if shape else None
     description.write(
         step.folder,
         [description.tensor(name, "float32", shape) for name, shape in shapes.items()],
@@ -43,7 +48,6 @@ def convert(step: Step) -> Made:
         quantised=any(_has_int8_weights(layer) for layer in layers),
         operators=collections.Counter(layer[0] for layer in layers),
     )
-    axes = blobs.batch_axes(script)
     blobs.save(
         param,
         [blobs.Blob(name, axes.get(name, 0), place) for place, name in enumerate(inputs)],

@@ -5,7 +5,7 @@ import onnx
 import onnxslim
 
 from bakeoff.backend import InputSpec, Made, Step
-from bakeoff.sources.onnx_edits import pin_shapes, save
+from bakeoff.sources.onnx_edits import pin_shapes, replace_auto_pad, save, shapes_in
 
 # What runtimes have supported for years.
 OPSET = 17
@@ -38,6 +38,12 @@ def convert(step: Step) -> Made:
             print(f"opset {opset} stays: {error}")
 
     model = onnxslim.slim(model)
+    shapes = shapes_in(model.graph)
+    for node in model.graph.node:
+        # TensorFlow and ncnn put the odd pixel of padding last, and have no word for putting it first.
+        is_lower = any(attribute.s == b"SAME_LOWER" for attribute in node.attribute)
+        if is_lower and node.op_type != "ConvTranspose" and all(shapes.get(node.input[0]) or [0]):
+            replace_auto_pad(node, shapes)
     return Made(
         save(model, step.folder), [f"ran a prepared copy: {', '.join(changes)}, simplified by onnxslim"]
     )

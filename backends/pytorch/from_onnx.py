@@ -1,7 +1,5 @@
 """Turns a prepared ONNX model into a snapshot, for one set of shapes."""
 
-import math
-
 import onnx
 import onnx2torch
 import torch
@@ -9,7 +7,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources import description
-from bakeoff.sources.onnx_edits import require_plain_tensors
+from bakeoff.sources.onnx_edits import replace_auto_pad, require_plain_tensors, shapes_in
 from bakeoff.sources.pytorch import PROGRAM, flatten_result
 
 
@@ -45,10 +43,7 @@ def convert(step: Step) -> Made:
 
 def _spell_out(graph: onnx.GraphProto) -> None:
     """Rewrites what onnx2torch lacks or gets wrong in terms that it has."""
-    shapes = {
-        entry.name: [size.dim_value for size in entry.type.tensor_type.shape.dim]
-        for entry in (*graph.input, *graph.value_info, *graph.output)
-    } | {weights.name: list(weights.dims) for weights in graph.initializer}
+    shapes = shapes_in(graph)
     for node in graph.node:
         if node.op_type == "GlobalMaxPool":
             node.op_type = "ReduceMax"
@@ -56,31 +51,8 @@ def _spell_out(graph: onnx.GraphProto) -> None:
                 onnx.helper.make_attribute("axes", list(range(2, len(shapes[node.input[0]]))))
             )
         if node.op_type in ("Conv", "MaxPool", "AveragePool"):
-            _replace_auto_pad(node, shapes)
+            replace_auto_pad(node, shapes)
     # It loses outputs that come from one node, or straight from an input.
     for index, output in enumerate(graph.output):
         graph.node.append(onnx.helper.make_node("Identity", [output.name], [f"bakeoff_output_{index}"]))
         output.name = f"bakeoff_output_{index}"
-
-
-def _replace_auto_pad(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> None:
-    settings = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
-    mode = settings.pop("auto_pad", b"NOTSET")
-    if mode.startswith(b"SAME"):
-        kernel = settings.get("kernel_shape") or shapes[node.input[1]][2:]
-        ones = [1] * len(kernel)
-        axes = zip(
-            shapes[node.input[0]][2:],
-            kernel,
-            settings.get("strides", ones),
-            settings.get("dilations", ones),
-            strict=True,
-        )
-        totals = [
-            max(0, (math.ceil(size / stride) - 1) * stride + (width - 1) * gap + 1 - size)
-            for size, width, stride, gap in axes
-        ]
-        less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
-        settings["pads"] = less + more if mode == b"SAME_UPPER" else more + less
-    node.ClearField("attribute")
-    node.attribute.extend(onnx.helper.make_attribute(name, value) for name, value in settings.items())

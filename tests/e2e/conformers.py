@@ -33,6 +33,7 @@ dense.set_weights([np.full((64, 64), 1 + 2**-12)])
 keras.Model([z, a, unused, steps], outputs).save("model.keras")
 """
 
+# Neither Paddle nor MXNet can save a model with an input that it does not use.
 PADDLE = """
 import paddle
 from paddle.static import InputSpec
@@ -46,7 +47,7 @@ class Model(paddle.nn.Layer):
 
     def forward(self, z, a, unused, steps):
         small = paddle.nn.functional.sigmoid(a - 13).reshape([-1, 8, 8])
-        return self.dropout(z @ self.weight), z - 2 * a, steps + 1, small
+        return self.dropout(z @ self.weight), z - 2 * a + 0 * unused[:, :1], steps + 1, small
 
 model = Model()
 model.eval()
@@ -54,7 +55,6 @@ inputs = [InputSpec([None, size], "float32", name) for name, size in (("z", 64),
 paddle.jit.save(model, "model", [*inputs, InputSpec([None, 2], "STEPS", "steps")])
 """
 
-# A symbol cannot have an input that it does not use.
 MXNET = """
 import mxnet as mx
 

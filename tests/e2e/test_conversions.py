@@ -71,10 +71,15 @@ def test_an_operator_that_pnnx_leaves_unconverted_is_named(bakeoff):
 BREAKING = """
 import torch
 
+@torch.compiler.disable
+def name_of(x):
+    return "ab"[x.argmax() % 2]
+
 class Model(torch.nn.Module):
     def forward(self, x):
         y = x.sin()
-        return y * int(x.argmax() % 2)
+        name = name_of(x)
+        return y * 2 if name == "a" else y
 
 def build():
     return Model(), (torch.ones(1, 8),)

@@ -27,7 +27,7 @@ def test_a_saved_model_is_the_reference_for_the_onnx_runtimes(bakeoff):
 def test_an_old_paddle_model_opens_by_its_folder(bakeoff):
     script = """
     import paddle
-    model = paddle.nn.Sequential(paddle.nn.Conv2D(3, 4, 3), paddle.nn.BatchNorm2D(4), paddle.nn.Sigmoid())
+    model = paddle.nn.Sequential(paddle.nn.Conv2D(3, 4, 3), paddle.nn.BatchNorm2D(4), paddle.nn.ReLU())
     model.eval()
     paddle.jit.save(model, "old/inference", [paddle.static.InputSpec([None, 3, 8, 8], name="x")])
     """

@@ -1,5 +1,6 @@
 """Edits of an ONNX model that conversion steps share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -85,3 +86,34 @@ def require_plain_tensors(model: onnx.ModelProto, converter: str) -> None:
             raise NotImplementedError(
                 f'{converter} passes only tensors of numbers, and "{entry.name}" is not one'
             )
+
+
+def shapes_in(graph: onnx.GraphProto) -> dict[str, list[int]]:
+    """As far as the graph states them. An open size is 0."""
+    return {
+        entry.name: [size.dim_value for size in entry.type.tensor_type.shape.dim]
+        for entry in (*graph.input, *graph.value_info, *graph.output)
+    } | {weights.name: list(weights.dims) for weights in graph.initializer}
+
+
+def replace_auto_pad(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> None:
+    settings = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
+    mode = settings.pop("auto_pad", b"NOTSET")
+    if mode.startswith(b"SAME"):
+        kernel = settings.get("kernel_shape") or shapes[node.input[1]][2:]
+        ones = [1] * len(kernel)
+        axes = zip(
+            shapes[node.input[0]][2:],
+            kernel,
+            settings.get("strides", ones),
+            settings.get("dilations", ones),
+            strict=True,
+        )
+        totals = [
+            max(0, (math.ceil(size / stride) - 1) * stride + (width - 1) * gap + 1 - size)
+            for size, width, stride, gap in axes
+        ]
+        less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
+        settings["pads"] = less + more if mode == b"SAME_UPPER" else more + less
+    node.ClearField("attribute")
+    node.attribute.extend(onnx.helper.make_attribute(name, value) for name, value in settings.items())
