@@ -8,6 +8,7 @@ import ncnn
 import numpy as np
 
 from bakeoff.backend import Load
+from bakeoff.sources.operators import Operator, census
 
 _NARROWING = (
     "use_fp16_packed",
@@ -25,19 +26,30 @@ class Adapter:
         self._net.opt.num_threads = load.threads
         self._net.opt.use_vulkan_compute = False
         for switch in _NARROWING:  # Some are on by default, wherever the CPU has the instructions.
-            setattr(self._net.opt, switch, False)
+            setattr(self._net.opt, switch, load.precision in switch)
         if complaint := blobs.load_layers(self._net, load.artifact):
             raise NotImplementedError(complaint)
         if self._net.load_model(str(load.artifact.with_suffix(".bin"))) != 0:
             raise RuntimeError("ncnn cannot load the weights")
+        self._precision_facts: dict[str, object] = {"precision": "fp32"}
+        if load.precision != "fp32":
+            self._precision_facts |= census(self._operators(load.precision), load.precision)
+
+    def _operators(self, precision: str) -> list[Operator]:
+        """A layer that cannot store its operands in 16 bits on this CPU is given floats."""
+        is_on = getattr(self._net.opt, f"use_{precision}_storage")
+        return [
+            Operator(
+                layer.name,
+                layer.type,
+                precision if is_on and getattr(layer, f"support_{precision}_storage") else "fp32",
+            )
+            for layer in self._net.layers()
+        ]
 
     def describe(self) -> dict[str, object]:
-        narrowed = next(
-            (switch.split("_")[1] for switch in _NARROWING if getattr(self._net.opt, switch)), "fp32"
-        )
-        return {
+        return self._precision_facts | {
             "device": "cpu",
-            "precision": narrowed,
             "threads": self._net.opt.num_threads,
             "notes": "copies inputs into ncnn's padded layout, and outputs out of it, outside the clock",
         }

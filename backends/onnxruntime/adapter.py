@@ -6,29 +6,18 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from sessions import open_session, options_for
 
 from bakeoff.backend import Load, thread_names
-
-_Level = onnxruntime.GraphOptimizationLevel
-_LEVELS = {
-    "all": _Level.ORT_ENABLE_ALL,
-    "extended": _Level.ORT_ENABLE_EXTENDED,
-    "basic": _Level.ORT_ENABLE_BASIC,
-    "none": _Level.ORT_DISABLE_ALL,
-}
 
 
 class Adapter:
     def __init__(self, load: Load) -> None:
         onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = _LEVELS[load.options["optimize"]]
-        options.intra_op_num_threads = load.threads
+        options = options_for(load.options["optimize"], load.threads)
         # The API cannot report the pool's size, but its threads can be counted. The caller's works too.
         before = len(thread_names())
-        self._session = onnxruntime.InferenceSession(
-            str(load.artifact), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(load.artifact, options)
         self._threads = len(thread_names()) - before + 1
         self._load = load
         for entry in (*self._session.get_inputs(), *self._session.get_outputs()):

@@ -42,9 +42,10 @@ class OpenVino {
     pin_shapes(model.get(), load.inputs);
 
     // Left alone, OpenVINO computes in bf16 or fp16 on CPUs that have them.
+    const char* hint = load.precision == "fp16" ? "f16" : load.precision == "bf16" ? "bf16" : "f32";
     ov_compiled_model* compiled = nullptr;
     check(api_.core_compile_model(core_.get(), model.get(), "CPU", 6, &compiled, "PERFORMANCE_HINT",
-                                  "LATENCY", "INFERENCE_PRECISION_HINT", "f32", "INFERENCE_NUM_THREADS",
+                                  "LATENCY", "INFERENCE_PRECISION_HINT", hint, "INFERENCE_NUM_THREADS",
                                   std::to_string(load.threads).c_str()));
     compiled_ = {compiled, api_.compiled_model_free};
     request_ = make(api_.infer_request_free, api_.compiled_model_create_infer_request, compiled);

@@ -56,11 +56,7 @@ def _copy_json(program: Path, copy: Path) -> Contents:
         return {attribute["N"]: attribute["AT"] for attribute in operator["A"]}
 
     feeds = [settings(operator) for operator in operators if operator["#"] == "1.data"]
-    fetches = [settings(operator) for operator in operators if operator["#"] == "1.fetch"]
-    # An output can carry the name of the input that it came from, which makes the exported graph invalid.
-    for fetch in fetches:
-        fetch["name"]["D"] = f"output_{fetch['col']['D']}"
-    copy.write_text(json.dumps(content))
+    shutil.copyfile(program, copy)
     makers = {
         result["%"]: (operator["#"].partition(".")[2], [value["%"] for value in operator["I"]])
         for operator in operators

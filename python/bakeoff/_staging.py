@@ -96,7 +96,7 @@ class Staging:
 
         if not isinstance(value, Mapping):
             return self.array(value)
-        path = self._folder / "samples.npz"
+        path = self._folder / f"samples-{next(self._numbers)}.npz"
         np.savez(path, **{name: _as_array(array) for name, array in value.items()})
         return path
 

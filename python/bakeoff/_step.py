@@ -19,14 +19,20 @@ def _explain(error: BaseException) -> str:
     return text.encode(errors="replace").decode()
 
 
-def main(script: str, request_file: str, source: str, folder: str, result_file: str) -> int:
+def main(script: str, request_file: str, source: str, folder: str, result_file: str, samples: str) -> int:
     request = json.loads(Path(request_file).read_bytes())
     inputs = [
         InputSpec(spec["name"], spec["dtype"], tuple(spec["shape"]), spec.get("values"))
         for spec in request["inputs"]
     ]
     try:
-        step = Step(Path(source), Path(folder), request["options"], inputs)
+        step = Step(
+            Path(source),
+            Path(folder),
+            request["options"],
+            inputs,
+            Path(samples) if "samples" in request else None,
+        )
         result = asdict(import_backend_file(Path(script), "bakeoff_step").convert(step))
     except Exception as error:
         traceback.print_exc()

@@ -37,6 +37,11 @@ def run(
     input: Mapping[str, Any] | None = None,
     data: Any = None,
     labels: Any = None,
+    class_names: Pathlike | None = None,
+    calibration: Any = None,
+    calibration_samples: int | None = None,
+    max_accuracy_drop: float | str | None = None,
+    task: str | None = None,
     tokenizer: Pathlike | None = None,
     config: Pathlike | None = None,
     effort: str | None = None,
@@ -50,19 +55,22 @@ def run(
     trust_pickle: bool = False,
     no_fallback: bool = False,
     quiet: bool = False,
+    explain: bool = False,
 ) -> Record:
     """Converts, checks and races a model. Keywords are named for the flags of `bakeoff run`.
 
     `source` is a path, a list of paths, or a live `torch.nn.Module`, which is copied and left as it is.
     `example_inputs` is what a module is called with: a tensor, a tuple of arguments, or a dict of keyword
     arguments. For a path it is the tensors of one call, in the model's order or by name.
-    `data` is a path, an array of samples, or a dict of them by input name; `labels` a path or an array.
+    `data` and `calibration` are a path, an array of samples, or a dict of them by input name; `labels` a path
+    or an array. `max_accuracy_drop` is in percent. `explain` makes it `bakeoff explain`.
     After Ctrl-C the record holds the results so far and has `interrupted` set.
     """
     plain = {
         "effort": effort, "seed": seed, "tolerance": tolerance, "time-limit": time_limit, "timeout": timeout,
         "convert-timeout": convert_timeout, "max-memory": max_memory,
-        "abs-tolerance": abs_tolerance, "tokenizer": tokenizer, "config": config,
+        "abs-tolerance": abs_tolerance, "tokenizer": tokenizer, "config": config, "class-names": class_names,
+        "calibration-samples": calibration_samples, "max-accuracy-drop": max_accuracy_drop, "task": task,
     }  # fmt: skip
     lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
@@ -90,13 +98,16 @@ def run(
         for name, value in (input or {}).items():
             is_typed = isinstance(value, str | os.PathLike | int | float)
             flags.append(f"--input={name}={value if is_typed else staging.array(value)}")
-        if data is not None:
-            flags.append(f"--data={data if isinstance(data, str | os.PathLike) else staging.samples(data)}")
+        for name, given in (("data", data), ("calibration", calibration)):
+            if given is not None:
+                flags.append(
+                    f"--{name}={given if isinstance(given, str | os.PathLike) else staging.samples(given)}"
+                )
         if labels is not None:
             flags.append(
                 f"--labels={labels if isinstance(labels, str | os.PathLike) else staging.array(labels)}"
             )
-        return _run_driver(["run", "--json=-", *flags, *sources], staging)
+        return _run_driver(["explain" if explain else "run", "--json=-", *flags, *sources], staging)
 
 
 def _items(value: Any) -> list[Any]:

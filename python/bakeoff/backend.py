@@ -1,4 +1,4 @@
-"""What a backend's Python files are given and return. docs/backends.md shows how they fit together.
+"""What a backend's Python files are given and return. docs/adding-a-backend.md has the rest.
 
 In an adapter or a step, NotImplementedError makes the row `unsupported`, ImportError makes it
 `unavailable`, and any other exception makes it `failed`.
@@ -7,7 +7,7 @@ In an adapter or a step, NotImplementedError makes the row `unsupported`, Import
 import contextlib
 import importlib.util
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -65,6 +65,44 @@ class Step:
     """Empty. Everything that the step makes goes here, and is moved afterwards."""
     options: dict[str, str]
     inputs: list[InputSpec]
+    samples: Path | None = None
+    """For a step that takes samples; `calls` reads them."""
+
+    def calls(self) -> Iterator[list[Any]]:
+        """NumPy arrays of the inputs' shapes, until each sample has been given. The last may start over."""
+        import numpy as np
+
+        if self.samples is None:
+            raise ValueError("the step's manifest needs samples = true")
+        sources = []
+        for place, spec in enumerate(self.inputs):
+            if spec.dtype in ("string", "bfloat16") or 0 in spec.shape:
+                raise NotImplementedError(
+                    f'input "{spec.name}" is empty or of a type that this tool cannot be fed'
+                )
+            shape = [1 if size is None else size for size in spec.shape]
+            rows = np.memmap(self.samples / f"{place}.bin", spec.dtype, "r").reshape(-1, *shape[1:])
+            sources.append((np.asarray(rows), shape, shape[0] if shape else 1))
+        for call in range(max((-(-len(rows) // batch) for rows, _, batch in sources), default=1)):
+            yield [
+                rows.take(range(call * batch, (call + 1) * batch), axis=0, mode="wrap").reshape(shape)
+                for rows, shape, batch in sources
+            ]
+
+    def named_calls(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip((spec.name for spec in self.inputs), call, strict=True)) for call in self.calls())
+
+    def as_load(self) -> Load:
+        """For a step that studies an artifact through its adapter, and takes `precision` and `threads`."""
+        return Load(
+            self.source,
+            "cpu",
+            self.options["precision"],
+            int(self.options["threads"]),
+            self.options,
+            self.inputs,
+            [],
+        )
 
 
 @dataclass(frozen=True)

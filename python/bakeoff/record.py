@@ -28,6 +28,7 @@ class Agreement:
     max_abs: float
     calls: int
     reason: str
+    gate: Literal["numbers", "task", "labels"]
     outputs: list[dict[str, Any]] = field(repr=False)
 
 
@@ -37,6 +38,8 @@ class Accuracy:
     top5: float | None
     loss: float | None
     samples: int
+    change: dict[str, Any] | None = field(repr=False)
+    """From the reference, with intervals and the samples that flipped."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,7 @@ class Row:
     threads: int
     options: dict[str, str]
     effective: Effective
+    computed: str | None
     workload: int
     batch: int
     shapes: dict[str, list[int]]
@@ -99,6 +103,7 @@ class Row:
     rank: Literal["best", "tie", "unresolved", "slower"] | None
     setup: Setup
     peak_bytes: int | None
+    explanation: dict[str, Any] | None
     slices: list[dict[str, Any]]
 
     def __repr__(self) -> str:

@@ -1,42 +1,74 @@
-// Scores a classifier's answers against labels, a batch at a time.
+// Scores a classifier's answers against labels, and pairs them with the reference's sample by sample.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include "core/tensor.hpp"
+#include "check/answers.hpp"
+#include "core/labels.hpp"
+#include "stats/paired.hpp"
 
 namespace bakeoff {
+
+/// A sample that the candidate answers otherwise than the reference.
+struct Flip {
+  std::string sample;  ///< Its file's name, or its position in the data from 0.
+  std::string label, reference, answer;
+};
+
+inline constexpr std::size_t max_listed_flips = 100;
+
+/// The candidate less the reference, on the same samples.
+struct AccuracyChange {
+  double reference_top1 = 0;
+  Interval top1;
+  std::optional<Interval> top5, loss;
+  std::uint64_t flipped = 0;  ///< Of which some were lost or gained; the others are wrong either way.
+  std::uint64_t lost = 0, gained = 0;
+  std::vector<Flip> flips;  ///< The first `max_listed_flips`.
+};
 
 struct Accuracy {
   std::uint64_t samples = 0;
   double top1 = 0;
   std::optional<double> top5;  ///< With more than five classes.
   std::optional<double> loss;  ///< Mean cross-entropy, in nats. Nothing if the model gives no scores.
+  std::optional<AccuracyChange> change;
+  double wall_s = 0, inference_s = 0;  ///< What scoring took, and how much of that the calls did.
 };
 
-/// The first output that has a row of scores or a label for each sample is the answer. Scores may be logits,
-/// log-probabilities or probabilities.
+/// Keeps 12 bytes for each sample, and no scores.
 class Scorecard {
  public:
-  /// One integer or string for each sample. They must outlive it.
-  explicit Scorecard(const Tensor& labels)
-      : labels_(labels),
-        names_(labels.dtype == DType::string ? labels.strings() : std::vector<std::string>{}) {}
+  /// `outputs` are any one call's, and tell which output is the answer. The labels must outlive it. Throws
+  /// InputError if they and the outputs do not fit each other.
+  Scorecard(const Labels& labels, const Tensors& outputs, std::int64_t batch);
 
-  /// The answers to the next `batch` samples; those past the last label are ignored. Throws InputError if the
-  /// labels and the outputs do not fit each other.
-  void add(const Tensors& outputs, std::int64_t batch);
-  bool is_complete() const { return seen_ == labels_.size(); }
-  Accuracy result() const;
+  std::size_t output() const { return output_; }
+  /// That output for the next samples, of any number of calls. Those past the last label are ignored. Throws
+  /// Error if it does not hold whole samples.
+  void add(const Tensor& answers);
+  bool is_complete() const { return marks_.size() == labels_->classes.size(); }
+  /// Whether it is three standard errors better than chance, as it is not with the wrong labels.
+  bool beats_guessing() const;
+  Accuracy result(const Scorecard* reference = nullptr) const;
 
  private:
-  void add_scores(const Tensor& scores, std::size_t row, std::size_t classes);
+  struct Mark {
+    std::int32_t answer = 0;
+    float loss = 0;
+    bool is_right = false, is_in_five = false;
+  };
+  void add_scores(std::span<const double> scores);
+  std::string name_of(std::int64_t answer) const;
+  AccuracyChange change_from(const Scorecard& reference) const;
 
-  const Tensor& labels_;
-  std::vector<std::string> names_;
-  std::size_t seen_ = 0, first_ = 0, in_five_ = 0, classes_ = 0;
-  double loss_ = 0;
+  const Labels* labels_;
+  std::size_t output_ = 0;
+  std::size_t classes_ = 0;         ///< 0 if the model gives no scores.
+  std::vector<std::string> names_;  ///< The labels', and any others that the model has answered.
+  std::optional<ScoreKind> kind_;
+  std::vector<Mark> marks_;
 };
 
 }  // namespace bakeoff

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "check/answers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -16,15 +17,6 @@ constexpr std::uint64_t min_channel_values = 16;
 constexpr std::int64_t max_channels = 4096;
 
 double over(double error, double scale) { return error == 0 ? 0 : error / scale; }
-
-std::size_t largest_in_row(const Tensor& scores, std::size_t row) {
-  const auto width = static_cast<std::size_t>(scores.shape[1]);
-  std::size_t best = row * width;
-  for (std::size_t i = best + 1; i < (row + 1) * width; ++i) {
-    if (scores.at(i) > scores.at(best)) best = i;
-  }
-  return best;
-}
 
 bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {
   const std::size_t width = size_of(left.dtype);
@@ -72,20 +64,29 @@ double default_tolerance(DType dtype) {
 AnswerCheck::AnswerCheck(std::vector<OutputRule> rules, Tolerance tolerance, double least_tolerance)
     : rules_(std::move(rules)), tolerance_(tolerance), least_tolerance_(least_tolerance) {}
 
-void AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
+double AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
   ++calls_;
   if (expected.size() != actual.size()) {
     misfit_ = fmt::format("it gave {} where the reference gave {}", count_of(actual.size(), "output"),
                           expected.size());
-    return;
+    return 0;
   }
+  double largest = 0;
   outputs_.resize(std::max(outputs_.size(), expected.size()));
   for (std::size_t i = 0; i < expected.size(); ++i) {
     outputs_[i].rule = i < rules_.size() ? rules_[i] : OutputRule{fmt::format("output_{}", i)};
     outputs_[i].figures.name = outputs_[i].rule.name;
     if (tolerance_.relative || tolerance_.absolute) outputs_[i].rule.step = 0;
+    const Output& output = outputs_[i];
+    const double error = output.squared_error, size = output.squared_size;
+    const std::uint64_t misplaced = output.misplaced;
     add(outputs_[i], expected[i], actual[i]);
+    largest =
+        std::max(largest, output.misplaced > misplaced
+                              ? HUGE_VAL
+                              : std::sqrt(over(output.squared_error - error, output.squared_size - size)));
   }
+  return largest;
 }
 
 void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actual) const {
@@ -130,10 +131,11 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
   }
 
   const std::size_t count = expected.size();
+  const std::vector<double> wanted = expected.numbers(), given = actual.numbers();
   output.values += count;
   for (std::size_t i = 0; i < count; ++i) {
-    const double want = expected.at(i);
-    const double got = actual.at(i);
+    const double want = wanted[i];
+    const double got = given[i];
     if (!std::isfinite(want) || !std::isfinite(got)) {
       if (want != got && !(std::isnan(want) && std::isnan(got))) ++output.misplaced;
       continue;
@@ -155,7 +157,10 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
   for (std::size_t row = 0;
        !exact && shape.size() == 2 && shape[1] > 1 && row < static_cast<std::size_t>(shape[0]); ++row) {
     ++output.figures.labels;
-    if (largest_in_row(expected, row) == largest_in_row(actual, row)) ++output.figures.same_labels;
+    const auto width = static_cast<std::size_t>(shape[1]);
+    if (top_class(std::span(wanted).subspan(row * width, width)) ==
+        top_class(std::span(given).subspan(row * width, width)))
+      ++output.figures.same_labels;
   }
 }
 
@@ -183,12 +188,18 @@ OutputAgreement AnswerCheck::judge(const Output& output) const {
   OutputAgreement figures = output.figures;
   figures.relative_max = over(std::max(0.0, figures.max_abs - output.rule.noise), output.scale);
   figures.relative_l2 = over(std::sqrt(output.squared_error), std::sqrt(output.squared_size));
+  figures.is_misshapen = !misfit_.empty() || !output.misfit.empty() || !output.other_shape.empty();
+  figures.has_stray_nan = output.misplaced > 0;
+  figures.is_chosen = !output.rule.chosen_by.empty() && output.misfit.empty() && output.misplaced == 0;
+  figures.unequal_share = over(static_cast<double>(output.unequal), static_cast<double>(output.values));
   // Rounding must not turn the last allowed step into a failure.
   const double step_limit = quantisation_steps * output.rule.step * 1.001;
   if (step_limit > 0) figures.limit = step_limit / std::max(output.scale, step_limit);
   const bool too_far = step_limit > 0 ? figures.max_abs > step_limit
                                       : std::max(figures.relative_max, figures.relative_l2) > figures.limit;
-  if (!output.misfit.empty() || !output.other_shape.empty()) {
+  if (!misfit_.empty()) {
+    figures.problem = "is not always there";
+  } else if (!output.misfit.empty() || !output.other_shape.empty()) {
     figures.problem = output.misfit.empty() ? output.other_shape : output.misfit;
   } else if (output.misplaced > 0) {
     figures.problem = fmt::format("has NaN or infinity on one side only in {} of {} values",

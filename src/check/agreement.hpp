@@ -1,11 +1,12 @@
 // Decides whether a candidate's answers are the reference's.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/tensor.hpp"
+#include "check/task.hpp"
 
 namespace bakeoff {
 
@@ -20,14 +21,23 @@ struct OutputAgreement {
   /// For scores of shape [samples, classes]: in how many samples the largest is the same.
   std::uint64_t labels = 0;
   std::uint64_t same_labels = 0;
-  std::string problem;  ///< Empty if it agrees.
+  std::string problem;              ///< Empty if it agrees.
+  std::optional<TaskFigures> task;  ///< For a candidate in a lower precision.
+
+  // For judge_by_task(), and not recorded.
+  bool is_misshapen = false;  ///< Its type or its shape differs.
+  bool has_stray_nan = false;
+  bool is_chosen = false;    ///< It follows an operator that selects, such as TopK.
+  double unequal_share = 0;  ///< Of integers and strings.
 };
 
 struct Agreement {
   Verdict verdict = Verdict::inconclusive;
   double max_abs = 0;
   std::uint64_t calls = 0;
-  std::string reason;  ///< Empty for a pass.
+  std::string reason;               ///< Empty for a pass.
+  std::string gate = "numbers";     ///< What decided: "numbers", "task" or "labels".
+  std::vector<std::string> limits;  ///< Of the last two, in words.
   std::vector<OutputAgreement> outputs;
 };
 
@@ -67,7 +77,10 @@ class AnswerCheck {
   /// that is given, else the default for its type but at least `least_tolerance`.
   AnswerCheck(std::vector<OutputRule> rules, Tolerance tolerance, double least_tolerance);
 
-  void add(const Tensors& expected, const Tensors& actual);
+  /// For a candidate that computes in this type, whatever the model's own is.
+  void allow_for(DType dtype) { least_tolerance_ = std::max(least_tolerance_, default_tolerance(dtype)); }
+  /// Returns the largest relative L2 error among this call's outputs; infinity for a stray NaN.
+  double add(const Tensors& expected, const Tensors& actual);
   Agreement result(const Doubt& doubt = {}) const;
 
  private:

@@ -13,6 +13,7 @@ struct RunCommand {
   std::optional<std::string> json;    ///< "-" puts the record on stdout in place of the tables.
   std::optional<std::string> config;  ///< Its settings have been merged in.
   bool quiet = false;
+  bool explains = false;  ///< `bakeoff explain` is a run that goes on to ask why.
 };
 int execute(const RunCommand& command);
 

@@ -50,7 +50,7 @@ std::string state_of(const Backend& backend, const Catalog& catalog) {
     }
   }
   for (const auto& format : formats) {
-    const auto routes = routes_between(format, backend.manifest, catalog.manifests());
+    const auto routes = routes_between(format, backend.manifest.routes, catalog.manifests());
     if (std::ranges::any_of(
             routes, [&](const Route& route) { return catalog.missing_for(route, {&backend}).empty(); })) {
       ready.push_back(format);

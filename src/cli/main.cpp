@@ -77,7 +77,8 @@ void add_candidate_flags(CLI::App& app, RunSettings& settings) {
       app, "--backend", "NAME[:KEY=VALUE,...]",
       "Repeatable, or \"all\". Default: the quick, installed ones that suit the source; see `bakeoff doctor`",
       append_to(settings.backends));
-  repeatable(app, "--precision", "LIST", "Default: fp32", words_to(settings.precisions));
+  repeatable(app, "--precision", "LIST", "fp32, fp16, bf16, int8. Default: fp32",
+             words_to(settings.precisions));
   repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
   repeatable(app, "--threads", "LIST", "Default: every usable CPU",
              counts_to(settings.threads, "--threads", max_threads));
@@ -95,8 +96,11 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
   single(app, "--data", "PATH",
          "Samples (.npz, .npy, IDX, .pb, a folder of them, a table, a text file), or ONNX test data",
          [&](const std::string& path) { settings.inputs.data = path; });
-  single(app, "--labels", "PATH", "The samples' classes (.npy, IDX, a table); adds accuracy and loss",
+  single(app, "--labels", "PATH",
+         "The samples' classes (.npy, IDX, a table, a folder for each class); adds accuracy and loss",
          [&](const std::string& path) { settings.inputs.labels = path; });
+  single(app, "--class-names", "FILE", "A line for each of the model's classes, in order",
+         [&](const std::string& path) { settings.inputs.class_names = path; });
   single(app, "--tokenizer", "FILE", "For a text file. Default: the model's tokenizer.json",
          [&](const std::string& path) { settings.inputs.tokenizer = path; });
   single(app, "--seed", "N", "For generated inputs and the order of slices. Default: 0",
@@ -107,12 +111,41 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
          });
 }
 
+void add_precision_flags(CLI::App& app, RunSettings& settings) {
+  app.option_defaults()->group("Lower precision");
+  single(app, "--calibration", "PATH", "Samples to calibrate int8 on. Default: a part of --data, held out",
+         [&](const std::string& path) { settings.calibration = path; });
+  single(app, "--calibration-samples", "N", "Default: 256, and at most a quarter of --data",
+         [&](const std::string& text) {
+           const auto count = parse_integer(text);
+           if (!count || *count < 1 || *count > max_batch)
+             throw InputError("--calibration-samples takes a whole number from 1, not \"{}\"", text);
+           settings.calibration_samples = static_cast<std::size_t>(*count);
+         });
+  single(app, "--max-accuracy-drop", "PERCENT",
+         "The share of the reference's top-1 that you will trade. Default: 1%", [&](const std::string& text) {
+           const double percent =
+               parse_number(text.ends_with('%') ? text.substr(0, text.size() - 1) : text).value_or(-1);
+           if (!(percent >= 0 && percent < 100))
+             throw InputError(
+                 "--max-accuracy-drop takes a percentage from 0 to below 100, such as 2%, not \"{}\"", text);
+           settings.max_accuracy_drop = percent / 100;
+         });
+  single(app, "--task", "KIND", "What the outputs are. Default: told by their names and values",
+         [&](const std::string& task) {
+           settings.task = task == "classifier"  ? Task::classifier
+                           : task == "embedding" ? Task::embedding
+                                                 : Task::other;
+         })
+      ->check(CLI::IsMember({"classifier", "embedding", "other"}));
+}
+
 void add_limit_flags(CLI::App& app, RunSettings& settings) {
   app.option_defaults()->group("Care and limits");
   single(app, "--effort", "LEVEL", "About 1, 5 or 20 s a candidate at most. Default: normal",
          [&](const std::string& effort) { settings.effort = effort; })
       ->check(CLI::IsMember({"quick", "normal", "thorough"}));
-  single(app, "--tolerance", "ERROR", "The limit on relative error. Default: 1e-4 for float32",
+  single(app, "--tolerance", "ERROR", "The limit on relative error. Default: 1e-4 for fp32, 0.1 for int8",
          [&](const std::string& text) {
            const double limit = settings.tolerance.relative.emplace(parse_number(text).value_or(-1));
            if (!(limit >= 0 && limit < 1))
@@ -150,6 +183,7 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
          [&](const std::string& path) { command.config = path; });
   add_candidate_flags(app, command.settings);
   add_input_flags(app, command.settings);
+  add_precision_flags(app, command.settings);
   add_limit_flags(app, command.settings);
   app.option_defaults()->group("Output");
   single(app, "--json", "FILE", "Write the record, with raw samples; - for stdout in place of the tables",
@@ -190,6 +224,10 @@ int dispatch(int argc, char** argv) {
   run.settings.command.front() = "bakeoff";
   add_run_flags(*app.add_subcommand("run", "Convert, check, race and report"), run);
 
+  add_run_flags(*app.add_subcommand(
+                    "explain", "Run, then say where the time goes, where answers go wrong, and the way out"),
+                run);
+
   InspectCommand inspect;
   CLI::App& inspect_app = *app.add_subcommand(
       "inspect", "Show a model's tensors, operators and size, and how its inputs would be generated");
@@ -226,9 +264,11 @@ int dispatch(int argc, char** argv) {
     throw InputError("{}; see `bakeoff {}--help`", error.what(),
                      commands.empty() ? "" : commands.front()->get_name() + " ");
   }
-  if (app.got_subcommand("run")) {
-    if (run.config) apply_settings_file(*app.get_subcommand("run"), *run.config);
-    if (run.settings.sources.empty()) throw InputError("SOURCE is required; see `bakeoff run --help`");
+  for (const std::string name : {"run", "explain"}) {
+    if (!app.got_subcommand(name)) continue;
+    if (run.config) apply_settings_file(*app.get_subcommand(name), *run.config);
+    if (run.settings.sources.empty()) throw InputError("SOURCE is required; see `bakeoff {} --help`", name);
+    run.explains = name == "explain";
     return execute(run);
   }
   if (app.got_subcommand("inspect")) return execute(inspect);

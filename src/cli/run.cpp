@@ -1,4 +1,4 @@
-// bakeoff run
+// bakeoff run, and bakeoff explain
 #include "engine/run.hpp"
 
 #include <iostream>
@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "core/error.hpp"
+#include "explain/explain.hpp"
 #include "report/terminal.hpp"
 
 namespace bakeoff {
@@ -15,7 +16,8 @@ void require_output(const fs::path& path, const RunCommand& command) {
   const RunSettings& settings = command.settings;
   require_writable(path);
   std::vector<fs::path> inputs(settings.sources.begin(), settings.sources.end());
-  for (const auto& input : {settings.inputs.data, settings.inputs.labels, settings.inputs.tokenizer})
+  for (const auto& input : {settings.inputs.data, settings.inputs.labels, settings.inputs.tokenizer,
+                            settings.inputs.class_names, settings.calibration})
     inputs.push_back(input.value_or(""));
   inputs.emplace_back(command.config.value_or(""));
   for (const auto& input : settings.inputs.inputs) inputs.emplace_back(input.substr(input.rfind('=') + 1));
@@ -41,7 +43,7 @@ int execute(const RunCommand& command) {
   ProgressLine progress(command.quiet);
   Context context(progress);
   const Catalog catalog(context);
-  const Record record = run(context, catalog, command.settings);
+  const Record record = (command.explains ? explain : run)(context, catalog, command.settings);
   progress.clear();
 
   if (to_stdout) {

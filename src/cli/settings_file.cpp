@@ -50,7 +50,8 @@ std::string located(const std::string& key, const std::string& value, const fs::
     return fs::is_regular_file(file, ignored) ? value.substr(0, start) + file.string() : value;
   }
   const bool is_path = (key == "source" && !is_hub_name(value)) || (key == "json" && value != "-") ||
-                       key == "data" || key == "labels" || key == "tokenizer";
+                       key == "data" || key == "labels" || key == "tokenizer" || key == "calibration" ||
+                       key == "class-names";
   return is_path ? (folder / value).string() : value;
 }
 

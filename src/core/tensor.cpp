@@ -189,6 +189,17 @@ double Tensor::at(std::size_t index) const {
   });
 }
 
+std::vector<double> Tensor::numbers() const {
+  std::vector<double> values(size());
+  with_element(dtype, [&](auto element) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::memcpy(&element, data.data() + i * sizeof element, sizeof element);
+      values[i] = static_cast<double>(element);
+    }
+  });
+  return values;
+}
+
 void Tensor::set(std::size_t index, double value) {
   if (dtype == DType::boolean) value = value != 0 ? 1 : 0;
   with_element(dtype, [&](auto element) {
@@ -203,6 +214,16 @@ std::optional<Tensor> cast(const Tensor& tensor, DType dtype) {
   Tensor result = Tensor::zeros(dtype, tensor.shape);
   result.structure = tensor.structure;
   const std::size_t count = result.size();
+  if (dtype == DType::float32) {  // Data sets of pixels come this way.
+    with_element(tensor.dtype, [count, from = tensor.data.data(), to = result.data.data()](auto element) {
+      for (std::size_t i = 0; i < count; ++i) {
+        std::memcpy(&element, from + i * sizeof element, sizeof element);
+        const auto value = narrow<float>(static_cast<double>(element));
+        std::memcpy(to + i * sizeof value, &value, sizeof value);
+      }
+    });
+    return result;
+  }
   for (std::size_t i = 0; i < count; ++i) {
     const double value = tensor.at(i);
     result.set(i, value);

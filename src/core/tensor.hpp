@@ -64,6 +64,8 @@ struct Tensor {
   void append(const Tensor& other) { data.insert(data.end(), other.data.begin(), other.data.end()); }
   /// For numbers. 64-bit integers past 2^53 are rounded.
   double at(std::size_t index) const;
+  /// All of them, many times faster than by `at`.
+  std::vector<double> numbers() const;
   /// Rounds to the nearest float; an integer type takes the value clamped to its range.
   void set(std::size_t index, double value);
 

@@ -52,7 +52,9 @@ Tensor Array::rows(std::size_t first, std::size_t count) const {
   while (count > 0) {
     first %= row_count();
     const std::size_t taken = std::min(count, row_count() - first);
-    batch.append(read(first * row_size(shape), taken * row_size(shape)));
+    Tensor part = read(first * row_size(shape), taken * row_size(shape));
+    if (batch.data.empty()) std::swap(batch.data, part.data);
+    batch.append(part);
     first += taken;
     count -= taken;
   }

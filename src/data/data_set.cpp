@@ -158,11 +158,31 @@ class Folder {
   std::size_t open_file_ = SIZE_MAX;
 };
 
+/// The classes take turns, so that the first samples, which are the ones compared and timed, are of all of
+/// them.
+std::vector<fs::path> files_by_class(const fs::path& path) {
+  std::multimap<std::size_t, fs::path> by_turn;
+  for (const auto& folder : glob(path / "*")) {
+    std::size_t turn = 0;
+    for (auto& file : glob(folder / "*")) by_turn.emplace(turn++, std::move(file));
+  }
+  std::vector<fs::path> files;
+  files.reserve(by_turn.size());
+  for (auto& entry : by_turn) files.push_back(std::move(entry.second));
+  return files;
+}
+
 DataSet read_folder(const fs::path& path, const ModelDescription& model, bool all_samples) {
   const auto folder = std::make_shared<Folder>(model);
   for (const auto& file : glob(path / "*")) {
     if (!all_samples && folder->count() >= max_samples) break;
     if (lower_case(file.filename()).find("label") == std::string::npos) folder->add(file);
+  }
+  if (folder->files.empty()) {
+    for (const auto& file : files_by_class(path)) {
+      if (!all_samples && folder->count() >= max_samples) break;
+      folder->add(file);
+    }
   }
   if (folder->files.empty()) throw InputError("{} has no .npy, .npz, IDX or .pb samples", path.string());
   DataSet set{.samples = folder->first};
@@ -173,23 +193,8 @@ DataSet read_folder(const fs::path& path, const ModelDescription& model, bool al
     };
   }
   for (std::size_t i = 0; folder->count() == folder->files.size() && i < folder->count(); ++i)
-    set.files.push_back(folder->files[i].filename());
+    set.files.push_back(folder->files[i].lexically_relative(path));
   return set;
-}
-
-template <typename Parse>
-auto parse_table(const fs::path& path, bool whole, Parse parse) {
-  try {
-    const bool too_large = whole && fs::file_size(path) > max_table_bytes;
-    const SheetText sheet =
-        too_large ? SheetText{"", true} : read_sheet_text(path, whole ? max_table_bytes : table_head_bytes);
-    if (sheet.is_cut && whole)
-      throw InputError("with labels a table is read whole, up to {}; save it as .npz, which streams",
-                       format_bytes(max_table_bytes));
-    return parse(sheet.text);
-  } catch (const InputError& error) {
-    throw InputError("cannot use {}: {}", path.string(), error.what());
-  }
 }
 
 /// A text file is a sample a line for a model that takes one string.
@@ -214,24 +219,6 @@ DataSet read_table(const fs::path& path, const ModelDescription& model,
     set.samples[index] = Array::of(std::move(tensor));
   }
   return set;
-}
-
-Tensor from_one_hot(const Tensor& rows) {
-  Tensor labels = Tensor::zeros(DType::int64, {rows.shape[0]});
-  const std::size_t classes = rows.size() / labels.size();
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    std::size_t ones = 0, zeros = 0;
-    for (std::size_t i = 0; i < classes; ++i) {
-      const double value = rows.at(row * classes + i);
-      zeros += value == 0 ? 1 : 0;
-      ones += value == 1 ? 1 : 0;
-      if (value == 1) labels.set(row, static_cast<double>(i));
-    }
-    if (ones != 1 || zeros + 1 != classes)
-      throw InputError("--labels has shape {}; it needs one class a sample, as a number or a one-hot row",
-                       format_shape(rows.shape));
-  }
-  return labels;
 }
 
 }  // namespace
@@ -269,24 +256,6 @@ DataSet read_data_set(const fs::path& path, const ModelDescription& model,
       !glob(path / "output_0.*").empty() ||
       (!glob(path / "input_0.*").empty() && glob(path / "input_*").size() <= model.inputs.size());
   return is_call ? read_calls({path}, model) : read_folder(path, model, all_samples);
-}
-
-Tensor read_labels(const fs::path& path, std::size_t samples, const std::vector<std::string>& files) {
-  Tensor labels =
-      open_arrays_if_any(path).empty()
-          ? parse_table(path, true, [&](std::string_view text) { return table_labels(text, samples, files); })
-          : read_array(path);
-  const std::size_t count = labels.shape.empty() || labels.size() == samples
-                                ? labels.size()
-                                : static_cast<std::size_t>(labels.shape[0]);
-  if (count != samples)
-    throw InputError("{} has {} for {}", path.string(), count_of(count, "label"),
-                     count_of(samples, "sample"));
-  if (labels.size() != samples) labels = from_one_hot(labels);
-  labels.shape = {static_cast<std::int64_t>(samples)};
-  auto classes = labels.dtype == DType::string ? labels : cast(labels, DType::int64);
-  if (!classes) throw InputError("{} has labels that are not whole numbers", path.string());
-  return std::move(*classes);
 }
 
 }  // namespace bakeoff

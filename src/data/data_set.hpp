@@ -1,4 +1,4 @@
-// Reads what --data and --labels name, and pairs the arrays with the model's inputs.
+// Reads what --data names, and pairs the arrays with the model's inputs.
 #pragma once
 
 #include <filesystem>
@@ -15,20 +15,16 @@ inline constexpr std::size_t max_samples = 1024;
 /// Maps are by the input's position in the model. It has either samples or whole calls.
 struct DataSet {
   std::map<std::size_t, Array> samples;  ///< Along axis 0. One of rank 0 is the same for every sample.
-  std::vector<std::string> files;        ///< If each sample is a file, their names.
+  std::vector<std::string> files;        ///< If each sample is a file, their paths within the folder.
   std::vector<Tensors> calls;
   std::vector<Tensors> expected;  ///< For each call, or for none.
 };
 
-/// A file of arrays, a table, a folder of sample files, an ONNX `test_data_set_N` folder, or a folder of
-/// those. A table must have the inputs in `wanted`. Unless `all_samples`, the reading may stop after
-/// `max_samples`.
+/// A file of arrays, a table, a folder of sample files or of a folder for each class, an ONNX
+/// `test_data_set_N` folder, or a folder of those. A table must have the inputs in `wanted`. Unless
+/// `all_samples`, the reading may stop after `max_samples`.
 DataSet read_data_set(const std::filesystem::path& path, const ModelDescription& model,
                       const std::vector<std::size_t>& wanted, bool all_samples);
-
-/// One int64 or string for each sample. Rows with a single 1 count as that class.
-Tensor read_labels(const std::filesystem::path& path, std::size_t samples,
-                   const std::vector<std::string>& files);
 
 /// Adds axes of size 1 that a file left out, such as the batch axis or a grey image's channel; or flattens or
 /// unflattens each sample, where the model takes as many values.

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "data/data_set.hpp"
 #include "data/recipe.hpp"
+#include "data/split.hpp"
 
 namespace bakeoff {
 namespace {
@@ -34,21 +35,51 @@ std::size_t Feed::size() const {
   return calls;
 }
 
+std::size_t Feed::samples() const {
+  const std::size_t in_calls = size() * static_cast<std::size_t>(batch());
+  return sample_count(given_) > 0 ? std::min(sample_count(given_), in_calls) : in_calls;
+}
+
+Tensor Feed::input(std::size_t input, std::size_t call) const {
+  const GivenInput& given = given_.inputs[input];
+  const Shape& shape = workload_.inputs[input].shape;
+  if (!given.calls.empty()) return given.calls[call % given.calls.size()];
+  if (!given.samples) return given.fill ? filled(*given.fill, shape) : generate(input, call);
+  const auto rows = static_cast<std::size_t>(shape.front());
+  return given.samples->rows(call * rows, rows);
+}
+
 Tensors Feed::call(std::size_t index) const {
   Tensors tensors;
-  for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
-    const GivenInput& given = given_.inputs[input];
-    const Shape& shape = workload_.inputs[input].shape;
-    if (!given.calls.empty()) {
-      tensors.push_back(given.calls[index % given.calls.size()]);
-    } else if (given.samples) {
-      const auto rows = static_cast<std::size_t>(shape.front());
-      tensors.push_back(given.samples->rows(index * rows, rows));
-    } else {
-      tensors.push_back(given.fill ? filled(*given.fill, shape) : generate(input, index));
+  for (std::size_t each = 0; each < given_.inputs.size(); ++each) tensors.push_back(input(each, index));
+  return tensors;
+}
+
+Tensors Feed::calls(std::size_t first, std::size_t count) const {
+  Tensors tensors;
+  for (std::size_t each = 0; each < given_.inputs.size(); ++each) {
+    if (const auto& samples = given_.inputs[each].samples) {
+      const auto rows = static_cast<std::size_t>(workload_.inputs[each].shape.front());
+      tensors.push_back(samples->rows(first * rows, count * rows));
+      continue;
     }
+    Tensor& joined = tensors.emplace_back(input(each, first));
+    for (std::size_t call = 1; call < count; ++call) joined.append(input(each, first + call));
+    if (joined.shape.empty()) joined.shape = {1};
+    joined.shape.front() *= static_cast<std::int64_t>(count);
   }
   return tensors;
+}
+
+void Feed::each_piece(std::size_t input, const std::function<void(Tensor)>& take) const {
+  const GivenInput& given = given_.inputs[input];
+  for (std::size_t row = 0; given.samples && row < given.samples->row_count();) {
+    Tensor piece = given.samples->some_rows(row);
+    row += static_cast<std::size_t>(piece.shape.front());
+    take(std::move(piece));
+  }
+  const std::size_t calls = given.fill ? 1 : given.has_values() ? given.calls.size() : generated_calls;
+  for (std::size_t call = 0; call < calls; ++call) take(this->input(input, call));
 }
 
 Tensor Feed::generate(std::size_t input, std::size_t call) const {

@@ -1,6 +1,8 @@
 // The inputs of a workload's calls: the user's values where there are any, seeded ones elsewhere.
 #pragma once
 
+#include <algorithm>
+
 #include "data/workload.hpp"
 
 namespace bakeoff {
@@ -15,8 +17,18 @@ class Feed {
   std::size_t size() const;
   /// Past `size()`, samples go on until they start over.
   Tensors call(std::size_t index) const;
-  /// One for each sample, if the user gave any.
-  const std::optional<Tensor>& labels() const { return given_.labels; }
+  Tensor input(std::size_t input, std::size_t call) const;
+  /// Several calls, with each input's tensors joined along axis 0.
+  Tensors calls(std::size_t first, std::size_t count) const;
+  /// Every value that an input takes, once, in pieces that are whole samples or whole calls.
+  void each_piece(std::size_t input, const std::function<void(Tensor)>& take) const;
+
+  std::int64_t batch() const { return std::max<std::int64_t>(1, workload_.batch); }
+  /// How many different samples the calls hold.
+  std::size_t samples() const;
+  const std::optional<Labels>& labels() const { return given_.labels; }
+  bool has_expected() const { return !given_.expected.empty(); }
+  bool has_generated() const { return !std::ranges::all_of(given_.inputs, &GivenInput::has_values); }
   /// Where the values come from, in a few words.
   std::string origin() const;
 

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "data/arrays.hpp"
 #include "data/data_set.hpp"
+#include "data/labels.hpp"
 #include "data/recipe.hpp"
 #include "data/sheet.hpp"
 #include "os/files.hpp"
 
 namespace bakeoff {
 namespace {
+
+constexpr std::size_t max_held_bytes = 8 << 20;
 
 struct Assignment {
   std::size_t index;
@@ -93,8 +97,8 @@ std::optional<Tensor> parse_typed(const std::string& text, DType dtype) {
 }
 
 /// Throws InputError for values that the input's type or its table cannot take.
-Tensor admitted(const TensorSpec& spec, DType dtype, const Tensor& values) {
-  auto result = cast(values, dtype);
+Tensor admitted(const TensorSpec& spec, DType dtype, Tensor values) {
+  auto result = values.dtype == dtype ? std::optional(std::exchange(values, {})) : cast(values, dtype);
   if (!result)
     throw InputError("input \"{}\" is {}, which cannot hold the {} values given for it", spec.name,
                      name_of(dtype), name_of(values.dtype));
@@ -150,12 +154,14 @@ class Reader {
     input.calls.emplace_back(admitted(spec, input.dtype, *typed)).shape = shape;
   }
 
-  void data(const fs::path& path, const std::optional<fs::path>& labels) {
+  void data(const fs::path& path, const InputFlags& flags) {
+    const auto& labels = flags.labels;
+    const bool all = labels || flags.reads_all;
     std::vector<std::size_t> wanted;
     for (std::size_t index = 0; index < names_.size(); ++index) {
       if (!given.inputs[index].has_values()) wanted.push_back(index);
     }
-    DataSet set = read_data_set(path, model_, wanted, labels.has_value());
+    DataSet set = read_data_set(path, model_, wanted, all);
     given.expected = std::move(set.expected);
     for (std::size_t index = 0; !set.calls.empty() && index < names_.size(); ++index) {
       unclaimed(index);
@@ -168,11 +174,11 @@ class Reader {
         add_call(index, array.whole());
       } else {
         samples = array.row_count();
-        add_samples(index, std::move(array), labels.has_value());
+        add_samples(index, std::move(array), all);
       }
     }
     if (labels && samples == 0) throw InputError("--labels needs samples in --data, not whole calls");
-    if (labels) given.labels = read_labels(*labels, samples, set.files);
+    if (labels) given.labels = read_labels(*labels, samples, set.files, flags.class_names);
   }
 
   void note_generated() {
@@ -232,14 +238,17 @@ class Reader {
   }
 
   void add_samples(std::size_t index, Array array, bool all) {
+    std::int64_t used = max_samples;
+    for (const std::int64_t batch : given.batches) used = std::max(used, batch);
+    if (!all) array.shape.front() = std::min(array.shape.front(), used);
+    // Each row scores every sample, and inflating a small model's inputs can take a tenth of its time.
+    if (array.dtype != DType::string && element_count(array.shape) * size_of(array.dtype) <= max_held_bytes)
+      array = Array::of(array.whole(), array.name);
     array.dtype = settle_type(index, array.dtype);
     array.read = [spec = model_.inputs[index], dtype = array.dtype, read = std::move(array.read)](
                      std::size_t first, std::size_t count) {
       return admitted(spec, dtype, read(first, count));
     };
-    std::int64_t used = max_samples;
-    for (const std::int64_t batch : given.batches) used = std::max(used, batch);
-    if (!all) array.shape.front() = std::min(array.shape.front(), used);
     for (std::size_t row = 0; row < array.row_count();) {
       const Tensor rows = array.some_rows(row);
       row += static_cast<std::size_t>(rows.shape.front());
@@ -261,7 +270,8 @@ Given read_given(const ModelDescription& model, const InputFlags& flags) {
   for (const auto& text : flags.shapes) reader.shape(text);
   for (const auto& text : flags.inputs) reader.input(text);
   if (flags.labels && !flags.data) throw InputError("--labels needs --data, the samples that they label");
-  if (flags.data) reader.data(*flags.data, flags.labels);
+  if (flags.class_names && !flags.labels) throw InputError("--class-names needs --labels");
+  if (flags.data) reader.data(*flags.data, flags);
   reader.note_generated();
   return std::move(reader.given);
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/labels.hpp"
 #include "data/array.hpp"
 #include "model/description.hpp"
 
@@ -17,7 +18,8 @@ struct InputFlags {
   std::vector<std::string> dimensions;  ///< NAME=16,128
   std::vector<std::string> shapes;      ///< NAME=1x3x224x224
   std::vector<std::string> inputs;      ///< NAME=FILE.npy or NAME=3,4
-  std::optional<std::filesystem::path> data, labels, tokenizer;
+  std::optional<std::filesystem::path> data, labels, class_names, tokenizer;
+  bool reads_all = false;  ///< Every sample is of use, as it is with labels.
 };
 
 /// At most one of `calls`, `samples` and `fill` is set; with none, values are generated.
@@ -41,7 +43,7 @@ struct Given {
   std::vector<GivenDimension> dimensions;
   std::vector<GivenInput> inputs;  ///< One for each of the model's.
   std::vector<Tensors> expected;   ///< For each call, the outputs that the user vouches for; or none.
-  std::optional<Tensor> labels;    ///< One for each sample.
+  std::optional<Labels> labels;
   std::vector<std::string> notes;
 };
 

@@ -160,7 +160,7 @@ void order_by_file(Rows& rows, const std::vector<std::string>& files) {
       by_name[row.cell(column).substr(row.cell(column).find_last_of("/\\") + 1)] = &row;
     Rows ordered;
     for (const auto& file : files) {
-      auto found = by_name.find(file);
+      auto found = by_name.find(std::filesystem::path(file).filename());
       if (found == by_name.end()) found = by_name.find(std::filesystem::path(file).stem());
       if (found != by_name.end()) ordered.push_back(*found->second);
     }

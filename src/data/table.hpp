@@ -3,6 +3,8 @@
 
 #include <map>
 
+#include "core/error.hpp"
+#include "core/units.hpp"
 #include "data/sheet.hpp"
 #include "model/description.hpp"
 
@@ -22,5 +24,21 @@ std::map<std::size_t, Tensor> table_inputs(std::string_view text, const std::vec
 /// "class", "target" or "y". If another column names the samples' `files`, it gives the order. Throws
 /// InputError.
 Tensor table_labels(std::string_view text, std::size_t samples, const std::vector<std::string>& files);
+
+/// Gives `parse` the file's text, `whole` or its head. Errors name the file.
+template <typename Parse>
+auto parse_table(const std::filesystem::path& path, bool whole, Parse parse) {
+  try {
+    const bool too_large = whole && std::filesystem::file_size(path) > max_table_bytes;
+    const SheetText sheet =
+        too_large ? SheetText{"", true} : read_sheet_text(path, whole ? max_table_bytes : table_head_bytes);
+    if (sheet.is_cut && whole)
+      throw InputError("with labels a table is read whole, up to {}; save it as .npz, which streams",
+                       format_bytes(max_table_bytes));
+    return parse(sheet.text);
+  } catch (const InputError& error) {
+    throw InputError("cannot use {}: {}", path.string(), error.what());
+  }
+}
 
 }  // namespace bakeoff

@@ -1,6 +1,7 @@
 #include "engine/convert.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -71,7 +72,9 @@ class Converter {
       const std::string request = step_request(step, order.needs);
       const Python& python = catalog_.python_for(step, order.clients);
       const std::string key = Fingerprint().add(identity(step, python)).add(artifact.key).add(request).hex();
-      if (!done_.contains(key) && !running_.contains(key)) begin(key, step, python, artifact.path, request);
+      if (order.is_disposable && &name == &route.back()) disposable_.insert(key);
+      if (!done_.contains(key) && !running_.contains(key))
+        begin(key, step, python, artifact.path, order.needs);
       if (!done_.contains(key)) return std::nullopt;
       if (std::holds_alternative<Fault>(done_[key])) return done_[key];
 
@@ -90,14 +93,14 @@ class Converter {
   }
 
   void begin(const std::string& key, const Step& step, const Python& python, const fs::path& input,
-             const std::string& request) {
-    if (auto cached = cache_.find(key)) {
+             const StepNeeds& needs) {
+    if (auto cached = disposable_.contains(key) ? std::nullopt : cache_.find(key)) {
       done_[key] = std::move(*cached);
     } else if (deadline_.remaining_s() <= 0) {
       done_[key] = Fault{Status::timeout, "convert", step.label + ": not begun within --time-limit"};
     } else if (running_.size() < slots_) {
       context_.progress.begin(last_begun_ = step.label);
-      running_.try_emplace(key, context_, python, step, input, request,
+      running_.try_emplace(key, context_, python, step, input, needs,
                            std::min(step_limit_s_, deadline_.remaining_s()));
     }
   }
@@ -112,7 +115,7 @@ class Converter {
       try {
         Artifact made = over->second.finish();
         made.key = over->first;
-        done_[made.key] = cache_.store(made);
+        done_[made.key] = disposable_.contains(made.key) ? made : cache_.store(made);
       } catch (const Fault& fault) {
         done_[over->first] = fault;
       } catch (const std::exception& error) {
@@ -148,6 +151,7 @@ class Converter {
   std::map<std::pair<std::string, const Python*>, std::string> identities_;
   std::map<std::string, RunningStep> running_;
   std::map<std::string, Converted> done_;
+  std::set<std::string> disposable_;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ struct Order {
   std::vector<Route> routes;  ///< The next is tried when a step of one fails.
   StepNeeds needs;
   Clients clients;
+  /// The last step's result stays out of the cache, in a scratch folder that the caller may remove.
+  bool is_disposable = false;
 };
 
 using Converted = std::variant<Artifact, Fault>;

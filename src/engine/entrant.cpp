@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "check/accuracy.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "engine/routes.hpp"
@@ -22,7 +21,7 @@ Entrant::Entrant(Course& course, Candidate& candidate, Row& row)
       candidate_(candidate),
       row_(row),
       log_(course.launcher.context.scratch.fresh("-" + row.backend + ".log")),
-      check_(course.fresh_check) {}
+      exam_(course.paper, candidate) {}
 
 template <typename Action>
 void Entrant::attempt(Action action) {
@@ -43,8 +42,9 @@ void Entrant::qualify() {
   const Row untried = row_;
   first_launch();
   // A runtime that is wrong on the user's own file is a finding, which a copy must not hide.
-  const bool may_be_misconverted =
-      row_.status == Status::mismatch && !row_.setup.route.empty() && !candidate_.order.routes.empty();
+  // Nor is rounding a slip that another route would avoid.
+  const bool may_be_misconverted = row_.status == Status::mismatch && !row_.setup.route.empty() &&
+                                   !candidate_.order.routes.empty() && !candidate_.is_lowered();
   if (!may_be_misconverted && !may_be_the_files_fault(row_.status)) return;
   if (row_.stage != "load" && row_.stage != "check") return;
   const Row first = row_;
@@ -63,7 +63,6 @@ void Entrant::qualify() {
   if (may_be_misconverted) {  // It is still timed, for information.
     row_ = untried;
     candidate_ = first_candidate;
-    check_ = course_.fresh_check;
     first_launch();
   }
   if (!last_word.empty()) row_.notes.push_back(last_word);
@@ -78,20 +77,10 @@ bool Entrant::try_other_routes(const Row& untried, std::string& last_word) {
         last_word = "no other route could be tried: " + abridged(*obstacle, 200);
       return false;
     }
-    check_ = course_.fresh_check;
     first_launch();
     if (row_.status == Status::mismatch) last_word = "ran a copy made by another route, but " + row_.reason;
   } while (row_.status != Status::ok && row_.status != Status::timeout);
   return row_.status == Status::ok;
-}
-
-void Entrant::score() {
-  if (!course_.feed.labels()) return;
-  course_.launcher.context.progress.detail("scoring " + row_.name);
-  Scorecard card(*course_.feed.labels());
-  for (std::size_t call = 0; !card.is_complete(); ++call)
-    card.add(worker_->answer(course_.feed.call(call), false).tensors, row_.batch);
-  row_.accuracy = card.result();
 }
 
 void Entrant::first_launch() {
@@ -102,25 +91,34 @@ void Entrant::first_launch() {
     const Reply loaded = worker_->ask("load", candidate_.load).body;
     row_.setup.load_s = loaded.seconds;
     read_back(loaded.facts);
-    if (!course_.reference) {
-      row_.setup.first_call_s = worker_->answer(course_.feed.call(0), false).body.seconds;
-      course_.reference = take_answers(*worker_, course_.feed, check_, course_.effort.check_cap_s);
-      course_.reference->name = row_.name;
+    Paper& paper = course_.paper;
+    if (!paper.reference) {
+      row_.setup.first_call_s = worker_->answer(paper.feed.call(0), false).body.seconds;
+      paper.reference = take_answers(*worker_, paper.feed, paper.fresh_check,
+                                     {paper.ration.least_calls, course_.effort.check_cap_s});
+      paper.reference->name = row_.name;
       is_reference_ = true;
     }
-    check_answers(course_.reference->answers.size(), course_.effort.check_cap_s);
-    const Stopwatch scoring;
-    score();
-    const double scoring_s = scoring.seconds();
+    exam_ = Exam(paper, candidate_);
+    const Stopwatch sitting;
+    exam_.sit(*worker_, course_.effort.check_cap_s);
+    const double unrepeated_s =
+        candidate_.is_judged_by_task ? sitting.seconds() : exam_.accuracy().value_or(Accuracy{}).wall_s;
+    row_.setup.first_call_s = row_.setup.first_call_s.value_or(exam_.first_call_s());
+    row_.accuracy = exam_.accuracy();
+    candidate_.worst_call = exam_.worst_call();
+    judge("check");
     warm_up();
-    first_launch_s_ = watch.seconds() - scoring_s;
+    first_launch_s_ = watch.seconds() - unrepeated_s;
   });
 }
 
 void Entrant::read_back(Settings facts) {
   Effective& effective = row_.effective;
   effective.device = take(facts, "device");
-  effective.precision = take(facts, "precision");
+  // An adapter knows only its setting. The step that lowered the model saw what runs.
+  effective.precision = take(row_.facts, "precision");
+  if (!effective.precision) effective.precision = take(facts, "precision");
   if (const auto threads = parse_integer(take(facts, "threads").value_or("")))
     effective.threads = static_cast<int>(*threads);
   keep_facts(facts);
@@ -129,7 +127,13 @@ void Entrant::read_back(Settings facts) {
         Status::unavailable, "load",
         fmt::format("{} was asked for, and the runtime fell back to {}", row_.device, *effective.device)};
   }
-  if (effective.precision.value_or(row_.precision) != row_.precision) {
+  if (effective.precision != row_.precision && row_.precision != "fp32" && !row_.computed) {
+    throw Fault{Status::unsupported, "load",
+                fmt::format("{} was asked for, and the runtime {}", row_.precision,
+                            effective.precision ? "computes in " + *effective.precision
+                                                : "does not say that it uses it")};
+  }
+  if (effective.precision.value_or(row_.precision) != row_.precision && !row_.computed) {
     row_.notes.push_back(
         fmt::format("computes in {}, although {} was asked for", *effective.precision, row_.precision));
   }
@@ -145,45 +149,13 @@ void Entrant::keep_facts(Settings facts) {
     if (!note.empty()) add_once(row_.notes, note);
   }
   for (const auto& [name, value] : facts) row_.facts[name] = value;
-}
-
-void Entrant::compare(std::size_t call, Tensors outputs) {
-  const Tensors& expected = course_.reference->answers[call];
-  check_.add(expected,
-             candidate_.moves.empty() ? std::move(outputs) : laid_out_like(expected, std::move(outputs)));
-}
-
-void Entrant::check_answers(std::size_t calls, double cap_s) {
-  const Stopwatch watch;
-  kept_ = 0;
-  last_timed_.reset();
-  for (std::size_t call = 0; call < calls; ++call) {
-    // However slow it is, a candidate answers two samples.
-    if (call * static_cast<std::size_t>(row_.batch) >= 2 && watch.seconds() > cap_s) break;
-    auto reply = worker_->answer(course_.feed.call(call), call < timed_calls);
-    if (!row_.setup.first_call_s) row_.setup.first_call_s = reply.body.seconds;
-    for (const std::size_t output : course_.batched_outputs) {
-      const bool is_single = output < reply.tensors.size() && !reply.tensors[output].shape.empty() &&
-                             reply.tensors[output].shape[0] == 1;
-      if (!is_single || row_.batch == 1) continue;
-      const std::string reason = fmt::format(
-          "an output that is declared to follow the batch size has shape {} at batch {}: the model has a "
-          "batch size baked in; export it again",
-          format_shape(reply.tensors[output].shape), row_.batch);
-      throw Fault{Status::failed, "check", reason, course_.launcher.context.keep_log(log_, reason)};
-    }
-    compare(call, std::move(reply.tensors));
-    kept_ = std::min(call + 1, timed_calls);
-  }
-  judge("check");
+  if (auto computed = take(row_.facts, "computed")) row_.computed = std::move(computed);
 }
 
 void Entrant::judge(const std::string& stage) {
-  Doubt doubt = course_.reference->doubt;
-  if (doubt.reason.empty()) doubt.reason = course_.uncompared;
   // A later call cannot redeem a candidate by enlarging the scale.
   if (row_.status == Status::mismatch) return;
-  row_.agreement = check_.result(doubt);
+  row_.agreement = exam_.result();
   if (row_.agreement->verdict != Verdict::fail) return;
   std::string reason = row_.agreement->reason;
   if (stage == "recheck")
@@ -214,7 +186,9 @@ void Entrant::await_load() {
 
 void Entrant::get_ready() {
   attempt([&] {
-    check_answers(kept_, HUGE_VAL);
+    last_timed_.reset();
+    exam_.resit(*worker_);
+    judge("check");
     warm_up();
   });
 }
@@ -222,7 +196,7 @@ void Entrant::get_ready() {
 std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
   std::optional<Slice> slice;
   attempt([&] {
-    last_timed_ = turn % kept_;
+    last_timed_ = turn % exam_.kept_calls();
     // With a thread pool, the caller might be moved onto one of its own threads.
     Reply reply = worker_->ask("race", SliceRequest{*last_timed_, row_.threads == 1 ? cpu : -1}).body;
     slice = Slice{.cpu = reply.cpu,
@@ -237,7 +211,7 @@ void Entrant::finish() {
   attempt([&] {
     if (!worker_ || !last_timed_) return;
     auto reply = worker_->last_outputs();
-    compare(*last_timed_, std::move(reply.tensors));
+    exam_.recheck(*last_timed_, std::move(reply.tensors));
     keep_facts(std::move(reply.body.facts));
     row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
     judge("recheck");

@@ -1,7 +1,7 @@
 // One candidate's life in a race: its launches, its checks and its slices. It keeps its row up to date.
 #pragma once
 
-#include "engine/reference.hpp"
+#include "engine/exam.hpp"
 #include "stats/referee.hpp"
 
 namespace bakeoff {
@@ -10,12 +10,8 @@ namespace bakeoff {
 struct Course {
   Launcher launcher;
   Preparer preparer;
-  const Feed& feed;
   Effort effort;
-  AnswerCheck fresh_check;
-  std::optional<Reference> reference;  ///< If there is none, the first entrant to answer becomes it.
-  std::string uncompared;              ///< Outputs that nobody is judged on, if any.
-  std::vector<std::size_t> batched_outputs;
+  Paper paper;
 };
 
 /// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
@@ -40,7 +36,7 @@ class Entrant {
 
   bool can_run() const { return row_.status == Status::ok || row_.status == Status::mismatch; }
   bool is_reference() const { return is_reference_; }
-  bool is_faithful() const { return candidate_.is_faithful; }
+  bool is_faithful() const { return candidate_.is_faithful && !candidate_.is_lowered(); }
   double call_s() const { return call_s_; }
   /// What the first launch took, without the work that later ones do not repeat: routes that failed, and
   /// labels.
@@ -51,12 +47,9 @@ class Entrant {
   template <typename Action>
   void attempt(Action action);
   void first_launch();
-  void score();
   bool try_other_routes(const Row& untried, std::string& last_word);
   void read_back(Settings facts);
   void keep_facts(Settings facts);
-  void compare(std::size_t call, Tensors outputs);
-  void check_answers(std::size_t calls, double cap_s);
   void judge(const std::string& stage);
   void warm_up();
 
@@ -64,9 +57,8 @@ class Entrant {
   Candidate& candidate_;
   Row& row_;
   fs::path log_;
-  AnswerCheck check_;
+  Exam exam_;
   std::optional<Worker> worker_;
-  std::size_t kept_ = 0;
   std::optional<std::size_t> last_timed_;
   double call_s_ = 0, first_launch_s_ = 0;
   bool is_reference_ = false;

@@ -9,8 +9,13 @@
 namespace bakeoff {
 namespace {
 
-std::vector<Route> all_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
-  return routes_between(source.format, backend.manifest, catalog.manifests());
+std::vector<Route> all_routes(const Catalog& catalog, const Backend& backend, const Source& source,
+                              const std::string& precision) {
+  // What is quantised already runs as it is.
+  const Manifest& manifest = backend.manifest;
+  return routes_between(source.format,
+                        source.description.is_quantised ? manifest.routes : manifest.routes_for(precision),
+                        catalog.manifests());
 }
 
 bool joins_by_default(const Manifest& manifest, const Source& source) {
@@ -25,7 +30,7 @@ std::vector<BackendChoice> suitable(const Catalog& catalog, const Source& source
   for (const Backend& backend : catalog.backends()) {
     const bool wanted = slow_ones_too || joins_by_default(backend.manifest, source);
     try {
-      usable_routes(catalog, backend, source);
+      usable_routes(catalog, backend, source, "fp32");
       if (wanted) choices.push_back({&backend, {}});
       if (!wanted) passed_over.push_back(backend.manifest.name);
     } catch (const Fault& fault) {
@@ -42,21 +47,26 @@ std::vector<BackendChoice> suitable(const Catalog& catalog, const Source& source
 
 }  // namespace
 
-std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source) {
-  std::vector<Route> routes = all_routes(catalog, backend, source);
-  if (routes.empty())
+std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source,
+                                 const std::string& precision) {
+  std::vector<Route> routes = all_routes(catalog, backend, source, precision);
+  if (routes.empty()) {
     throw Fault{Status::unsupported, "plan",
-                fmt::format("{} has no route from {} sources", backend.manifest.name, source.format)};
+                fmt::format("{} has no route from {} sources{}", backend.manifest.name, source.format,
+                            backend.manifest.routes_at.contains(precision) ? " to " + precision : "")};
+  }
   if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
   std::erase_if(routes, [&](const Route& route) {
     return !catalog.missing_for(route, {&backend, source.reference.backend}).empty();
   });
-  if (routes.empty()) throw Fault{Status::unavailable, "plan", lacking_for(catalog, backend, source)};
+  if (routes.empty())
+    throw Fault{Status::unavailable, "plan", lacking_for(catalog, backend, source, precision)};
   return routes;
 }
 
-std::string lacking_for(const Catalog& catalog, const Backend& backend, const Source& source) {
-  for (const Route& route : all_routes(catalog, backend, source)) {
+std::string lacking_for(const Catalog& catalog, const Backend& backend, const Source& source,
+                        const std::string& precision) {
+  for (const Route& route : all_routes(catalog, backend, source, precision)) {
     if (auto missing = catalog.missing_for(route, {&backend, source.reference.backend}); !missing.empty())
       return missing;
   }
@@ -76,13 +86,17 @@ std::vector<BackendChoice> field_for(const Catalog& catalog, const Source& sourc
   return field;
 }
 
-void require_effect(const Catalog& catalog, const BackendChoice& choice, const std::vector<Source>& sources) {
+void require_effect(const Catalog& catalog, const BackendChoice& choice, const std::vector<Source>& sources,
+                    const std::vector<std::string>& precisions) {
   if (choice.backend == nullptr) return;
   const Manifest& manifest = choice.backend->manifest;
   std::vector<std::string> steps, options;
   bool has_route = false;
   for (const Source& source : sources) {
-    for (const Route& route : all_routes(catalog, *choice.backend, source)) {
+    std::vector<Route> routes;
+    for (const auto& precision : precisions)
+      std::ranges::copy(all_routes(catalog, *choice.backend, source, precision), std::back_inserter(routes));
+    for (const Route& route : routes) {
       has_route = true;
       for (const auto& step : route) {
         add_once(steps, step);
@@ -97,10 +111,19 @@ void require_effect(const Catalog& catalog, const BackendChoice& choice, const s
                        steps.empty() ? "" : "; its steps are: " + join(steps));
   }
   for (const Option& option : manifest.options) {
-    if (option.is_for_converting && choice.options.contains(option.name) &&
-        std::ranges::count(options, option.name) == 0)
-      throw InputError("option {} of {} acts when a model is converted, and this source is already",
-                       option.name, manifest.name);
+    if (!option.is_for_converting || !choice.options.contains(option.name) ||
+        std::ranges::count(options, option.name) > 0)
+      continue;
+    const auto reads_it_at_a_precision = [&](const Step& step) {
+      return step.takes_samples && std::ranges::count(step.options, option.name) > 0;
+    };
+    if (std::ranges::any_of(manifest.steps, reads_it_at_a_precision))
+      throw InputError(
+          "option {} of {} acts when a model is lowered, as by --precision int8, and this run does not do "
+          "that",
+          option.name, manifest.name);
+    throw InputError("option {} of {} acts when a model is converted, and this source is already",
+                     option.name, manifest.name);
   }
 }
 

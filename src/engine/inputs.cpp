@@ -63,7 +63,7 @@ Inputs read_text_inputs(const Opener& opener, const Source& source, InputFlags f
     throw InputError("{} is text, and the model has no input of shape [batch, tokens]", flags.data->string());
 
   InputFlags without_data = flags;
-  without_data.data = without_data.labels = std::nullopt;
+  without_data.data = without_data.labels = without_data.class_names = std::nullopt;
   const Given others = read_given(model, without_data);
   std::vector<std::string> names;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
@@ -74,7 +74,7 @@ Inputs read_text_inputs(const Opener& opener, const Source& source, InputFlags f
     const Settings options{{"tokenizer", fs::absolute(*tokenizer)},
                            {"length", length},
                            {"inputs", join(names, "\n")},
-                           {"most", flags.labels ? "" : std::to_string(max_samples)}};
+                           {"most", flags.labels || flags.reads_all ? "" : std::to_string(max_samples)}};
     const Artifact made = opener.run(
         opener.own_step("tokenise", "tokenising " + text.filename().string(), {"tokenizers", "numpy"}), text,
         text, options);
@@ -110,6 +110,8 @@ Inputs read_text_inputs(const Opener& opener, const Source& source, InputFlags f
 }  // namespace
 
 Inputs read_inputs(const Opener& opener, const Source& source, InputFlags flags) {
+  if (std::error_code ignored; !flags.data && flags.labels && fs::is_directory(*flags.labels, ignored))
+    flags.data = flags.labels;  // A folder for each class holds the samples too.
   if (opener.trust_pickle) unpickle(opener, flags);
   if (is_text(source, flags)) return read_text_inputs(opener, source, std::move(flags));
   if (flags.tokenizer) throw InputError("--tokenizer needs --data FILE.txt, with a sentence a line");

@@ -109,8 +109,9 @@ std::vector<Route> parse_routes(const toml::node* node, std::string_view key, co
 }
 
 Step parse_step(const std::string& name, const toml::node* node, const Manifest& manifest) {
-  const Section step(node, "steps." + name,
-                     {"label", "script", "needs", "options", "shapes", "constants", "faithful", "venv"});
+  const Section step(
+      node, "steps." + name,
+      {"label", "script", "needs", "options", "shapes", "constants", "samples", "faithful", "venv"});
   const std::map<std::string, ShapeUse> uses{
       {"none", ShapeUse::none}, {"any-batch", ShapeUse::any_batch}, {"exact", ShapeUse::exact}};
   const auto use = uses.find(step.text("shapes", "none"));
@@ -122,15 +123,17 @@ Step parse_step(const std::string& name, const toml::node* node, const Manifest&
           step.texts("options"),
           use->second,
           step.truth("constants"),
+          step.truth("samples"),
           step.truth("faithful"),
           manifest.name,
           parse_venv(step.get("venv"))};
 }
 
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
-  const Section top(&table, "top level",
-                    {"summary", "order", "install", "package", "precisions", "devices", "environment",
-                     "adapter", "options", "steps", "formats", "routes", "bridges", "default_for", "venv"});
+  const Section top(
+      &table, "top level",
+      {"summary", "order", "install", "package", "precisions", "devices", "environment", "adapter", "options",
+       "steps", "formats", "routes", "routes_at", "bridges", "default_for", "venv", "explain"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -152,12 +155,26 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   for (const auto& [name, node] : top.entries("steps"))
     manifest.steps.push_back(parse_step(name, node, manifest));
   for (const auto& [name, node] : top.entries("formats")) {
-    const Section format(node, "formats." + name, {"extensions", "holds", "import", "reference"});
+    const Section format(node, "formats." + name, {"extensions", "holds", "import", "reference", "count"});
     manifest.formats.push_back({name, format.texts("extensions"), format.texts("holds"),
-                                manifest.qualified(format.text("import")), format.settings("reference")});
+                                manifest.qualified(format.text("import")), format.settings("reference"),
+                                manifest.qualified(format.text("count"))});
   }
   for (const auto& [format, node] : top.entries("routes"))
     manifest.routes[format] = parse_routes(node, format, manifest);
+  for (const auto& [precision, node] : top.entries("routes_at")) {
+    if (!node->is_table()) throw InputError("\"routes_at.{}\" must be a table", precision);
+    if (std::ranges::count(manifest.precisions, precision) == 0)
+      throw InputError("[routes_at.{0}] needs \"{0}\" among the precisions", precision);
+    for (const auto& [format, routes] : *node->as_table())
+      manifest.routes_at[precision][std::string(format.str())] =
+          parse_routes(&routes, format.str(), manifest);
+  }
+  if (top.get("explain") != nullptr) {
+    const Section explain(top.get("explain"), "explain", {"profile", "trace"});
+    manifest.profile_step = manifest.qualified(explain.text("profile"));
+    manifest.trace_step = manifest.qualified(explain.text("trace"));
+  }
   if (top.get("bridges") == nullptr) return manifest;
   for (const auto& node : array_of(*top.get("bridges"), "bridges")) {
     const Section bridge(&node, "bridges", {"from", "to", "routes"});

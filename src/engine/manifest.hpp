@@ -40,6 +40,7 @@ struct Step {
   std::vector<std::string> options;  ///< Those of the candidate's that it is given.
   ShapeUse shapes = ShapeUse::none;
   bool takes_constants = false;  ///< It is given the values of the inputs that decide shapes or branches.
+  bool takes_samples = false;    ///< It is given inputs to run the model on.
   bool is_faithful = false;      ///< It changes no arithmetic, so its result can stand for the source.
   std::string backend;           ///< Empty for one of bakeoff's own.
   std::optional<Venv> venv;
@@ -52,10 +53,14 @@ struct Format {
   std::vector<std::string> holds;       ///< Patterns, one of which a folder of this format has a match for.
   std::string import_step;              ///< Empty for a format that the driver reads itself.
   Settings reference_options;
+  std::string count_step;  ///< Counts a model's arithmetic and bytes. May be empty.
 };
 
 /// Step names, in order. An empty route loads the source as it is.
 using Route = std::vector<std::string>;
+
+/// By source format, in order of preference.
+using Routes = std::map<std::string, std::vector<Route>>;
 
 /// Turns one source format into another, for every backend that takes the second.
 struct Bridge {
@@ -82,9 +87,14 @@ struct Manifest {
   std::vector<Option> options;
   std::vector<Step> steps;
   std::vector<Format> formats;
-  std::map<std::string, std::vector<Route>> routes;  ///< By source format, in order of preference.
-
+  Routes routes;
+  std::map<std::string, Routes> routes_at;  ///< By precision, for those that take others than `routes`.
   std::vector<Bridge> bridges;
+  std::string profile_step, trace_step;  ///< For `bakeoff explain`. Either may be empty.
+
+  const Routes& routes_for(const std::string& precision) const {
+    return routes_at.contains(precision) ? routes_at.at(precision) : routes;
+  }
 
   /// "backend.step", for a step of its own or one that is so named already.
   std::string qualified(const std::string& step) const;

@@ -18,8 +18,7 @@ Artifact Opener::run(Step step, const std::string& subject, const fs::path& inpu
   for (const auto& option : options) step.options.push_back(option.first);
   context.progress.begin(step.label);
   try {
-    return RunningStep(context, catalog.python_for(step, {backend}), step, input,
-                       step_request(step, {options}), limit_s)
+    return RunningStep(context, catalog.python_for(step, {backend}), step, input, {options}, limit_s)
         .finish();
   } catch (const Fault& fault) {
     const std::string message = fmt::format("cannot use {}: {} (log: {})", subject,

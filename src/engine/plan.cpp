@@ -43,6 +43,9 @@ void require_possible(const Candidate& candidate, const Workload& workload) {
                 fmt::format("{} cannot make {}; it runs: {}", manifest.name, candidate.load.precision,
                             join(manifest.precisions))};
   }
+  if (candidate.source->description.is_quantised && candidate.load.precision != "fp32" &&
+      candidate.load.precision != "int8")
+    throw Fault{Status::unsupported, "plan", "the source is already quantised, and runs only as it is"};
   if (!workload.unsupported.empty()) throw Fault{Status::unsupported, "plan", workload.unsupported};
   const ModelDescription& model = candidate.source->description;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
@@ -101,13 +104,24 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
                                         {"precision", setting.precision}});
   candidate.order.needs.inputs = candidate.load.inputs;
   try {
-    candidate.order.routes = usable_routes(catalog, *candidate.backend, source);
-    candidate.lacking = lacking_for(catalog, *candidate.backend, source);
+    candidate.order.routes = usable_routes(catalog, *candidate.backend, source, setting.precision);
+    candidate.lacking = lacking_for(catalog, *candidate.backend, source, setting.precision);
     require_possible(candidate, workload);
   } catch (const Fault& fault) {
     candidate.fault = fault;
   }
   return candidate;
+}
+
+void choose_gate(Candidate& candidate, const ModelDescription& first, const RunSettings& settings) {
+  const ModelDescription& own = candidate.source->description;
+  const std::string& precision = candidate.load.precision;
+  if (own.inner_dtype != first.inner_dtype) candidate.narrowed_to = own.inner_dtype;
+  if (precision == "fp16") candidate.narrowed_to = DType::float16;
+  if (precision == "bf16") candidate.narrowed_to = DType::bfloat16;
+  candidate.is_judged_by_task =
+      !first.is_quantised &&
+      (precision == "int8" || own.is_quantised || (candidate.narrowed_to && settings.max_accuracy_drop));
 }
 
 /// The name tells a row from the others of its workload.
@@ -158,11 +172,17 @@ std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettin
   return choices;
 }
 
+void keep_in_float(const std::vector<std::string>& layers, Candidate& candidate, Row& row) {
+  const std::string before = with_options(row.backend, row.options);
+  row.options["keep-float"] = candidate.order.needs.options["keep-float"] = join(layers, "+");
+  row.name.replace(row.name.rfind(before), before.size(), with_options(row.backend, row.options));
+}
+
 Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,
                const std::vector<Source>& sources, const Inputs& inputs) {
   const auto& workloads = inputs.workloads;
   Plan plan;
-  for (const BackendChoice& choice : named) require_effect(catalog, choice, sources);
+  for (const BackendChoice& choice : named) require_effect(catalog, choice, sources, settings.precisions);
   std::vector<std::pair<const Source*, Setting>> field;
   for (const Source& source : sources) {
     for (auto& setting : expand(field_for(catalog, source, named, plan.notes), settings))
@@ -176,6 +196,7 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
     for (const auto& [source, setting] : field) {
       Candidate& candidate = plan.candidates.emplace_back(
           make_candidate(catalog, *source, setting, workloads[workload], *inputs.given[workload]));
+      choose_gate(candidate, sources.front().description, settings);
       if (settings.no_fallback && !candidate.fault) {
         candidate.order.routes.resize(1);
         candidate.lacking.clear();

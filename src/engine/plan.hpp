@@ -20,6 +20,14 @@ struct Candidate {
       moves;                ///< For each of its inputs, from the first source's layout. Empty if none moves.
   bool is_faithful = true;  ///< Of its present artifact.
   std::string lacking;      ///< What a further route would need installed, if any does.
+  std::optional<DType> narrowed_to;  ///< A 16-bit float that it computes in, where the reference may not.
+  bool is_judged_by_task = false;    ///< And not by its numbers, as what computes in 8 bits cannot be.
+  bool is_calibrated = false;        ///< Its present artifact is.
+  Doubt calibration_doubt;           ///< Which counts if so.
+  std::vector<std::string> layers;   ///< Those that its option "keep-float" can name.
+  std::size_t worst_call = 0;        ///< Where it was furthest from the reference.
+  bool is_lowered() const { return narrowed_to || is_judged_by_task; }
+
   /// Set if it cannot be tried, or once its conversion has failed.
   std::optional<Fault> fault;
 };
@@ -33,6 +41,9 @@ struct Plan {
 
 /// Checks all that can be checked without opening a source. Throws InputError.
 std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettings& settings);
+
+/// Makes a planned row into one that keeps these layers in float.
+void keep_in_float(const std::vector<std::string>& layers, Candidate& candidate, Row& row);
 
 /// `settings` has its defaults filled in. The plan points into `catalog` and `sources`.
 Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,

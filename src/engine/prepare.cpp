@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace bakeoff {
 namespace {
 
@@ -10,6 +12,10 @@ void adopt(Candidate& candidate, Row* row, const Artifact& artifact) {
   auto& routes = candidate.order.routes;
   routes.erase(routes.begin(), std::ranges::find(routes, artifact.route) + 1);
   candidate.load.artifact = artifact.path;
+  Settings facts = artifact.facts;
+  candidate.is_calibrated = facts.contains("calibrated");
+  candidate.layers =
+      facts.contains("layers") ? split(facts.extract("layers").mapped(), '+') : std::vector<std::string>{};
   if (row == nullptr) return;
   row->setup.route = artifact.route;
   if (!artifact.route.empty()) row->setup.convert_s = artifact.convert_s;
@@ -20,7 +26,7 @@ void adopt(Candidate& candidate, Row* row, const Artifact& artifact) {
     row->notes.emplace_back(
         "keeps its channels at the other end than the first source; inputs and outputs are transposed "
         "outside the clock");
-  row->facts = artifact.facts;
+  row->facts = std::move(facts);
   candidate.is_faithful = artifact.is_faithful;
 }
 

@@ -44,7 +44,7 @@ void Race::qualify() {
     }
     context_.progress.detail("checking " + entrant.row().name);
     entrant.qualify();
-    if (course_.reference) workload_.reference = course_.reference->name;
+    if (course_.paper.reference) workload_.reference = course_.paper.reference->name;
     if (!entrant.can_run()) continue;
     field_.push_back(&entrant);
     qualifying_s_ += entrant.first_launch_s();

@@ -1,9 +1,9 @@
 // The answers that candidates must agree with.
 #pragma once
 
-#include "data/feed.hpp"
+#include "check/gate.hpp"
 #include "engine/prepare.hpp"
-#include "engine/worker.hpp"
+#include "engine/scoring.hpp"
 
 namespace bakeoff {
 
@@ -14,11 +14,19 @@ struct Reference {
   std::string name;
   std::vector<Tensors> answers;  ///< To the feed's first calls.
   Doubt doubt;
+  std::optional<Scorecard> card;  ///< With labels.
 };
 
-/// Has a loaded worker answer the feed's calls for about `cap_s`, then the first call again to see whether it
-/// agrees with itself. `check` is a fresh one. Throws Fault.
-Reference take_answers(Worker& worker, const Feed& feed, AnswerCheck check, double cap_s);
+/// How many of a feed's calls the reference answers: at least these, and more while there is time.
+struct Ration {
+  std::size_t least_calls = timed_calls;
+  double cap_s = 0;
+};
+
+/// Has a loaded worker answer the feed's calls, then the first call again to see whether it agrees with
+/// itself, then every labelled sample. `check` is a fresh one. Throws Fault, and InputError for labels that
+/// do not fit the model.
+Reference take_answers(Worker& worker, const Feed& feed, AnswerCheck check, const Ration& ration);
 
 /// Runs the reference backend in one process for all workloads, since starting it can take seconds.
 class Oracle {
@@ -26,7 +34,7 @@ class Oracle {
   Oracle(const Launcher& launcher, const Preparer& preparer) : launcher_(launcher), preparer_(preparer) {}
 
   /// Tries each of the candidate's routes, and throws the first Fault if none works.
-  Reference consult(Candidate& candidate, const Feed& feed, const AnswerCheck& check, double cap_s);
+  Reference consult(Candidate& candidate, const Feed& feed, const AnswerCheck& check, const Ration& ration);
 
  private:
   Launcher launcher_;

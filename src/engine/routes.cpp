@@ -21,14 +21,13 @@ std::vector<Route> chained(const std::vector<Route>& firsts, const std::vector<R
 
 }  // namespace
 
-std::vector<Route> routes_between(const std::string& format, const Manifest& backend,
+std::vector<Route> routes_between(const std::string& format, const Routes& own,
                                   std::span<const Manifest> manifests) {
   std::set<std::string> seen{format};
   std::deque<Bridge> reached{{format, format, {Route{}}}};
   for (; !reached.empty(); reached.pop_front()) {
     const Bridge& here = reached.front();
-    if (const auto own = backend.routes.find(here.to); own != backend.routes.end())
-      return chained(here.routes, own->second);
+    if (own.contains(here.to)) return chained(here.routes, own.at(here.to));
     for (const Manifest& manifest : manifests) {
       for (const Bridge& bridge : manifest.bridges) {
         if (bridge.from == here.to && seen.insert(bridge.to).second)

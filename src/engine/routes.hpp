@@ -7,9 +7,9 @@
 
 namespace bakeoff {
 
-/// The backend's own routes from `format` if it has any. Otherwise those from the nearest format that the
+/// Those of `own` from `format` if it has any. Otherwise those from the nearest format that the
 /// bridges of `manifests` lead to, each behind the steps that get there. Empty if there is no way.
-std::vector<Route> routes_between(const std::string& format, const Manifest& backend,
+std::vector<Route> routes_between(const std::string& format, const Routes& own,
                                   std::span<const Manifest> manifests);
 
 /// "first → second".

@@ -1,14 +1,18 @@
 // The whole job: open, plan, convert, check, race, conclude.
 #pragma once
 
-#include "engine/catalog.hpp"
-#include "engine/settings.hpp"
-#include "record/record.hpp"
+#include "engine/job.hpp"
 
 namespace bakeoff {
 
 /// Throws InputError for a wrong call, before converting anything. Once there are rows, an interruption gives
 /// a record of the results so far; before that it is thrown.
 Record run(Context& context, const Catalog& catalog, RunSettings settings);
+
+/// All of it after the planning. The plan's candidates are left as they were raced.
+Record contest(Job& job, Plan& plan);
+
+/// Ranks the rows, and sets the exit status. `signal` is the one that interrupted the job, or 0.
+void close_record(const Job& job, Record& record, int signal);
 
 }  // namespace bakeoff

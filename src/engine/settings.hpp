@@ -18,6 +18,10 @@ struct RunSettings {
   std::string effort = "normal";
   std::uint64_t seed = 0;
   Tolerance tolerance;
+  std::optional<std::filesystem::path> calibration;
+  std::optional<std::size_t> calibration_samples;
+  std::optional<double> max_accuracy_drop;  ///< As a share of the reference's score.
+  std::optional<Task> task;
   bool trust_pickle = false;
   bool no_fallback = false;  ///< Only the first route of each candidate is tried.
   double timeout_s = 120;

@@ -24,11 +24,12 @@ std::string step_request(const Step& step, const StepNeeds& needs) {
     if (step.takes_constants && needs.constants.contains(input.name))
       request["inputs"].back()["values"] = needs.constants.at(input.name);
   }
+  if (step.takes_samples) request["samples"] = needs.samples.key;
   return dump(request);
 }
 
 RunningStep::RunningStep(Context& context, const Python& python, const Step& step, const fs::path& input,
-                         const std::string& request, double limit_s)
+                         const StepNeeds& needs, double limit_s)
     : context_(context),
       step_(step),
       output_(context.scratch.fresh("")),
@@ -37,10 +38,11 @@ RunningStep::RunningStep(Context& context, const Python& python, const Step& ste
       limit_s_(limit_s),
       deadline_(context.supervisor, limit_s) {
   const fs::path request_file = context.scratch.fresh(".json");
-  replace_file(request_file, [&](std::ostream& out) { out << request; });
+  replace_file(request_file, [&](std::ostream& out) { out << step_request(step, needs); });
   fs::create_directory(output_);
   Command command{python.launch("step"), context.environment, log_};
-  command.arguments.insert(command.arguments.end(), {step.script, request_file, input, output_, result_});
+  command.arguments.insert(command.arguments.end(),
+                           {step.script, request_file, input, output_, result_, needs.samples.path});
   process_.emplace(context.supervisor, command);
 }
 

@@ -9,19 +9,22 @@ namespace bakeoff {
 
 /// What a candidate asks of its conversion. Each step is given only the parts that its manifest declares.
 struct StepNeeds {
-  Settings options;  ///< The manifest's, and the candidate's "threads", "device" and "precision".
+  Settings options;  ///< The manifest's, and the candidate's "threads", "device", "precision" and
+                     ///< "instruction-sets".
   std::vector<InputSpec> inputs;
   std::vector<bool> batched;                             ///< For each input.
   std::map<std::string, std::vector<double>> constants;  ///< By input name.
+  Artifact samples;                                      ///< See write_samples().
 };
 
-/// The JSON that the step is given. Two candidates share a step's result exactly when this is the same.
+/// What the step is told, as JSON, with a hash in place of its samples. Two candidates share a step's result
+/// exactly when this is the same.
 std::string step_request(const Step& step, const StepNeeds& needs);
 
 class RunningStep {
  public:
   RunningStep(Context& context, const Python& python, const Step& step, const fs::path& input,
-              const std::string& request, double limit_s);
+              const StepNeeds& needs, double limit_s);
 
   const Step& step() const { return step_; }
   /// True once it has ended or run out of time.

@@ -49,10 +49,11 @@ void Worker::wait(short events) {
   launcher_.context.supervisor.wait(process_.socket(), events, deadline_.remaining_s());
 }
 
-void Worker::fail(Status status, const std::string& reason) {
-  throw Fault{status, pending_.front(), abridged(reason, max_reason_bytes),
-              launcher_.context.keep_log(log_, reason)};
+Fault Worker::fault(Status status, const std::string& stage, const std::string& reason) const {
+  return {status, stage, abridged(reason, max_reason_bytes), launcher_.context.keep_log(log_, reason)};
 }
+
+void Worker::fail(Status status, const std::string& reason) { throw fault(status, pending_.front(), reason); }
 
 template <typename Action>
 void Worker::guarded(Action action) {
@@ -73,7 +74,7 @@ void Worker::post(const std::string& stage, const Request& request, const Tensor
   guarded([&] { send(stream_, request, tensors); });
 }
 
-Message<Reply> Worker::collect() {
+Message<Reply> Worker::collect(Then then) {
   Message<Reply> reply;
   for (; !pending_.empty(); pending_.pop_front()) {
     guarded([&] { reply = receive_reply(stream_); });
@@ -85,7 +86,7 @@ Message<Reply> Worker::collect() {
       default: fail(Status::failed, reply.body.error);
     }
   }
-  process_.stop();
+  if (then == Then::stop) process_.stop();
   return reply;
 }
 
@@ -95,10 +96,20 @@ Message<Reply> Worker::ask(const std::string& stage, const Request& request, con
   return collect();
 }
 
-Message<Reply> Worker::answer(Tensors inputs, bool keep) {
+Tensors Worker::as_it_takes(Tensors inputs) const {
   inputs = reordered(std::move(inputs), wiring_.inputs);
   for (std::size_t i = 0; i < moves_.size(); ++i) inputs[i] = moved(std::move(inputs[i]), moves_[i]);
-  auto reply = ask("check", AnswerRequest{keep}, inputs);
+  return inputs;
+}
+
+void Worker::post_many(Tensors joined, std::size_t calls, std::size_t output) {
+  launcher_.context.supervisor.take_signals();
+  post("check", AnswerManyRequest{calls, output < wiring_.outputs.size() ? wiring_.outputs[output] : output},
+       as_it_takes(std::move(joined)));
+}
+
+Message<Reply> Worker::answer(Tensors inputs, bool keep) {
+  auto reply = ask("check", AnswerRequest{keep}, as_it_takes(std::move(inputs)));
   reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
   return reply;
 }

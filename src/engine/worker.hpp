@@ -21,18 +21,25 @@ class Worker {
 
   /// Sends a request without waiting for the reply, so that several workers can load side by side.
   void post(const std::string& stage, const Request& request, const Tensors& tensors = {});
-  /// Waits for every posted request, stops the process, and returns the last reply.
-  Message<Reply> collect();
+  enum class Then { stop, run_on };
+  /// Waits for every posted request, and returns the last reply.
+  Message<Reply> collect(Then then = Then::stop);
   Message<Reply> ask(const std::string& stage, const Request& request, const Tensors& tensors = {});
 
-  /// Both take and give tensors in the order of the run's first source.
+  /// These take and give tensors in the order of the run's first source.
   Message<Reply> answer(Tensors inputs, bool keep);
+  /// Posts an AnswerManyRequest.
+  void post_many(Tensors joined, std::size_t calls, std::size_t output);
   /// Comes with the adapter's facts as they are by now.
   Message<Reply> last_outputs();
 
   std::uint64_t peak_bytes() const { return peak_bytes_; }
+  Progress& progress() const { return launcher_.context.progress; }
+  /// With a copy of the worker's log.
+  Fault fault(Status status, const std::string& stage, const std::string& reason) const;
 
  private:
+  Tensors as_it_takes(Tensors inputs) const;
   void wait(short events);
   /// Runs a read or a write, and turns whatever goes wrong into a Fault.
   template <typename Action>

@@ -30,7 +30,7 @@ Latency latency_of(const Row& row) {
   return latency;
 }
 
-std::vector<Generation> generations_of(const std::vector<Row*>& rows, bool interleaved) {
+std::vector<Generation> generations_of(const std::vector<const Row*>& rows, bool interleaved) {
   std::vector<Generation> generations;
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant) {
     for (const Slice& slice : rows[entrant]->slices) {
@@ -92,7 +92,7 @@ void conclude_workload(Record& record, std::size_t workload) {
     rows.push_back(&row);
     median_s.push_back(row.latency->median_s);
   }
-  const auto generations = generations_of(rows, record.workloads[workload].interleaved);
+  const auto generations = generations_of({rows.begin(), rows.end()}, record.workloads[workload].interleaved);
   const Standings standings(generations, rows.size(), record.method.judging);
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
     rows[entrant]->ratio = ratio_of(standings, entrant, 0);
@@ -106,6 +106,16 @@ void conclude_workload(Record& record, std::size_t workload) {
 }
 
 }  // namespace
+
+std::optional<Ratio> ratio_between(const Record& record, const Row& row, const Row& against) {
+  std::vector<const Row*> rows{&row, &against};
+  for (const Row& other : record.results) {
+    if (other.workload == row.workload && !other.slices.empty() && &other != &row && &other != &against)
+      rows.push_back(&other);
+  }
+  const auto generations = generations_of(rows, record.workloads[row.workload].interleaved);
+  return ratio_of(Standings(generations, rows.size(), record.method.judging), 0, 1);
+}
 
 void conclude(Record& record) {
   for (std::size_t workload = 0; workload < record.workloads.size(); ++workload)

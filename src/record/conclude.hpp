@@ -12,4 +12,7 @@ void conclude(Record& record);
 /// What was wrong with the machine while it measured, each with what to do about it.
 std::vector<std::string> warnings_for(const Record& record);
 
+/// Of two different rows of one workload. Nothing if they never raced each other.
+std::optional<Ratio> ratio_between(const Record& record, const Row& row, const Row& against);
+
 }  // namespace bakeoff

@@ -23,6 +23,8 @@ Enum parse_name(const Json& json, Enum last) {
 void to_json(Json& json, Status value) { json = name_of(value); }
 void to_json(Json& json, Rank value) { json = name_of(value); }
 void to_json(Json& json, Verdict value) { json = name_of(value); }
+void to_json(Json& json, Task value) { json = name_of(value); }
+void from_json(const Json& json, Task& value) { value = parse_name(json, Task::other); }
 void from_json(const Json& json, Status& value) { value = parse_name(json, Status::timeout); }
 void from_json(const Json& json, Rank& value) { value = parse_name(json, Rank::slower); }
 void from_json(const Json& json, Verdict& value) { value = parse_name(json, Verdict::inconclusive); }
@@ -43,14 +45,45 @@ void fields(auto& field, Judging& value) {
   FIELD(margin); FIELD(launch_spread); FIELD(turn_spread); FIELD(early_half_width);
   FIELD(first_verdict_generation);
 }
+void fields(auto& field, TaskFigures& value) {
+  FIELD(task); FIELD(samples); FIELD(centred_cosine); FIELD(unrelated_l2); FIELD(flips); FIELD(confident_flips);
+  FIELD(cosine_mean); FIELD(cosine_min); FIELD(same_neighbours); FIELD(collapsed);
+}
 void fields(auto& field, OutputAgreement& value) {
   FIELD(name); FIELD(limit); FIELD(max_abs); FIELD(relative_max); FIELD(relative_l2);
-  FIELD(labels); FIELD(same_labels); FIELD(problem);
+  FIELD(labels); FIELD(same_labels); FIELD(problem); FIELD(task);
 }
 void fields(auto& field, Agreement& value) {
-  FIELD(verdict); FIELD(max_abs); FIELD(calls); FIELD(reason); FIELD(outputs);
+  FIELD(verdict); FIELD(max_abs); FIELD(calls); FIELD(reason); FIELD(gate); FIELD(limits); FIELD(outputs);
 }
-void fields(auto& field, Accuracy& value) { FIELD(top1); FIELD(top5); FIELD(loss); FIELD(samples); }
+void fields(auto& field, Interval& value) { FIELD(value); FIELD(low); FIELD(high); }
+void fields(auto& field, Flip& value) { FIELD(sample); FIELD(label); FIELD(reference); FIELD(answer); }
+void fields(auto& field, AccuracyChange& value) {
+  FIELD(reference_top1); FIELD(top1); FIELD(top5); FIELD(loss); FIELD(flipped); FIELD(lost); FIELD(gained);
+  FIELD(flips);
+}
+void fields(auto& field, Accuracy& value) {
+  FIELD(top1); FIELD(top5); FIELD(loss); FIELD(samples); FIELD(change); FIELD(wall_s); FIELD(inference_s);
+}
+void fields(auto& field, OperatorTime& value) {
+  FIELD(name); FIELD(op); FIELD(role); FIELD(precision); FIELD(seconds); FIELD(undelegated);
+}
+void fields(auto& field, TensorError& value) {
+  FIELD(tensor); FIELD(layer); FIELD(op); FIELD(error); FIELD(inherited); FIELD(overflows); FIELD(peak);
+}
+void fields(auto& field, Divergence& value) {
+  FIELD(baseline); FIELD(tensors); FIELD(limit); FIELD(first); FIELD(worst); FIELD(plain_error);
+  FIELD(exposed_error); FIELD(vanishes); FIELD(worsens);
+}
+void fields(auto& field, LayerError& value) { FIELD(layers); FIELD(error); }
+void fields(auto& field, WayOut& value) {
+  FIELD(kept); FIELD(obstacle); FIELD(row); FIELD(layers); FIELD(trials); FIELD(samples); FIELD(errors);
+}
+void fields(auto& field, Explanation& value) { FIELD(operators); FIELD(divergence); FIELD(way_out); FIELD(gaps); }
+void fields(auto& field, Peak& value) {
+  FIELD(threads); FIELD(flops_per_s); FIELD(memory_bytes_per_s); FIELD(model_bytes_per_s);
+}
+void fields(auto& field, Roofline& value) { FIELD(flops); FIELD(bytes); FIELD(peaks); }
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
 }
@@ -69,13 +102,14 @@ void fields(auto& field, Setup& value) {
 void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
-  FIELD(options); FIELD(copy); FIELD(effective); FIELD(workload); FIELD(batch); FIELD(shapes);
+  FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
-  FIELD(break_even); FIELD(slices);
+  FIELD(break_even); FIELD(explanation); FIELD(slices);
 }
 void fields(auto& field, WorkloadRecord& value) {
   FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
+  FIELD(held_out);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
 void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); }
@@ -83,7 +117,7 @@ void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judg
 void fields(auto& field, Record& value) {
   FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
   FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
-  FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings);
+  FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline);
 }
 // clang-format on
 

@@ -33,4 +33,20 @@ std::vector<std::size_t> Record::rows_of(std::size_t workload) const {
   return rows;
 }
 
+std::string_view name_of(Task task) {
+  return task == Task::classifier ? "classifier" : task == Task::embedding ? "embedding" : "other";
+}
+
+const Row* fp32_twin(const Record& record, const Row& row) {
+  const auto key = [](const Row& each) {
+    auto options = each.options;
+    options.erase("keep-float");
+    return std::tuple(each.source, each.backend, options, each.device, each.threads, each.workload);
+  };
+  for (const Row& other : record.results) {
+    if (row.precision != "fp32" && other.precision == "fp32" && key(other) == key(row)) return &other;
+  }
+  return nullptr;
+}
+
 }  // namespace bakeoff

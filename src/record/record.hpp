@@ -10,6 +10,7 @@
 #include "check/accuracy.hpp"
 #include "check/agreement.hpp"
 #include "core/machine.hpp"
+#include "record/explanation.hpp"
 #include "stats/standings.hpp"
 
 namespace bakeoff {
@@ -21,6 +22,7 @@ enum class Status { ok, mismatch, unsupported, unavailable, failed, crashed, tim
 std::string_view name_of(Status status);
 std::string_view name_of(Rank rank);
 std::string_view name_of(Verdict verdict);
+std::string_view name_of(Task task);
 
 struct Slice {
   std::size_t generation = 0;
@@ -100,11 +102,13 @@ struct Row {
   std::string log;
   std::vector<std::string> notes;
   Effective effective;
+  std::optional<std::string> computed;  ///< What really is in a lower precision, in words.
   std::map<std::string, std::string> facts;
   std::optional<Agreement> agreement;
   std::optional<Accuracy> accuracy;
   Setup setup;
   std::optional<std::uint64_t> peak_bytes;
+  std::optional<Explanation> explanation;
   std::vector<Slice> slices;
 
   // What follows from that; see conclude().
@@ -121,7 +125,8 @@ struct WorkloadRecord {
   std::string inputs;     ///< Where the values came from.
   std::string reference;  ///< Whose answers were taken as right.
   bool interleaved = true;
-  bool cut_short = false;  ///< By the time limit.
+  bool cut_short = false;      ///< By the time limit.
+  std::uint64_t held_out = 0;  ///< Samples of the data that no row was judged on.
 };
 
 struct SourceRecord {
@@ -153,11 +158,15 @@ struct Record {
   std::map<std::string, double> wall_s;  ///< Where the run's time went, by stage.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  ///< Reasons to trust the timings less; see conclude().
+  std::optional<Roofline> roofline;
   std::vector<Row> results;
 
   /// Indexes into `results`.
   std::vector<std::size_t> rows_of(std::size_t workload) const;
 };
+
+/// The row that differs from this lower precision in nothing else; null if there is none.
+const Row* fp32_twin(const Record& record, const Row& row);
 
 /// Holds one row's JSON in memory at a time.
 void write_json(std::ostream& out, const Record& record);

@@ -22,7 +22,10 @@ Names::Names(const Record& record) : record_(record) {
 }
 
 std::string Names::backend(const Row& row) {
-  return with_options(row.backend, row.options) + (row.copy > 1 ? fmt::format(" #{}", row.copy) : "");
+  auto options = row.options;
+  if (const auto kept = options.find("keep-float"); kept != options.end() && kept->second.size() > 16)
+    kept->second = count_of(split(kept->second, '+').size(), "layer");
+  return with_options(row.backend, options) + (row.copy > 1 ? fmt::format(" #{}", row.copy) : "");
 }
 
 std::string Names::candidate(const Row& row) const {

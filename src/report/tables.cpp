@@ -90,18 +90,81 @@ Cell agreement_cell(const Row& row) {
   if (!row.agreement) return {};
   const Verdict verdict = row.agreement->verdict;
   if (verdict == Verdict::inconclusive) return {"inconclusive", Tone::warning};
+  if (row.agreement->gate != "numbers")
+    return {fmt::format("{} by {}", name_of(verdict), row.agreement->gate),
+            verdict == Verdict::fail ? Tone::bad : Tone::plain};
   return {fmt::format("{} {}", name_of(verdict), format_error(row.agreement->max_abs)),
           verdict == Verdict::fail ? Tone::bad : Tone::plain};
 }
 
 /// Only a model whose one output is a row of scores for each sample has labels.
 std::string labels_cell(const Row& row) {
-  if (!row.agreement || row.agreement->outputs.size() != 1 || row.agreement->outputs[0].labels == 0)
+  if (row.accuracy || !row.agreement || row.agreement->outputs.size() != 1 ||
+      row.agreement->outputs[0].labels == 0)
+    return "";
+  if (const auto& figures = row.agreement->outputs[0].task; figures && figures->task != Task::classifier)
     return "";
   const OutputAgreement& output = row.agreement->outputs[0];
   return output.same_labels == output.labels
              ? "same"
              : fmt::format("{} of {} differ", output.labels - output.same_labels, output.labels);
+}
+
+/// The output that is furthest off, of those that have task figures.
+const OutputAgreement* worst_output(const Row& row) {
+  const OutputAgreement* worst = nullptr;
+  for (std::size_t i = 0; row.agreement && i < row.agreement->outputs.size(); ++i) {
+    const OutputAgreement& output = row.agreement->outputs[i];
+    if (output.task && (worst == nullptr || output.relative_l2 > worst->relative_l2)) worst = &output;
+  }
+  return worst;
+}
+
+std::string percent(std::optional<double> share, int decimals) {
+  return share ? fmt::format("{:.{}f}%", 100 * *share, decimals) : "";
+}
+std::string four_decimals(std::optional<double> value) { return value ? fmt::format("{:.4f}", *value) : ""; }
+
+void add_accuracy_columns(RowTable& rows) {
+  using Show = std::function<std::string(const Accuracy&)>;
+  const auto column = [&](const std::string& heading, Align align, const Show& show) {
+    rows.text(heading, align, [&](const Row& row) { return row.accuracy ? show(*row.accuracy) : ""; });
+  };
+  column("top-1", Align::right, [](const Accuracy& own) { return percent(own.top1, 2); });
+  column("change, in points", Align::left, [](const Accuracy& own) -> std::string {
+    if (!own.change || own.change->flipped == 0) return "";
+    const Interval& change = own.change->top1;
+    return fmt::format("{:+.2f} ({:+.2f} to {:+.2f})", 100 * change.value, 100 * change.low,
+                       100 * change.high);
+  });
+  column("top-5", Align::right, [](const Accuracy& own) { return percent(own.top5, 2); });
+  column("loss", Align::right, [](const Accuracy& own) { return four_decimals(own.loss); });
+  column("flipped", Align::right,
+         [](const Accuracy& own) { return own.change ? format_count(own.change->flipped) : ""; });
+}
+
+void add_task_columns(RowTable& rows) {
+  using Show = std::function<std::string(const OutputAgreement&, const TaskFigures&)>;
+  const auto column = [&](const std::string& heading, const Show& show) {
+    rows.text(heading, Align::right, [&](const Row& row) {
+      const OutputAgreement* output = worst_output(row);
+      return output != nullptr && !row.accuracy ? show(*output, *output->task) : "";
+    });
+  };
+  column("error", [](const auto& output, const auto&) { return format_error(output.relative_l2); });
+  column("unrelated", [](const auto&, const auto& own) {
+    return own.unrelated_l2 ? format_error(*own.unrelated_l2) : "";
+  });
+  column("centred cosine", [](const auto&, const auto& own) { return four_decimals(own.centred_cosine); });
+  column("same top answer", [](const auto&, const auto& own) {
+    return own.task == Task::classifier ? fmt::format("{} of {}", own.samples - own.flips, own.samples) : "";
+  });
+  column("confident flips", [](const auto&, const auto& own) {
+    return own.task == Task::classifier ? std::to_string(own.confident_flips) : "";
+  });
+  column("mean cosine", [](const auto&, const auto& own) { return four_decimals(own.cosine_mean); });
+  column("least", [](const auto&, const auto& own) { return four_decimals(own.cosine_min); });
+  column("same neighbour", [](const auto&, const auto& own) { return percent(own.same_neighbours, 0); });
 }
 
 }  // namespace
@@ -126,17 +189,19 @@ Table results_table(const Record& record) {
   rows.cells("rank", Align::left, rank_cell);
   rows.cells("agreement", Align::left, agreement_cell);
   rows.text("top answers", Align::left, labels_cell);
-  rows.text("top-1", Align::right, [](const Row& row) {
-    return row.accuracy ? fmt::format("{:.2f}%", 100 * row.accuracy->top1) : "";
-  });
-  rows.text("top-5", Align::right, [](const Row& row) {
-    return row.accuracy && row.accuracy->top5 ? fmt::format("{:.2f}%", 100 * *row.accuracy->top5) : "";
-  });
-  rows.text("loss", Align::right, [](const Row& row) {
-    return row.accuracy && row.accuracy->loss ? fmt::format("{:.4f}", *row.accuracy->loss) : "";
-  });
   rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
   rows.text("memory", Align::right, [](const Row& row) { return bytes(row.peak_bytes); });
+  return rows.table;
+}
+
+Table answers_table(const Record& record) {
+  const auto has_figures = [](const Row& row) { return row.accuracy || worst_output(row) != nullptr; };
+  if (std::ranges::none_of(record.results, has_figures)) return {};
+  RowTable rows(record, [](const Row& row) { return row.latency.has_value(); });
+  rows.text("median", Align::right, [](const Row& row) { return format_seconds(row.latency->median_s); });
+  rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
+  add_accuracy_columns(rows);
+  add_task_columns(rows);
   return rows.table;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/explanation.hpp"
 #include "report/names.hpp"
 #include "report/verdict.hpp"
 #include "stats/summary.hpp"
@@ -84,6 +85,32 @@ std::string heading(const Record& record, const Names& names, const Style& style
          '\n';
 }
 
+std::string flips_note(const Row& row) {
+  if (!row.accuracy || !row.accuracy->change || row.accuracy->change->flips.empty()) return "";
+  const AccuracyChange& change = *row.accuracy->change;
+  std::vector<std::string> examples;
+  for (const Flip& flip : std::span(change.flips).first(std::min<std::size_t>(3, change.flips.size()))) {
+    examples.push_back(fmt::format("sample {} from {} to {} (labelled {})", flip.sample,
+                                   one_line(flip.reference, 30), one_line(flip.answer, 30),
+                                   one_line(flip.label, 30)));
+  }
+  return fmt::format("flips {} of {}, losing {} and gaining {}: {}{}", format_count(change.flipped),
+                     count_of(row.accuracy->samples, "answer"), format_count(change.lost),
+                     format_count(change.gained), join(examples),
+                     change.flipped > examples.size() ? "; --json lists more" : "");
+}
+
+/// Says which limits held for the rows that were not judged by their numbers.
+std::string gate_note(const Record& record) {
+  std::vector<std::string> gates;
+  for (const Row& row : record.results) {
+    if (row.agreement && !row.agreement->limits.empty())
+      add_once(gates, fmt::format("Passing by {} takes {}.", row.agreement->gate,
+                                  list_in_words(row.agreement->limits)));
+  }
+  return join(gates, " ");
+}
+
 std::string method_note(const Record& record) {
   std::vector<std::string> references, inputs, limits;
   for (const auto& workload : record.workloads) {
@@ -94,10 +121,14 @@ std::string method_note(const Record& record) {
   bool withheld = false;
   for (const Row& row : record.results) {
     for (const auto& output : row.agreement.value_or(Agreement{}).outputs)
-      add_once(limits, format_error(output.limit));
+      if (row.agreement->gate == "numbers") add_once(limits, format_error(output.limit));
     withheld = withheld || (row.latency && !row.latency->p90_s);
   }
-  if (limits.empty()) return "";
+  if (limits.empty()) {
+    return references.empty() ? ""
+                              : fmt::format("Answers were compared with {} on {}.", list_in_words(references),
+                                            join(inputs, "; "));
+  }
   return fmt::format(
       "Answers were compared with {} on {}; the limit on relative error is {}, and the table shows the "
       "largest absolute difference.{}",
@@ -128,7 +159,11 @@ std::string remarks(const Record& record, const Names& names, const Style& style
     } else if (row.agreement && row.agreement->verdict == Verdict::inconclusive) {
       doubts.add(row, "agreement is inconclusive: " + row.agreement->reason);
     }
+    if (row.computed) notes.add(row, *row.computed);
+    if (const std::string flips = flips_note(row); !flips.empty()) notes.add(row, flips);
     for (const auto& note : row.notes) notes.add(row, note);
+    for (std::size_t i = 0; row.explanation && i < row.explanation->gaps.size(); ++i)
+      notes.add(row, row.explanation->gaps[i]);
   }
   std::string text = faults.render(style, "✗ ", Tone::bad) + doubts.render(style, "? ", Tone::warning);
   if (record.interrupted)
@@ -148,7 +183,7 @@ std::string remarks(const Record& record, const Names& names, const Style& style
                               ? ""
                               : fmt::format("; once converted, after {}", format_count(even.launch_calls))));
   }
-  for (const auto& note : {method_note(record), environment_note(record)}) {
+  for (const auto& note : {method_note(record), gate_note(record), environment_note(record)}) {
     if (!note.empty()) text += style.paragraph("· ", note, Tone::faint);
   }
   return text;
@@ -159,10 +194,14 @@ std::string remarks(const Record& record, const Names& names, const Style& style
 std::string render_terminal(const Record& record, const Style& style) {
   const Names names(record);
   std::string text = heading(record, names, style) + '\n';
-  for (const Table& table : {results_table(record), setup_table(record)}) {
+  for (const Table& table : {results_table(record), answers_table(record), setup_table(record)}) {
     if (const std::string rendered = table.render(style); !rendered.empty()) text += rendered + '\n';
   }
   text += remarks(record, names, style) + '\n';
+  text += render_profiles(record, style) + render_roofline(record, style) + render_errors(record, style);
+  const auto reasons = speed_sentences(record);
+  for (const auto& sentence : reasons)
+    text += style.paragraph("· ", sentence) + (&sentence == &reasons.back() ? "\n" : "");
   const auto sentences = verdict_sentences(record);
   for (const auto& sentence : sentences)
     text += style.paragraph("", sentence, &sentence == &sentences.back() ? Tone::strong : Tone::plain);

@@ -9,8 +9,10 @@ namespace bakeoff {
 /// Its last sentence answers the question.
 std::string render_terminal(const Record& record, const Style& style);
 
-/// The two tables: times and ranks; and what each candidate costs to set up.
+/// The tables: times and ranks; what the answers are worth, beside time and size; and what each candidate
+/// costs to set up.
 Table results_table(const Record& record);
+Table answers_table(const Record& record);
 Table setup_table(const Record& record);
 
 }  // namespace bakeoff

@@ -40,9 +40,25 @@ struct Podium {
     rows.insert(rows.end(), unresolved.begin(), unresolved.end());
     return rows;
   }
+
+  Rows in_order() const {
+    Rows rows = contenders();
+    rows.insert(rows.end(), slower.begin(), slower.end());
+    return rows;
+  }
 };
 
 bool is_verified(const Row* row) { return row->agreement && row->agreement->verdict == Verdict::pass; }
+
+/// What shipping a verified row does to the answers.
+std::string answers_of(const Row& row) {
+  if (row.agreement->gate == "numbers") return "its answers agree";
+  if (row.agreement->gate == "task" || !row.accuracy || !row.accuracy->change)
+    return "its answers stay within the limits for a lower precision";
+  const Interval& change = row.accuracy->change->top1;
+  return fmt::format("its top-1 is {:.2f}%, a change of {:+.2f} points ({:+.2f} to {:+.2f})",
+                     100 * row.accuracy->top1, 100 * change.value, 100 * change.low, 100 * change.high);
+}
 
 class Writer {
  public:
@@ -54,9 +70,15 @@ class Writer {
     const std::string best = names_.candidate(*podium.best);
     const std::string time = format_seconds(podium.best->latency->median_s);
     if (!is_verified(podium.best)) {
+      const Rows rivals = podium.in_order();
+      const auto verified = std::ranges::find_if(rivals, is_verified);
       return fmt::format(
-          "do not ship on this run alone: {} took {} a call, but its answers could not be verified.", best,
-          time);
+          "do not ship on this run alone: {} took {} a call, but its answers could not be verified.{}", best,
+          time,
+          verified == rivals.end()
+              ? ""
+              : fmt::format(" Of those that were, {} took {}.", names_.candidate(**verified),
+                            format_seconds((*verified)->latency->median_s)));
     }
     if (!podium.unresolved.empty()) {
       const Row& rival = *podium.unresolved.front();
@@ -74,8 +96,8 @@ class Writer {
                          time);
     const Row& second = *podium.slower.front();
     const Ratio lead = second.versus_best.value_or(Ratio{});
-    return fmt::format("ship {}: {} a call, {:.2f}× as fast as {} ({:.2f}–{:.2f}), and its answers agree.",
-                       best, time, lead.value, names_.candidate(second), lead.low, lead.high);
+    return fmt::format("ship {}: {} a call, {:.2f}× as fast as {} ({:.2f}–{:.2f}), and {}.", best, time,
+                       lead.value, names_.candidate(second), lead.low, lead.high, answers_of(*podium.best));
   }
 
   std::string overall() const {
@@ -135,6 +157,13 @@ class Writer {
   }
 
   std::string tie_break(Rows rows) const {
+    const auto is_exact = [](const Row* row) { return is_verified(row) && row->precision == "fp32"; };
+    if (std::ranges::any_of(rows, is_exact) && !std::ranges::all_of(rows, is_exact))
+      return fmt::format("Ship {}, which gives up no precision.",
+                         names_.candidate(**std::ranges::find_if(rows, is_exact)));
+    std::erase_if(rows, [](const Row* row) { return !is_verified(row); });
+    if (rows.size() == 1)
+      return fmt::format("Ship {}, whose answers were verified.", names_.candidate(*rows[0]));
     const auto bytes = [](const Row* row) { return static_cast<double>(row->peak_bytes.value_or(0)); };
     std::ranges::sort(rows, {}, bytes);
     if (bytes(rows[0]) * 1.2 >= bytes(rows[1])) return "Ship whichever is easier to deploy.";

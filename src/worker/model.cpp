@@ -1,11 +1,39 @@
 #include "worker/model.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "bakeoff/adapter.hpp"
 #include "core/error.hpp"
 
 namespace bakeoff {
+namespace {
+
+/// Of one tensor of this spec at the start of `data`.
+std::size_t leading_bytes(std::span<const std::byte> data, const InputSpec& spec) {
+  std::size_t bytes = element_count(spec.shape) * size_of(spec.dtype);
+  if (spec.dtype == DType::string) {
+    for (std::size_t left = std::exchange(bytes, 0); left > 0; ++bytes)
+      left -= bytes >= data.size() || data[bytes] == std::byte{} ? 1 : 0;
+  }
+  if (bytes > data.size()) throw Error("the inputs are not those that the model was loaded for");
+  return bytes;
+}
+
+Tensor copy_of(const BakeoffTensor& view) {
+  const auto dtype = dtype_from_code(view.dtype);
+  if (!dtype)
+    throw AdapterFault{BAKEOFF_UNSUPPORTED, fmt::format("an output has ONNX element type {}", view.dtype)};
+  const Shape shape(view.shape, view.shape + view.rank);
+  element_count(shape);  // Refuses an impossible one.
+  const auto* data = static_cast<const std::byte*>(view.data);
+  return {*dtype,
+          shape,
+          {data, data + adapter::View{"", view.dtype, shape, view.data}.bytes()},
+          view.structure == nullptr ? "" : view.structure};
+}
+
+}  // namespace
 
 LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request)
     : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()) {
@@ -50,35 +78,44 @@ void LoadedModel::set_inputs(const Tensors& inputs) {
   };
   if (!std::ranges::equal(inputs, specs_, fits))
     throw Error("the inputs are not those that the model was loaded for");
+  std::vector<std::size_t> offsets(inputs.size());
+  take_inputs(inputs, offsets);
+}
+
+void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets) {
   std::vector<Buffer> replaced;  // The adapter may use them until it has the new ones.
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].dtype == DType::string)
-      replaced.push_back(std::exchange(buffers_[i], allocate(inputs[i].data.size())));
-    inputs_[i].structure = (structures_[i] = inputs[i].structure).c_str();
+  for (std::size_t i = 0; i < specs_.size(); ++i) {
+    const auto rest = std::span(joined.at(i).data).subspan(offsets[i]);
+    const std::size_t bytes = leading_bytes(rest, specs_[i]);
+    if (specs_[i].dtype == DType::string) replaced.push_back(std::exchange(buffers_[i], allocate(bytes)));
+    inputs_[i].structure = (structures_[i] = joined[i].structure).c_str();
     inputs_[i].data = buffers_[i].get();
-    std::ranges::copy(inputs[i].data, static_cast<std::byte*>(inputs_[i].data));
+    std::ranges::copy(rest.first(bytes), static_cast<std::byte*>(inputs_[i].data));
+    offsets[i] += bytes;
   }
   require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));
 }
 
-Tensors LoadedModel::outputs() {
+std::span<const BakeoffTensor> LoadedModel::output_views() {
   const BakeoffTensor* views = nullptr;
   std::size_t count = 0;
   require(adapter_.outputs(model_, &views, &count));
+  return {views, count};
+}
+
+Tensors LoadedModel::outputs() {
   Tensors tensors;
-  for (const auto& view : std::span(views, count)) {
-    const auto dtype = dtype_from_code(view.dtype);
-    if (!dtype)
-      throw AdapterFault{BAKEOFF_UNSUPPORTED, fmt::format("an output has ONNX element type {}", view.dtype)};
-    const Shape shape(view.shape, view.shape + view.rank);
-    element_count(shape);  // Refuses an impossible one.
-    const auto* data = static_cast<const std::byte*>(view.data);
-    tensors.push_back({*dtype,
-                       shape,
-                       {data, data + adapter::View{"", view.dtype, shape, view.data}.bytes()},
-                       view.structure == nullptr ? "" : view.structure});
-  }
+  for (const auto& view : output_views()) tensors.push_back(copy_of(view));
   return tensors;
+}
+
+void LoadedModel::append_output(std::size_t index, Tensor& joined) {
+  const auto views = output_views();
+  if (index >= views.size()) throw Error("the output that is scored is missing");
+  const Tensor output = copy_of(views[index]);
+  joined.dtype = output.dtype;
+  joined.shape.front() += static_cast<std::int64_t>(output.size());
+  joined.append(output);
 }
 
 }  // namespace bakeoff

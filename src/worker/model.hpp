@@ -25,13 +25,19 @@ class LoadedModel {
   Settings describe();
   /// Gives the runtime a copy, which it is free to overwrite.
   void set_inputs(const Tensors& inputs);
+  /// The same with one call's worth of each of `joined`, from its offset in bytes on. Moves the offsets past
+  /// it.
+  void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets);
   void run() { require(adapter_.run(model_)); }
   Tensors outputs();
+  /// Adds one output's values to a tensor of one dimension.
+  void append_output(std::size_t index, Tensor& joined);
 
  private:
   using Buffer = std::unique_ptr<void, decltype(&std::free)>;
 
   static Buffer allocate(std::size_t bytes);
+  std::span<const BakeoffTensor> output_views();
   void require(int status) const {
     if (status != BAKEOFF_OK) throw AdapterFault{status, adapter_.last_error()};
   }

@@ -30,6 +30,10 @@ void fields(auto& field, LoadRequest& value) {
 
 void fields(auto& /*field*/, UnloadRequest& /*value*/) {}
 void fields(auto& field, AnswerRequest& value) { field("keep", value.keep); }
+void fields(auto& field, AnswerManyRequest& value) {
+  field("calls", value.calls);
+  field("output", value.output);
+}
 void fields(auto& field, WarmUpRequest& value) { field("cap_s", value.cap_s); }
 void fields(auto& field, SliceRequest& value) {
   field("inputs", value.inputs);

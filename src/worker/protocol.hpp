@@ -46,6 +46,13 @@ struct AnswerRequest {
   bool keep = false;  ///< Adds the inputs to those that slices choose from.
 };
 
+/// Runs several calls, whose inputs are attached joined along axis 0. The reply has the `seconds` that the
+/// calls alone took, and the values of one output, joined in one dimension.
+struct AnswerManyRequest {
+  std::size_t calls = 1;
+  std::size_t output = 0;
+};
+
 /// Calls until the time stops falling. The reply has `seconds` a call, `calls` and `steady`.
 struct WarmUpRequest {
   double cap_s = 1;
@@ -62,7 +69,7 @@ struct SliceRequest {
 struct LastOutputsRequest {};
 
 using Request = std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest,
-                             SliceRequest, LastOutputsRequest>;
+                             SliceRequest, LastOutputsRequest, AnswerManyRequest>;
 
 struct Reply {
   int status = 0;  ///< One of the adapter interface's codes.

@@ -28,7 +28,9 @@ class Server {
     } catch (const std::exception& fault) {
       reply.body = {.status = BAKEOFF_FAILED, .error = fault.what()};
     }
-    if (!std::holds_alternative<SliceRequest>(request.body)) reply.body.peak_bytes = process_peak_bytes();
+    if (!std::holds_alternative<SliceRequest>(request.body) &&
+        !std::holds_alternative<AnswerManyRequest>(request.body))
+      reply.body.peak_bytes = process_peak_bytes();
     return reply;
   }
 
@@ -67,6 +69,20 @@ class Server {
     last_call_s_ = watch.seconds();
     if (request.keep) kept_.push_back(std::move(attached_));
     return {{.seconds = last_call_s_}, model_->outputs()};
+  }
+
+  Message<Reply> on(const AnswerManyRequest& request) {
+    Message<Reply> reply{{}, {Tensor{.shape = {0}}}};
+    Tensor& joined = reply.tensors.front();
+    std::vector<std::size_t> offsets(attached_.size());
+    for (std::size_t call = 0; call < request.calls; ++call) {
+      model_.value().take_inputs(attached_, offsets);
+      const Stopwatch watch;
+      model_->run();
+      reply.body.seconds += watch.seconds();
+      model_->append_output(request.output, joined);
+    }
+    return reply;
   }
 
   Message<Reply> on(const WarmUpRequest& request) {

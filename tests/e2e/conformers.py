@@ -47,7 +47,8 @@ class Model(paddle.nn.Layer):
 
     def forward(self, z, a, unused, steps):
         small = paddle.nn.functional.sigmoid(a - 13).reshape([-1, 8, 8])
-        return self.dropout(z @ self.weight), z - 2 * a + 0 * unused[:, :1], steps + 1, small
+        later = steps + paddle.ones_like(steps)  # Paddle 3.3 drops a final "+ 1" when it saves.
+        return self.dropout(z @ self.weight), z - 2 * a + 0 * unused[:, :1], later, small
 
 model = Model()
 model.eval()

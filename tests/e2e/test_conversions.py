@@ -71,15 +71,18 @@ def test_an_operator_that_pnnx_leaves_unconverted_is_named(bakeoff):
 BREAKING = """
 import torch
 
+turns = []
+
 @torch.compiler.disable
-def name_of(x):
-    return "ab"[x.argmax() % 2]
+def next_turn():
+    turns.append(None)
+    return "ab"[len(turns) % 2]
 
 class Model(torch.nn.Module):
     def forward(self, x):
         y = x.sin()
-        name = name_of(x)
-        return y * 2 if name == "a" else y
+        turn = next_turn()
+        return y * 2 if turn == "a" else y + y
 
 def build():
     return Model(), (torch.ones(1, 8),)

@@ -124,6 +124,35 @@ def test_labels(bakeoff, model, tmp_path, name):
     assert_scored(score(bakeoff, model, labels=name))
 
 
+def class_folders(root, names):
+    for index, (sample, label) in enumerate(zip(X, LABELS, strict=True)):
+        (root / names[label]).mkdir(parents=True, exist_ok=True)
+        np.save(root / names[label] / f"{index}.npy", sample)
+    (root / ".DS_Store").write_bytes(b"\0")
+    return root
+
+
+@pytest.mark.parametrize("names", ["012345", "abcdef"])
+def test_a_folder_for_each_class_holds_samples_and_labels(bakeoff, model, tmp_path, names):
+    folder = class_folders(tmp_path / "set", names)
+    assert_scored(bakeoff.run(model, "--labels", folder, backends=["onnxruntime"]))
+
+
+def test_class_names_give_folders_and_words_their_numbers(bakeoff, model, tmp_path):
+    ids = [f"n{9 - number}" for number in range(6)]
+    (tmp_path / "names.txt").write_text(
+        "".join(f"{id} animal, beast\r\n" for id in ids), encoding="utf-8-sig"
+    )
+    (tmp_path / "words.txt").write_text("\n".join(ids[label] for label in LABELS))
+    folder = class_folders(tmp_path / "set", ids)
+
+    assert_scored(score(bakeoff, model, folder, folder, "--class-names=names.txt"))
+    assert_scored(score(bakeoff, model, "x.npy", "words.txt", "--class-names=names.txt"))
+    score(bakeoff, model, labels="words.txt").refused("--class-names")
+    (folder / "n9").rename(folder / "n3")
+    score(bakeoff, model, folder, folder, "--class-names=names.txt").refused('"n3"', "no line")
+
+
 def test_labels_that_do_not_fit_are_refused(bakeoff, model, tmp_path):
     np.save(tmp_path / "short.npy", LABELS[:11])
     np.save(tmp_path / "from-one.npy", LABELS + 1)

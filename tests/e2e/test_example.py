@@ -46,6 +46,18 @@ def test_every_runtime_gives_eagers_labels(bakeoff, example):
     assert not outcome.rows[-2]["facts"]["delegated"].startswith("0 of")
 
 
+@pytest.mark.extended
+def test_the_table_of_precisions(bakeoff, example):
+    command = [sys.executable, example / "precision.py", "--effort=quick"]
+    table = subprocess.check_output(command, text=True, env=bakeoff.environment)
+
+    lines = re.findall(
+        r"^  (?:onnxruntime|openvino) +(fp32|fp16|int8) .* kB +(\d+\.\d\d)% ", table, re.MULTILINE
+    )
+    assert sorted(precision for precision, _ in lines) == sorted(["fp32", "fp16", "int8"] * 2), table
+    assert all(float(top1) > 85 for _, top1 in lines)
+
+
 def test_idx_files_can_be_trained_on(example, tmp_path):
     images = struct.pack(">4I", 0x803, 20, 28, 28) + bytes(20 * 28 * 28)
     (tmp_path / "t10k-images-idx3-ubyte.gz").write_bytes(gzip.compress(images))

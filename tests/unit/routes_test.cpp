@@ -19,17 +19,17 @@ std::vector<Manifest> bridged() {
 
 TEST(Routes, BridgesLeadToTheFormatThatABackendTakes) {
   EXPECT_THAT(
-      routes_between("a", backend("mine", "[routes]\nc = [['own']]\n"), bridged()),
+      routes_between("a", backend("mine", "[routes]\nc = [['own']]\n").routes, bridged()),
       ElementsAre(Route{"first.ab", "second.bc", "mine.own"}, Route{"first.ab2", "second.bc", "mine.own"}));
 }
 
 TEST(Routes, TheNearestFormatWins) {
-  EXPECT_THAT(routes_between("b", backend("mine", "[routes]\nb = [[]]\nc = [['own']]\n"), bridged()),
+  EXPECT_THAT(routes_between("b", backend("mine", "[routes]\nb = [[]]\nc = [['own']]\n").routes, bridged()),
               ElementsAre(Route{}));
 }
 
 TEST(Routes, ACircleOfBridgesLeadsNowhere) {
-  EXPECT_TRUE(routes_between("b", backend("mine", "[routes]\na = [[]]\n"), bridged()).empty());
+  EXPECT_TRUE(routes_between("b", backend("mine", "[routes]\na = [[]]\n").routes, bridged()).empty());
 }
 
 TEST(Layout, ChannelsMoveToTheLastAxisAndBack) {

@@ -7,7 +7,7 @@ arguments, in order, and its outputs are the tensors and numbers in its result.
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -125,10 +125,14 @@ class Flat(torch.nn.Module):
         return flatten_result(self.model(*args, **kwargs))
 
 
-def export_program(snapshot: Snapshot, specs: Sequence[InputSpec]) -> Any:
+def export_program(
+    snapshot: Snapshot,
+    specs: Sequence[InputSpec],
+    wrap: Callable[[torch.nn.Module], torch.nn.Module] | None = None,
+) -> Any:
     """A torch.export program for the specs' shapes, with one dynamic batch axis where they have None."""
     inputs = snapshot.inputs_for(specs)
-    module: torch.nn.Module = Flat(snapshot)
+    module = wrap(Flat(snapshot)) if wrap else Flat(snapshot)
     with torch.no_grad():
         if snapshot.file.name == SCRIPT:
             # torch.export cannot look inside TorchScript, but what it dispatches can be recorded.

@@ -1,7 +1,8 @@
 """What the adapters that run in PyTorch's own process have in common."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -15,17 +16,25 @@ _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp
 class ModuleAdapter:
     """Calls a module under inference mode, as PyTorch's documentation advises for deployment."""
 
-    def __init__(self, load: Load, module: Any, arguments: Callable[[list[torch.Tensor]], Arguments]) -> None:
+    def __init__(
+        self,
+        load: Load,
+        module: Any,
+        arguments: Callable[[list[torch.Tensor]], Arguments],
+        modes: Sequence[Any] = (),
+    ) -> None:
+        """`modes` are context managers to call it under in place of that."""
         torch.set_num_threads(load.threads)
         self._module = module
         self._arguments = arguments
         # Entered for the adapter's life, so that no call pays for it.
-        self._mode = torch.inference_mode()
-        self._mode.__enter__()
+        self._modes = contextlib.ExitStack()
+        for mode in modes or [torch.inference_mode()]:
+            self._modes.enter_context(mode)
 
     def __del__(self) -> None:
-        if hasattr(self, "_mode"):
-            self._mode.__exit__(None, None, None)
+        if hasattr(self, "_modes"):
+            self._modes.close()
 
     def describe(self) -> dict[str, object]:
         weights = list(self._module.parameters())

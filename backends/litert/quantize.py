@@ -1,0 +1,64 @@
+"""Lowers a .tflite file to int8 or fp16 weights with AI Edge Quantizer. Inputs and outputs stay floats."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import ports
+from ai_edge_litert.interpreter import Interpreter
+from ai_edge_quantizer import algorithm_manager, qtyping, quantizer, recipe
+
+from bakeoff.backend import Made, Step
+from bakeoff.sources.operators import PRECISIONS, Operator, census
+
+_Op = qtyping.TFLOperationName
+
+
+def convert(step: Step) -> Made:
+    precision, file = step.options["precision"], step.folder / "model.tflite"
+    inputs, outputs = ports.load(step.source)
+    before = Interpreter(str(step.source))
+    tool = quantizer.Quantizer(str(step.source))
+    if precision == "int8":
+        tool.load_quantization_recipe(recipe.static_wi8_ai8())
+        for end in (_Op.INPUT, _Op.OUTPUT):
+            tool.update_quantization_recipe(
+                ".*", end, algorithm_key=algorithm_manager.AlgorithmName.NO_QUANTIZE
+            )
+        result = tool.quantize(tool.calibrate(_calibration_data(step, before, inputs)))
+    else:
+        tool.add_weight_only_config(
+            ".*", _Op.ALL_SUPPORTED, 16, algorithm_key=algorithm_manager.AlgorithmName.FLOAT_CASTING
+        )
+        result = tool.quantize()
+    file.write_bytes(result.quantized_model)
+
+    after = Interpreter(str(file))
+    ports.save(
+        file,
+        _renumbered(inputs, before.get_input_details(), after.get_input_details()),
+        _renumbered(outputs, before.get_output_details(), after.get_output_details()),
+    )
+    types = {tensor["index"]: np.dtype(tensor["dtype"]).name for tensor in after.get_tensor_details()}
+    operators = [
+        Operator("", op["op_name"], PRECISIONS.get(types.get(op["outputs"][0], ""), ""))
+        for op in after._get_ops_details()
+    ]
+    facts = census(operators, precision, has_weights="float16" in types.values())
+    return Made(file.name, facts=facts | ({"calibrated": "yes"} if precision == "int8" else {}))
+
+
+def _calibration_data(step: Step, interpreter: Any, inputs: list[ports.Port]) -> dict[str, Any]:
+    signatures = interpreter.get_signature_list()
+    if len(signatures) != 1:
+        raise NotImplementedError(
+            f"its quantiser calibrates by signature, and the file has {len(signatures)}"
+        )
+    names = {tensor["index"]: name for name, tensor in ports.tensors_of(interpreter)[0].items()}
+    feeds = ({names[port.tensor]: port.carry(call[port.place]) for port in inputs} for call in step.calls())
+    return dict.fromkeys(signatures, feeds)
+
+
+def _renumbered(side: list[ports.Port], before: list[Any], after: list[Any]) -> list[ports.Port]:
+    numbers = {old["index"]: int(new["index"]) for old, new in zip(before, after, strict=True)}
+    return [replace(port, tensor=numbers[port.tensor]) for port in side]

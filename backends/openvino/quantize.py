@@ -1,0 +1,66 @@
+"""Quantises a model with NNCF."""
+
+from typing import Any
+
+import nncf
+import openvino
+from compiling import compile_model, feed_for, operators_of, read_model
+
+from bakeoff.backend import Made, Step
+from bakeoff.sources.layers import Layers
+from bakeoff.sources.operators import SEVEN_BITS, census, saturates_in_int8
+
+
+class _Feeds:
+    """NNCF goes through the samples several times."""
+
+    def __init__(self, step: Step, model: Any) -> None:
+        self._step, self._model = step, model
+
+    def __iter__(self) -> Any:
+        return (feed_for(self._model, call) for call in self._step.named_calls())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self._step.calls())
+
+
+def convert(step: Step) -> Made:
+    model = read_model(step.source, step.inputs)
+    nodes = [
+        node
+        for node in model.get_ordered_ops()
+        if node.get_type_name() not in ("Constant", "Parameter", "Result")
+    ]
+    layers = Layers(
+        (
+            node.get_friendly_name(),
+            node.get_friendly_name().removesuffix("/WithoutBiases"),
+            node.get_type_name(),
+            [port.get_node().get_friendly_name() for port in node.input_values()],
+        )
+        for node in nodes
+    )
+    # Attention is a softmax whose result is multiplied.
+    has_attention = any(
+        node.get_type_name() == "Softmax"
+        and any(port.get_node().get_type_name() == "MatMul" for port in node.output(0).get_target_inputs())
+        for node in nodes
+    )
+    reduced = saturates_in_int8(step.options)
+    feeds = _Feeds(step, model)
+    quantised = nncf.quantize(
+        model,
+        nncf.Dataset(feeds),
+        subset_size=len(feeds),
+        preset=nncf.QuantizationPreset.MIXED,
+        model_type=nncf.ModelType.TRANSFORMER if has_attention else None,
+        ignored_scope=nncf.IgnoredScope(names=layers.kept(step.options), validate=False),
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            overflow_fix=nncf.OverflowFix.ENABLE if reduced else nncf.OverflowFix.DISABLE,
+            batchwise_statistics=False,
+        ),
+    )
+    file = step.folder / "model.xml"
+    openvino.save_model(quantised, file, compress_to_fp16=False)
+    facts = census(operators_of(compile_model(read_model(file, step.inputs), "int8")), "int8")
+    return Made(file.name, [SEVEN_BITS] * reduced, facts | {"calibrated": "yes", "layers": layers.listed})

@@ -1,0 +1,21 @@
+// Deals a data set's samples into two parts that share none.
+#pragma once
+
+#include "data/given.hpp"
+
+namespace bakeoff {
+
+/// 0 if it has whole calls or generated values alone.
+std::size_t sample_count(const Given& given);
+
+struct Split {
+  Given drawn;  ///< Without labels if the whole had none, as is the rest.
+  Given rest;
+};
+
+/// Draws `count` samples, one at random from each of as many equal stretches, so that data sorted by class
+/// or repeating in a pattern gives a fair share. Both parts keep the samples' order, and read them only on
+/// demand.
+Split split_samples(const Given& given, std::size_t count, std::uint64_t seed);
+
+}  // namespace bakeoff

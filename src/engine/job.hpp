@@ -1,0 +1,51 @@
+// What a run is about, opened and checked: its sources, inputs and calibration samples.
+#pragma once
+
+#include "data/feed.hpp"
+#include "engine/calibration.hpp"
+#include "engine/prepare.hpp"
+#include "engine/worker.hpp"
+#include "stats/referee.hpp"
+
+namespace bakeoff {
+
+class Job {
+ public:
+  /// Throws InputError for a wrong call.
+  Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  /// Fresh rows, which point into the job. Throws InputError for a setting that none of them would heed.
+  Plan plan();
+  /// Once it is known who was calibrated: takes their samples out of what every row is judged on.
+  void hold_out(Plan& converted);
+
+  Launcher launcher() { return {context, settings.timeout_s}; }
+  Preparer preparer() { return {context, catalog, settings.convert_timeout_s, deadline}; }
+  Feed feed(std::size_t workload) const { return feed(workload, *inputs.given[workload]); }
+  Feed feed(std::size_t workload, const Given& given) const {
+    return {sources.front().description, given, inputs.workloads[workload], settings.seed};
+  }
+
+  Context& context;
+  const Catalog& catalog;
+  const RunSettings settings;  ///< With its defaults filled in.
+  const Effort effort;
+  const Stopwatch watch;
+  Deadline deadline;
+  std::vector<BackendChoice> named;
+  std::vector<Source> sources;
+  Inputs inputs;
+  Record head;  ///< All that is known of the record before anything has run.
+
+ private:
+  Opener opener();
+  void write_head();
+  void hand_out_samples(Plan& plan);
+
+  std::vector<Calibration> calibrations_;  ///< One for each workload, if int8 was asked for.
+  bool has_held_out_ = false;
+};
+
+}  // namespace bakeoff

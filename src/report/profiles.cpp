@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "record/conclude.hpp"
+#include "report/explanation.hpp"
+#include "report/names.hpp"
+
+namespace bakeoff {
+namespace {
+
+using Align = Table::Align;
+
+/// A share below this explains nothing.
+constexpr double notable_share = 0.05;
+constexpr std::size_t listed_operators = 5;
+
+bool is_profiled(const Row& row) {
+  return row.latency && row.explanation && !row.explanation->operators.empty();
+}
+
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+class Profile {
+ public:
+  explicit Profile(const Row& row) : row_(row), operators_(row.explanation.value().operators) {}
+
+  template <typename Wanted>
+  double seconds_if(Wanted is_wanted) const {
+    double sum = 0;
+    for (const OperatorTime& each : operators_) sum += is_wanted(each) ? each.seconds : 0;
+    return sum;
+  }
+  double total_s() const {
+    return seconds_if([](const OperatorTime&) { return true; });
+  }
+  double seconds_in(const std::string& role) const {
+    return seconds_if([&](const OperatorTime& each) { return each.role == role; });
+  }
+  double left_in_float_s() const {
+    return seconds_if([&](const OperatorTime& each) {
+      return row_.precision != "fp32" && each.precision == "fp32" && each.role != "convert" &&
+             each.role != "reorder";
+    });
+  }
+  double undelegated_s() const {
+    return seconds_if([](const OperatorTime& each) { return each.undelegated; });
+  }
+  double share(double seconds) const { return seconds > 0 ? seconds / total_s() : 0; }
+
+  std::vector<OperatorTime> slowest() const {
+    auto sorted = operators_;
+    std::ranges::stable_sort(sorted, std::greater{}, &OperatorTime::seconds);
+    sorted.resize(std::min(sorted.size(), listed_operators));
+    return sorted;
+  }
+
+ private:
+  const Row& row_;
+  const std::vector<OperatorTime>& operators_;
+};
+
+/// Roles, and what their operators are called.
+std::vector<std::pair<std::string, std::string>> roles() {
+  return {{"convolution", "convolutions"},
+          {"product", "matrix products"},
+          {"other", "other operators"},
+          {"convert", "quantise, dequantise, cast"},
+          {"reorder", "reorder, transpose"}};
+}
+
+Table shares_table(const Names& names, std::span<const Row* const> rows) {
+  std::vector<std::pair<std::string, std::function<double(const Profile&)>>> lines;
+  for (const auto& role : roles())
+    lines.emplace_back(role.second,
+                       [name = role.first](const Profile& profile) { return profile.seconds_in(name); });
+  lines.emplace_back("all operators", &Profile::total_s);
+  lines.emplace_back("  left in float", &Profile::left_in_float_s);
+  lines.emplace_back("  not delegated", &Profile::undelegated_s);
+  std::erase_if(lines, [&](const auto& line) {
+    return std::ranges::all_of(rows, [&](const Row* row) { return line.second(Profile(*row)) == 0; });
+  });
+
+  Table table;
+  std::vector<Cell> labels;
+  labels.reserve(lines.size() + 1);
+  for (const auto& line : lines) labels.push_back({line.first});
+  labels.push_back({"the call, as raced", Tone::faint});
+  table.add_column("", Align::left, labels);
+  for (const Row* row : rows) {
+    const Profile profile(*row);
+    std::vector<Cell> cells;
+    for (const auto& line : lines) {
+      const double seconds = line.second(profile);
+      cells.push_back({seconds > 0
+                           ? fmt::format("{} {:>4}", format_seconds(seconds), percent(profile.share(seconds)))
+                           : ""});
+    }
+    cells.push_back({format_seconds(row->latency->median_s) + "     ", Tone::faint});
+    table.add_column(names.candidate(*row), Align::right, cells);
+  }
+  return table;
+}
+
+Table slowest_table(const Names& names, const std::vector<const Row*>& rows) {
+  std::vector<Cell> candidates, operators, kinds, precisions, times, shares;
+  Table table;
+  for (const Row* row : rows) {
+    const Profile profile(*row);
+    if (!candidates.empty()) table.add_gap(candidates.size());
+    std::string candidate = names.candidate(*row);
+    for (const OperatorTime& each : profile.slowest()) {
+      candidates.push_back({std::exchange(candidate, "")});
+      operators.push_back({abridged(each.name, 44)});
+      kinds.push_back({one_line(each.op, 28)});
+      precisions.push_back({each.precision});
+      times.push_back({format_seconds(each.seconds)});
+      shares.push_back({percent(profile.share(each.seconds))});
+    }
+  }
+  table.add_column("", Align::left, candidates);
+  table.add_column("slowest operators", Align::left, operators);
+  table.add_column("kind", Align::left, kinds);
+  table.add_column("in", Align::left, precisions);
+  table.add_column("time", Align::right, times);
+  table.add_column("share", Align::right, shares);
+  return table;
+}
+
+/// What the CPU lacks for this precision to be fast; empty if nothing, or if its features are unknown.
+std::string lacking_instructions(const Machine& machine, const std::string& precision) {
+  const auto has = [&](std::initializer_list<const char*> sets) {
+    return std::ranges::any_of(
+        sets, [&](const char* set) { return std::ranges::count(machine.instruction_sets, set) > 0; });
+  };
+  if (machine.instruction_sets.empty()) return "";
+  if (precision == "int8" && !has({"avx_vnni", "avx512_vnni", "amx_int8", "asimddp", "i8mm"}))
+    return has({"sse4_2"}) ? "VNNI" : "dot-product instructions";
+  if (precision == "fp16" && !has({"avx512_fp16", "asimdhp"})) return "fp16 arithmetic";
+  if (precision == "bf16" && !has({"avx512_bf16", "amx_bf16", "bf16"})) return "bf16 arithmetic";
+  return "";
+}
+
+/// Where a row loses time, largest first.
+std::vector<std::string> losses(const Row& row) {
+  const Profile profile(row);
+  const std::string lower = row.precision == "fp32"
+                                ? "types"
+                                : row.precision + (row.precision == "int8" ? " and float" : " and fp32");
+  std::vector<std::pair<double, std::string>> found{
+      {profile.seconds_in("convert"), "converts between " + lower},
+      {profile.seconds_in("reorder"), "only changes layouts"},
+      {profile.left_in_float_s(), row.precision == "int8" ? "goes to operators left in float"
+                                                          : "goes to operators that compute in fp32"},
+      {profile.undelegated_s(), "goes to operators that are not delegated"}};
+  std::ranges::sort(found, std::greater{});
+  std::vector<std::string> parts;
+  for (const auto& [seconds, what] : found) {
+    if (profile.share(seconds) >= notable_share)
+      parts.push_back(
+          fmt::format("{}{} {}", percent(profile.share(seconds)), parts.empty() ? " of its time" : "", what));
+  }
+  if (const double outside = 1 - profile.total_s() / row.latency->median_s; outside > 0.3)
+    parts.push_back(fmt::format("about {} of the call passes outside its operators", percent(outside)));
+  return parts;
+}
+
+/// The role that takes most of the row's time, against the same in its twin.
+std::string main_work(const Row& row, const Row* twin) {
+  const Profile own(row);
+  auto working = roles();
+  working.resize(3);
+  const auto [role, noun] =
+      std::ranges::max(working, {}, [&](const auto& each) { return own.seconds_in(each.first); });
+  // Profiles are taken at different times, so their shares are applied to the times of the race.
+  const auto part_s = [name = role](const Row& each) {
+    const Profile profile(each);
+    return profile.share(profile.seconds_in(name)) * each.latency->median_s;
+  };
+  if (twin == nullptr || !is_profiled(*twin) || part_s(*twin) <= 0)
+    return fmt::format("{} take {} of its operators' time", noun, percent(own.share(own.seconds_in(role))));
+  return fmt::format("its {} take about {} against {}", noun, format_seconds(part_s(row)),
+                     format_seconds(part_s(*twin)));
+}
+
+std::string pace(const Record& record, const Row& row, const Row& other, const std::string& other_name) {
+  const auto ratio = ratio_between(record, row, other);
+  const double margin = 1 + record.method.judging.margin;
+  if (!ratio) return "never met " + other_name;
+  if (ratio->low > margin) return fmt::format("is {:.2f}× slower than {}", ratio->value, other_name);
+  if (ratio->high < 1 / margin) return fmt::format("is {:.2f}× as fast as {}", 1 / ratio->value, other_name);
+  return fmt::format("cannot be told from {} ({:.2f}–{:.2f} times its time)", other_name, ratio->low,
+                     ratio->high);
+}
+
+}  // namespace
+
+std::string render_profiles(const Record& record, const Style& style) {
+  std::vector<const Row*> rows;
+  for (const Row& row : record.results) {
+    if (is_profiled(row)) rows.push_back(&row);
+  }
+  if (rows.empty()) return "";
+  const Names names(record);
+  std::string text =
+      style.paint("Where the time goes", Tone::strong) + "  " +
+      style.paint("under each runtime's own profiler, which adds to short operators", Tone::faint) + "\n\n";
+  constexpr std::size_t side_by_side = 4;
+  for (std::size_t first = 0; first < rows.size(); first += side_by_side)
+    text += shares_table(names, std::span(rows).subspan(first, std::min(side_by_side, rows.size() - first)))
+                .render(style) +
+            '\n';
+  return text + slowest_table(names, rows).render(style) + '\n';
+}
+
+std::vector<std::string> speed_sentences(const Record& record) {
+  const Names names(record);
+  const auto best =
+      std::ranges::find_if(record.results, [](const Row& row) { return row.rank == Rank::best; });
+  std::vector<std::string> sentences;
+  for (const Row& row : record.results) {
+    if (!row.latency || !row.explanation) continue;
+    const Row* twin = fp32_twin(record, row);
+    if (twin != nullptr && !twin->latency) twin = nullptr;
+    std::vector<std::string> causes;
+    if (is_profiled(row)) {
+      causes = losses(row);
+      causes.push_back(main_work(row, twin));
+    }
+    if (const auto lacking = lacking_instructions(record.machine, row.precision);
+        !lacking.empty() && row.device == "cpu")
+      causes.push_back("this CPU has no " + lacking);
+    const std::string claim = twin != nullptr ? pace(record, row, *twin, "fp32")
+                              : best == record.results.end() || &row == &*best
+                                  ? "takes " + format_seconds(row.latency->median_s)
+                                  : pace(record, row, *best, names.candidate(*best));
+    if (causes.size() > 1) causes.back() = "and " + causes.back();
+    sentences.push_back(
+        fmt::format("{} {}{}{}.", names.candidate(row), claim, causes.empty() ? "" : ": ", join(causes)));
+  }
+  return sentences;
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,143 @@
+"""bakeoff explain, on models with a fault planted in one layer."""
+
+import re
+
+import pytest
+from graphs import normal, save
+from lowering import by_name, cnn, fragile, pictures
+
+CNN_FLOPS = 2 * (8 * 8 * 8 * 27 + 8 * 6 * 6 * 72 + 288 * 6)
+
+
+def explain(bakeoff, *arguments):
+    return bakeoff("explain", *arguments, "--effort=quick", "--threads=1", f"--json={bakeoff.record}")
+
+
+def prose(outcome):
+    return " ".join(outcome.stdout.split())
+
+
+def roles(row):
+    return [(each["role"], each["precision"]) for each in row["explanation"]["operators"]]
+
+
+def test_profiles_share_one_form_and_end_in_sentences(bakeoff):
+    outcome = explain(
+        bakeoff, cnn(bakeoff.folder), "--precision=int8", "--batch=16", "--data", pictures(bakeoff.folder)
+    ).agreed()
+
+    assert outcome.column("precision") == ["fp32", "int8"] * 2
+    for row in outcome.rows:
+        assert roles(row).count(("convolution", row["precision"])) == 2
+        assert any(role == "convert" for role, _ in roles(row)) == (row["precision"] == "int8")
+        assert sum(each["seconds"] for each in row["explanation"]["operators"]) > 0
+    assert re.search(
+        r"openvino \(int8\) (is [\d.]+× (slower than|as fast as)|cannot be told from) .*fp32.*: ",
+        prose(outcome),
+    )
+
+    roofline = outcome.record["roofline"]
+    weights = 8 * 27 + 8 * 72 + 288 * 6
+    assert (roofline["flops"], roofline["bytes"]) == (16 * CNN_FLOPS, 4 * (weights + 16 * (192 + 6)))
+    assert min(roofline["peaks"][0].values()) > 0 and "of the limit" in prose(outcome)
+    assert bakeoff("report", bakeoff.record).stdout == outcome.stdout
+
+
+def test_a_fault_planted_in_one_layer_is_found(bakeoff):
+    spoilt = normal(8, 8, 3, 3, seed=2)
+    spoilt[5] *= 1.05
+    outcome = explain(bakeoff, cnn(bakeoff.folder), cnn(bakeoff.folder, "bad.onnx", spoilt))
+
+    assert (outcome.code, outcome.column("status")) == (1, ["ok", "ok", "mismatch", "mismatch"])
+    for row in outcome.rows[2:]:
+        found = row["explanation"]["divergence"]
+        assert (found["first"]["tensor"], found["first"]["layer"], found["vanishes"]) == (
+            "c",
+            "second",
+            False,
+        )
+        assert found["worst"][0]["layer"] == "second"
+    assert 'is "c", from Conv "second"' in prose(outcome)
+
+
+def test_a_fault_that_exposure_cures_is_said_to(bakeoff):
+    # The optimiser drops a pair of casts that rounds, unless the tensor between them is wanted.
+    text = """(float[N, 16] x) => (float[N, 16] y) {
+        half = Cast<to = 10>(x)
+        back = Cast<to = 1>(half)
+        y = Sub(back, x)
+    }"""
+    outcome = explain(bakeoff, save(bakeoff.folder / "m.onnx", text), "--backend=openvino")
+
+    assert outcome.rows[0]["status"] == "mismatch"
+    assert outcome.rows[0]["explanation"]["divergence"]["vanishes"] and "makes the fault vanish" in prose(
+        outcome
+    )
+
+
+def test_the_fewest_layers_are_kept_in_float_and_raced_on_unseen_samples(bakeoff):
+    outcome = explain(
+        bakeoff, fragile(bakeoff.folder), "--precision=int8", "--data=x.npy", "--backend=onnxruntime"
+    )
+    _, failed, mended = outcome.rows
+    way = failed["explanation"]["way_out"]
+
+    assert (outcome.code, outcome.column("status")) == (1, ["ok", "mismatch", "ok"])
+    assert failed["explanation"]["divergence"]["first"]["layer"] == "two"
+    assert (way["kept"], way["layers"], way["errors"][0]["layers"]) == (["two"], 3, "two")
+    assert (mended["options"], mended["agreement"]["verdict"]) == ({"keep-float": "two"}, "pass")
+    judged = mended["agreement"]["outputs"][0]["task"]["samples"]
+    assert (way["samples"], judged, outcome.record["workloads"][0]["held_out"]) == (45, 45, 75)
+    assert "--precision int8 --backend onnxruntime:keep-float=two" in prose(outcome)
+
+
+OVERFLOWING = """
+import torch
+
+def build():
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(*(torch.nn.Linear(16, 16) for _ in range(3)))
+    model[1].weight.data *= 2e5
+    model[2].weight.data /= 2e5
+    return model, (torch.randn(4, 16) * 4,)
+"""
+
+
+def test_pytorch_is_profiled_and_its_first_overflow_found(bakeoff):
+    (bakeoff.folder / "model.py").write_text(OVERFLOWING)
+    outcome = explain(bakeoff, "model.py", "--precision=fp16", "--backend=pytorch")
+    exact, half = outcome.rows
+
+    assert roles(exact) == [("product", "fp32")] * 3
+    # Only the input is cast in each call, and never a weight.
+    assert roles(half) == [("convert", "fp32"), *[("product", "fp16")] * 3]
+    first = half["explanation"]["divergence"]["first"]
+    assert (half["status"], first["layer"], first["overflows"]) == ("mismatch", "1", True) and first[
+        "peak"
+    ] > 65504
+    assert outcome.record["roofline"]["flops"] == 3 * 2 * 4 * 16 * 16
+
+
+@pytest.mark.extended
+def test_torchscript_and_executorch_are_profiled(bakeoff):
+    text = "(float[1, 3, 8, 8] x) => (float[1, 8, 6, 6] y) { a = Conv(x, w) y = Erf(a) }"
+    model = save(bakeoff.folder / "m.onnx", text, w=normal(8, 3, 3, 3))
+    rows = by_name(explain(bakeoff, model, "--backend=torchscript", "--backend=executorch").agreed())
+
+    assert ("convolution", "fp32") in roles(rows["torchscript fp32"])
+    explanation = rows["executorch fp32"]["explanation"]
+    assert [each["op"] for each in explanation["operators"] if each["undelegated"]] == ["erf"], explanation
+
+
+def test_a_backend_without_a_profiler_says_so(bakeoff, double):
+    bakeoff.run(double, backends=["scripted"])
+    outcome = explain(bakeoff, double, "--backend=scripted:fault=wrong")
+
+    assert outcome.code == 1
+    assert "scripted has no profiler" in prose(outcome) and "inner tensors were not compared" in prose(
+        outcome
+    )
+
+
+def test_several_workloads_are_refused(bakeoff, double):
+    explain(bakeoff, double, "--batch=1,2").refused("one workload")
