@@ -50,7 +50,7 @@ def main() -> None:
     for arguments in options.models:
         name = name_of(arguments[0])
         kept = options.records / f"{name}.json" if options.records else None
-        command = [COMMAND, "run", *arguments, "--backend=all", "--effort=quick", "--json=-"]
+        command = [str(COMMAND), "run", *arguments, "--backend=all", "--effort=quick", "--json=-"]
         text = (
             kept.read_bytes()
             if kept and kept.exists()

@@ -26,7 +26,6 @@ def convert(step: Step) -> Made:
     counts: collections.Counter[str] = collections.Counter()
     operators = []
     for event in (event for block in blocks for event in block.events if event.perf_data):
-        print(event.name, event.is_delegated_op, event.perf_data.raw[-1])
         op = (
             "XNNPACK"
             if event.name == "DELEGATE_CALL"
@@ -39,6 +38,7 @@ def convert(step: Step) -> Made:
                     f"{op} #{counts[op]}",
                     op,
                     "",
+                    "delegate" if op == "XNNPACK" else "",
                     seconds=list(event.perf_data.raw),
                     undelegated=op != "XNNPACK",
                 )

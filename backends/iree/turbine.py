@@ -7,5 +7,8 @@ from bakeoff.sources.pytorch import Snapshot, export_program
 
 
 def convert(step: Step) -> Made:
-    aot.export(export_program(Snapshot(step.source), step.inputs)).save_mlir(step.folder / "model.mlirbc")
+    # It decomposes a module by itself, but not a program; and it mistypes operators that work in place.
+    program = export_program(Snapshot(step.source), step.inputs)
+    program = program.run_decompositions(aot.decompositions.current_aot_decompositions())
+    aot.export(program).save_mlir(step.folder / "model.mlirbc")
     return Made("model.mlirbc")

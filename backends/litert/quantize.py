@@ -18,20 +18,8 @@ def convert(step: Step) -> Made:
     precision, file = step.options["precision"], step.folder / "model.tflite"
     inputs, outputs = ports.load(step.source)
     before = Interpreter(str(step.source))
-    tool = quantizer.Quantizer(str(step.source))
-    if precision == "int8":
-        tool.load_quantization_recipe(recipe.static_wi8_ai8())
-        for end in (_Op.INPUT, _Op.OUTPUT):
-            tool.update_quantization_recipe(
-                ".*", end, algorithm_key=algorithm_manager.AlgorithmName.NO_QUANTIZE
-            )
-        result = tool.quantize(tool.calibrate(_calibration_data(step, before, inputs)))
-    else:
-        tool.add_weight_only_config(
-            ".*", _Op.ALL_SUPPORTED, 16, algorithm_key=algorithm_manager.AlgorithmName.FLOAT_CASTING
-        )
-        result = tool.quantize()
-    file.write_bytes(result.quantized_model)
+    is_ready = step.options["quantised"] == "yes"
+    file.write_bytes(step.source.read_bytes() if is_ready else _lowered(step, before, inputs))
 
     after = Interpreter(str(file))
     ports.save(
@@ -45,7 +33,20 @@ def convert(step: Step) -> Made:
         for op in after._get_ops_details()
     ]
     facts = census(operators, precision, has_weights="float16" in types.values())
-    return Made(file.name, facts=facts | ({"calibrated": "yes"} if precision == "int8" else {}))
+    return Made(
+        file.name, facts=facts | ({"calibrated": "yes"} if precision == "int8" and not is_ready else {})
+    )
+
+
+def _lowered(step: Step, interpreter: Any, inputs: list[ports.Port]) -> Any:
+    tool, algorithms = quantizer.Quantizer(str(step.source)), algorithm_manager.AlgorithmName
+    if step.options["precision"] == "fp16":
+        tool.add_weight_only_config(".*", _Op.ALL_SUPPORTED, 16, algorithm_key=algorithms.FLOAT_CASTING)
+        return tool.quantize().quantized_model
+    tool.load_quantization_recipe(recipe.static_wi8_ai8())
+    for end in (_Op.INPUT, _Op.OUTPUT):
+        tool.update_quantization_recipe(".*", end, algorithm_key=algorithms.NO_QUANTIZE)
+    return tool.quantize(tool.calibrate(_calibration_data(step, interpreter, inputs))).quantized_model
 
 
 def _calibration_data(step: Step, interpreter: Any, inputs: list[ports.Port]) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def _calibration_data(step: Step, interpreter: Any, inputs: list[ports.Port]) ->
             f"its quantiser calibrates by signature, and the file has {len(signatures)}"
         )
     names = {tensor["index"]: name for name, tensor in ports.tensors_of(interpreter)[0].items()}
-    feeds = ({names[port.tensor]: port.carry(call[port.place]) for port in inputs} for call in step.calls())
+    feeds = [{names[port.tensor]: port.carry(call[port.place]) for port in inputs} for call in step.calls()]
     return dict.fromkeys(signatures, feeds)
 
 

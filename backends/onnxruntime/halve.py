@@ -3,12 +3,11 @@
 import onnx
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
-from sessions import operators_in, options_for, profiled_calls
+from sessions import census_of
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import onnx_layers
 from bakeoff.sources.onnx_edits import save
-from bakeoff.sources.operators import census
 
 
 def convert(step: Step) -> Made:
@@ -21,7 +20,5 @@ def convert(step: Step) -> Made:
         for weights in model.graph.initializer
     )
     name = save(model, step.folder)
-    calls = profiled_calls(step, step.folder / name, options_for(step.options["optimize"]), repeat=False)
-    return Made(
-        name, facts=census(operators_in(calls), "fp16", has_weights=has_weights) | {"layers": layers.listed}
-    )
+    facts = census_of(step, step.folder / name, "fp16", has_weights=has_weights)
+    return Made(name, facts=facts | {"layers": layers.listed})

@@ -7,12 +7,12 @@ from typing import Any
 
 import onnx
 from onnxruntime import quantization
-from sessions import operators_in, options_for, profiled_calls
+from sessions import census_of
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import onnx_layers
 from bakeoff.sources.onnx_edits import MAX_INLINE_BYTES, graphs_of, save
-from bakeoff.sources.operators import SEVEN_BITS, census, role_of, saturates_in_int8
+from bakeoff.sources.operators import SEVEN_BITS, role_of, saturates_in_int8
 
 # Its dynamic convolutions are slower than float ones.
 _DYNAMIC_OPERATORS = ["MatMul", "Gemm", "Attention", "LSTM", "Gather"]
@@ -29,6 +29,9 @@ class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 def convert(step: Step) -> Made:
     model = onnx.load(step.source)
+    if step.options["quantised"] == "yes":
+        name = save(model, step.folder)
+        return Made(name, facts=census_of(step, step.folder / name, "int8"))
     layers = onnx_layers(model.graph)
     ops = {node.op_type for part in graphs_of(model.graph) for node in part.node}
     if not any(map(_is_weighted, ops)):
@@ -61,8 +64,7 @@ def convert(step: Step) -> Made:
             source, file, _DYNAMIC_OPERATORS, extra_options={"EnableSubgraph": True}, **shared
         )
 
-    operators = operators_in(profiled_calls(step, file, options_for(step.options["optimize"]), repeat=False))
-    facts = census(operators, "int8") | {"quantisation": method, "layers": layers.listed}
+    facts = census_of(step, file, "int8") | {"quantisation": method, "layers": layers.listed}
     notes = [
         "is quantised statically, in QDQ form"
         if method == "static"

@@ -10,6 +10,8 @@ from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import Layers
 from bakeoff.sources.operators import SEVEN_BITS, census, saturates_in_int8
 
+_FILE = "model.xml"
+
 
 class _Feeds:
     """NNCF goes through the samples several times."""
@@ -26,6 +28,8 @@ class _Feeds:
 
 def convert(step: Step) -> Made:
     model = read_model(step.source, step.inputs)
+    if step.options["quantised"] == "yes":
+        return Made(_FILE, facts=_save_and_count(model, step))
     nodes = [
         node
         for node in model.get_ordered_ops()
@@ -60,7 +64,10 @@ def convert(step: Step) -> Made:
             batchwise_statistics=False,
         ),
     )
-    file = step.folder / "model.xml"
-    openvino.save_model(quantised, file, compress_to_fp16=False)
-    facts = census(operators_of(compile_model(read_model(file, step.inputs), "int8")), "int8")
-    return Made(file.name, [SEVEN_BITS] * reduced, facts | {"calibrated": "yes", "layers": layers.listed})
+    facts = _save_and_count(quantised, step) | {"calibrated": "yes", "layers": layers.listed}
+    return Made(_FILE, [SEVEN_BITS] * reduced, facts)
+
+
+def _save_and_count(model: Any, step: Step) -> dict[str, str]:
+    openvino.save_model(model, step.folder / _FILE, compress_to_fp16=False)
+    return census(operators_of(compile_model(read_model(step.folder / _FILE, step.inputs), "int8")), "int8")

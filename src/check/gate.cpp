@@ -14,6 +14,9 @@ namespace {
 /// What a cosine may lack of 1, at the default error. They grow with its square, as a cosine's loss does.
 constexpr double centred_slack = 0.05, mean_slack = 0.01, least_slack = 0.02;
 
+/// Near ties flip without harm, but so many flips are no longer a few near ties.
+constexpr std::uint64_t most_flips_one_in = 4;
+
 double error_limit(const Gate& gate) { return gate.error.value_or(default_task_error) * gate.strictness; }
 
 /// Holds one output to its limits, and notes each limit in words.
@@ -96,6 +99,12 @@ Agreement judge_by_task(Agreement measured, const Gate& gate, const std::optiona
                        : repeats_it ? ""
                                     : limits.without_labels(output);
       if (doubt.excuses_values) output.problem.clear();
+    }
+    const TaskFigures figures = output.task.value_or(TaskFigures{});
+    if (!scored && open_question.empty() && figures.flips * most_flips_one_in > figures.samples) {
+      open_question = fmt::format(
+          "output \"{}\" changes {} of {} top answers, and only --labels can tell whether that matters",
+          output.name, format_count(figures.flips), format_count(figures.samples));
     }
     if (output.problem.empty() || !failure.empty()) continue;
     const std::string problem = fmt::format("output \"{}\" {}", output.name, output.problem);

@@ -88,10 +88,12 @@ void TaskMeter::add(const Tensor& expected, const Tensor& actual, const Tensor* 
     const auto part = [&](const std::vector<double>& all) {
       return Values(all).subspan(row * (all.size() / rows), all.size() / rows);
     };
-    add_sample(part(want), part(got));
-    if (figures_.task == Task::embedding)
+    if (figures_.task == Task::embedding) {
       add_embedding(part(want), part(got), has_tokens ? static_cast<std::size_t>(shape_[2]) : size,
                     part(weights));
+    } else {
+      add_sample(part(want), part(got));
+    }
     if (figures_.task == Task::classifier && top_class(part(want)) != top_class(part(got))) {
       ++figures_.flips;
       figures_.confident_flips += is_confident(part(want)) ? 1 : 0;
@@ -116,6 +118,7 @@ void TaskMeter::add_sample(Values want, Values got) {
 
 void TaskMeter::add_embedding(Values want, Values got, std::size_t width, Values weights) {
   auto wanted = direction(want, width, weights), given = direction(got, width, weights);
+  add_sample(wanted, given);
   const double product = dot(wanted, given);
   const double cosine = wanted == given ? 1 : std::isfinite(product) ? product : 0;
   const double mean = figures_.cosine_mean.value_or(0);

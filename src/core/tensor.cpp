@@ -214,17 +214,18 @@ std::optional<Tensor> cast(const Tensor& tensor, DType dtype) {
   Tensor result = Tensor::zeros(dtype, tensor.shape);
   result.structure = tensor.structure;
   const std::size_t count = result.size();
-  if (dtype == DType::float32) {  // Data sets of pixels come this way.
-    with_element(tensor.dtype, [count, from = tensor.data.data(), to = result.data.data()](auto element) {
-      for (std::size_t i = 0; i < count; ++i) {
-        std::memcpy(&element, from + i * sizeof element, sizeof element);
-        const auto value = narrow<float>(static_cast<double>(element));
-        std::memcpy(to + i * sizeof value, &value, sizeof value);
-      }
-    });
-    return result;
+  std::size_t done = 0;
+  if (tensor.dtype == DType::uint8 && dtype == DType::float32) {
+    // Data sets of pixels come this way. The compiler vectorises a block of fixed size.
+    std::array<std::uint8_t, 64> from{};
+    std::array<float, from.size()> to{};
+    for (; done + from.size() <= count; done += from.size()) {
+      std::memcpy(from.data(), &tensor.data[done], sizeof from);
+      for (std::size_t i = 0; i < from.size(); ++i) to[i] = from[i];
+      std::memcpy(&result.data[done * sizeof(float)], to.data(), sizeof to);
+    }
   }
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = done; i < count; ++i) {
     const double value = tensor.at(i);
     result.set(i, value);
     if (!is_float(dtype) && (result.at(i) != value || std::abs(value) >= 0x1p53)) return std::nullopt;

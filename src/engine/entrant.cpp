@@ -43,8 +43,10 @@ void Entrant::qualify() {
   first_launch();
   // A runtime that is wrong on the user's own file is a finding, which a copy must not hide.
   // Nor is rounding a slip that another route would avoid.
-  const bool may_be_misconverted = row_.status == Status::mismatch && !row_.setup.route.empty() &&
-                                   !candidate_.order.routes.empty() && !candidate_.is_lowered();
+  const bool may_be_misconverted =
+      row_.status == Status::mismatch && !row_.setup.route.empty() && !candidate_.order.routes.empty() &&
+      (!candidate_.is_lowered() ||
+       std::ranges::any_of(row_.agreement->outputs, &OutputAgreement::is_misshapen));
   if (!may_be_misconverted && !may_be_the_files_fault(row_.status)) return;
   if (row_.stage != "load" && row_.stage != "check") return;
   const Row first = row_;

@@ -11,11 +11,7 @@ namespace {
 
 std::vector<Route> all_routes(const Catalog& catalog, const Backend& backend, const Source& source,
                               const std::string& precision) {
-  // What is quantised already runs as it is.
-  const Manifest& manifest = backend.manifest;
-  return routes_between(source.format,
-                        source.description.is_quantised ? manifest.routes : manifest.routes_for(precision),
-                        catalog.manifests());
+  return routes_between(source.format, backend.manifest.routes_for(precision), catalog.manifests());
 }
 
 bool joins_by_default(const Manifest& manifest, const Source& source) {

@@ -101,7 +101,8 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
   candidate.order.needs.options = candidate.load.options;
   candidate.order.needs.options.insert({{"threads", std::to_string(setting.threads)},
                                         {"device", setting.device},
-                                        {"precision", setting.precision}});
+                                        {"precision", setting.precision},
+                                        {"quantised", source.description.is_quantised ? "yes" : "no"}});
   candidate.order.needs.inputs = candidate.load.inputs;
   try {
     candidate.order.routes = usable_routes(catalog, *candidate.backend, source, setting.precision);

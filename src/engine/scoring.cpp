@@ -10,10 +10,12 @@
 namespace bakeoff {
 namespace {
 
-/// A message is large enough to make its own cost vanish, and small enough to stay in the cache and well
-/// within the time limit for one request.
-constexpr std::size_t message_bytes = 1 << 19;
+/// A message is large enough to make its own cost vanish, and small enough to wait in the socket and to stay
+/// well within the time limit for one request.
+constexpr std::size_t message_bytes = 160 << 10;
 constexpr double message_s = 0.25;
+/// A larger reply could fill the socket while the driver is still sending the next request.
+constexpr std::size_t unread_reply_bytes = 64 << 10;
 
 }  // namespace
 
@@ -22,37 +24,36 @@ Scoring score(Worker& worker, const Feed& feed, const Tensors& outputs) {
   Scoring scoring{Scorecard(feed.labels().value(), outputs, feed.batch())};
   const std::size_t samples = feed.labels()->classes.size(), batch = static_cast<std::size_t>(feed.batch());
   const std::size_t calls = (samples + batch - 1) / batch;
+  const Tensor& answer = outputs[scoring.card.output()];
+  std::size_t call_bytes = 1, answered = 0;
+  for (const Tensor& input : feed.call(0)) call_bytes += input.data.size();
+  const std::size_t most = std::min(message_bytes / call_bytes, unread_reply_bytes / answer.data.size());
+  // With the next request waiting, the worker never idles while the driver reads and scores.
+  const std::size_t ahead = answer.dtype != DType::string && answer.data.size() <= unread_reply_bytes ? 2 : 1;
 
-  Tensors next = feed.calls(0, 1);
-  std::size_t call_bytes = 1 + outputs[scoring.card.output()].data.size();
-  for (const Tensor& input : next) call_bytes += input.data.size();
-  const auto mark = [&](const Tensor& answers) {
+  double reported_s = 0;
+  for (std::size_t asked = 0; answered < calls;) {
+    if (asked < calls && worker.unanswered() < ahead) {
+      const double call_s = answered == 0 ? message_s : scoring.inference_s / static_cast<double>(answered);
+      const auto in_time = static_cast<std::size_t>(message_s / std::max(call_s, 1e-7));
+      const std::size_t count = std::clamp<std::size_t>(std::min(in_time, most), 1, calls - asked);
+      worker.post_many(feed.calls(asked, count), count, scoring.card.output());
+      asked += count;
+      continue;
+    }
+    const auto reply = worker.collect_one();
+    scoring.inference_s += reply.body.seconds;
+    answered += static_cast<std::size_t>(reply.body.calls);
     try {
-      scoring.card.add(answers);
+      scoring.card.add(reply.tensors.at(0));
     } catch (const Error& error) {
       throw worker.fault(Status::failed, "check", error.what());
     }
-  };
-  std::optional<Tensor> answers;
-  double reported_s = 0;
-  for (std::size_t done = 0, count = 1; count > 0;) {
-    worker.post_many(std::move(next), count, scoring.card.output());
-    // The driver reads on, and scores the last answers, while the worker computes.
-    const double call_s = done == 0 ? message_s : scoring.inference_s / static_cast<double>(done);
-    done += count;
-    const auto in_time = static_cast<std::size_t>(std::min(1e6, message_s / std::max(call_s, 1e-9)));
-    count = std::min(calls - done, std::max<std::size_t>(1, std::min(in_time, message_bytes / call_bytes)));
-    next = count > 0 ? feed.calls(done, count) : Tensors{};
-    if (answers) mark(*answers);
-    auto reply = worker.collect(count > 0 ? Worker::Then::run_on : Worker::Then::stop);
-    scoring.inference_s += reply.body.seconds;
-    answers = std::move(reply.tensors.at(0));
     if (watch.seconds() < reported_s + 2) continue;
     reported_s = watch.seconds();
-    worker.progress().detail(fmt::format("scored {} of {}", format_count(std::min(samples, done * batch)),
+    worker.progress().detail(fmt::format("scored {} of {}", format_count(std::min(samples, answered * batch)),
                                          count_of(samples, "sample")));
   }
-  mark(answers.value());
   if (!scoring.card.is_complete())
     throw worker.fault(Status::failed, "check",
                        "the output that is scored does not have an answer for each sample");

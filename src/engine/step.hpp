@@ -9,8 +9,7 @@ namespace bakeoff {
 
 /// What a candidate asks of its conversion. Each step is given only the parts that its manifest declares.
 struct StepNeeds {
-  Settings options;  ///< The manifest's, and the candidate's "threads", "device", "precision" and
-                     ///< "instruction-sets".
+  Settings options;  ///< The manifest's, and the engine's own, such as "threads".
   std::vector<InputSpec> inputs;
   std::vector<bool> batched;                             ///< For each input.
   std::map<std::string, std::vector<double>> constants;  ///< By input name.

@@ -74,19 +74,24 @@ void Worker::post(const std::string& stage, const Request& request, const Tensor
   guarded([&] { send(stream_, request, tensors); });
 }
 
-Message<Reply> Worker::collect(Then then) {
+Message<Reply> Worker::collect_one() {
   Message<Reply> reply;
-  for (; !pending_.empty(); pending_.pop_front()) {
-    guarded([&] { reply = receive_reply(stream_); });
-    peak_bytes_ = std::max(peak_bytes_, reply.body.peak_bytes);
-    switch (reply.body.status) {
-      case BAKEOFF_OK: break;
-      case BAKEOFF_UNSUPPORTED: fail(Status::unsupported, reply.body.error);
-      case BAKEOFF_UNAVAILABLE: fail(Status::unavailable, reply.body.error);
-      default: fail(Status::failed, reply.body.error);
-    }
+  guarded([&] { reply = receive_reply(stream_); });
+  peak_bytes_ = std::max(peak_bytes_, reply.body.peak_bytes);
+  switch (reply.body.status) {
+    case BAKEOFF_OK: break;
+    case BAKEOFF_UNSUPPORTED: fail(Status::unsupported, reply.body.error);
+    case BAKEOFF_UNAVAILABLE: fail(Status::unavailable, reply.body.error);
+    default: fail(Status::failed, reply.body.error);
   }
-  if (then == Then::stop) process_.stop();
+  pending_.pop_front();
+  if (pending_.empty()) process_.stop();
+  return reply;
+}
+
+Message<Reply> Worker::collect() {
+  Message<Reply> reply;
+  while (!pending_.empty()) reply = collect_one();
   return reply;
 }
 

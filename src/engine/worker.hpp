@@ -21,9 +21,11 @@ class Worker {
 
   /// Sends a request without waiting for the reply, so that several workers can load side by side.
   void post(const std::string& stage, const Request& request, const Tensors& tensors = {});
-  enum class Then { stop, run_on };
-  /// Waits for every posted request, and returns the last reply.
-  Message<Reply> collect(Then then = Then::stop);
+  /// Waits for every posted request, stops the process, and returns the last reply.
+  Message<Reply> collect();
+  /// Waits for the oldest, and stops the process if that was the last.
+  Message<Reply> collect_one();
+  std::size_t unanswered() const { return pending_.size(); }
   Message<Reply> ask(const std::string& stage, const Request& request, const Tensors& tensors = {});
 
   /// These take and give tensors in the order of the run's first source.

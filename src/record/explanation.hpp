@@ -9,7 +9,7 @@ namespace bakeoff {
 struct OperatorTime {
   std::string name;
   std::string op;
-  std::string role;       ///< "convolution", "product", "convert", "reorder" or "other".
+  std::string role;       ///< "convolution", "product", "convert", "reorder", "delegate" or "other".
   std::string precision;  ///< Of its arithmetic. Empty if that is not known, or not a float's or 8 bits.
   double seconds = 0;     ///< The median over calls, under the profiler.
   bool undelegated = false;

@@ -22,7 +22,8 @@ std::string first_sentence(const Divergence& found) {
   if (!found.first)
     return fmt::format("none of the {} is off by more than {}.", compared, format_error(found.limit));
   const TensorError& first = *found.first;
-  const std::string where = fmt::format("\"{}\", from {} \"{}\"", first.tensor, first.op, first.layer);
+  const std::string where =
+      fmt::format("\"{}\", from {} \"{}\"", one_line(first.tensor, 80), first.op, one_line(first.layer, 80));
   if (first.overflows)
     return fmt::format("of {}, the first to overflow is {}, whose values should reach {}.", compared, where,
                        format_error(first.peak));
@@ -48,7 +49,7 @@ std::string render_divergence(const std::string& name, const Divergence& found, 
   if (found.worst.empty()) return text + '\n';
   std::vector<Cell> layers, kinds, before, after;
   for (const TensorError& tensor : found.worst) {
-    layers.push_back({abridged(tensor.layer, 60)});
+    layers.push_back({one_line(tensor.layer, 60)});
     kinds.push_back({one_line(tensor.op, 40)});
     before.push_back({error_text(tensor.inherited)});
     after.push_back({error_text(tensor.error)});

@@ -66,11 +66,9 @@ class Profile {
 
 /// Roles, and what their operators are called.
 std::vector<std::pair<std::string, std::string>> roles() {
-  return {{"convolution", "convolutions"},
-          {"product", "matrix products"},
-          {"other", "other operators"},
-          {"convert", "quantise, dequantise, cast"},
-          {"reorder", "reorder, transpose"}};
+  return {{"convolution", "convolutions"},           {"product", "matrix products"},
+          {"delegate", "delegated parts"},           {"other", "other operators"},
+          {"convert", "quantise, dequantise, cast"}, {"reorder", "reorder, transpose"}};
 }
 
 Table shares_table(const Names& names, std::span<const Row* const> rows) {
@@ -115,7 +113,7 @@ Table slowest_table(const Names& names, const std::vector<const Row*>& rows) {
     std::string candidate = names.candidate(*row);
     for (const OperatorTime& each : profile.slowest()) {
       candidates.push_back({std::exchange(candidate, "")});
-      operators.push_back({abridged(each.name, 44)});
+      operators.push_back({one_line(each.name, 50)});
       kinds.push_back({one_line(each.op, 28)});
       precisions.push_back({each.precision});
       times.push_back({format_seconds(each.seconds)});
@@ -164,18 +162,20 @@ std::vector<std::string> losses(const Row& row) {
       parts.push_back(
           fmt::format("{}{} {}", percent(profile.share(seconds)), parts.empty() ? " of its time" : "", what));
   }
-  if (const double outside = 1 - profile.total_s() / row.latency->median_s; outside > 0.3)
+  // The machine's speed can differ by half between the race and the profile.
+  if (const double outside = 1 - profile.total_s() / row.latency->median_s; outside > 0.6)
     parts.push_back(fmt::format("about {} of the call passes outside its operators", percent(outside)));
   return parts;
 }
 
-/// The role that takes most of the row's time, against the same in its twin.
+/// The arithmetic that takes most of the row's time, against the same in its twin. Empty if there is none.
 std::string main_work(const Row& row, const Row* twin) {
   const Profile own(row);
   auto working = roles();
   working.resize(3);
   const auto [role, noun] =
       std::ranges::max(working, {}, [&](const auto& each) { return own.seconds_in(each.first); });
+  if (own.share(own.seconds_in(role)) < notable_share) return "";
   // Profiles are taken at different times, so their shares are applied to the times of the race.
   const auto part_s = [name = role](const Row& each) {
     const Profile profile(each);
@@ -229,7 +229,7 @@ std::vector<std::string> speed_sentences(const Record& record) {
     std::vector<std::string> causes;
     if (is_profiled(row)) {
       causes = losses(row);
-      causes.push_back(main_work(row, twin));
+      if (auto work = main_work(row, twin); !work.empty()) causes.push_back(std::move(work));
     }
     if (const auto lacking = lacking_instructions(record.machine, row.precision);
         !lacking.empty() && row.device == "cpu")

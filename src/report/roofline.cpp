@@ -22,7 +22,7 @@ std::string rate(double bytes_per_s) {
 std::string outlook(double share) {
   if (share > 1.05)
     return "which it can pass by doing less arithmetic than was counted, as Winograd convolutions do";
-  if (share >= 0.6) return "so no runtime can do much better in fp32";
+  if (share >= 0.6) return "so no runtime can do much better with the same arithmetic";
   return fmt::format(
       "so none can be more than {:.{}f}× as fast with the same arithmetic, and small or memory-bound layers "
       "keep every runtime short of that",

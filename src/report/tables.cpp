@@ -151,9 +151,12 @@ void add_task_columns(RowTable& rows) {
       return output != nullptr && !row.accuracy ? show(*output, *output->task) : "";
     });
   };
-  column("error", [](const auto& output, const auto&) { return format_error(output.relative_l2); });
+  // The error of embeddings would count their padding.
+  column("error", [](const auto& output, const auto& own) {
+    return own.cosine_mean ? "" : format_error(output.relative_l2);
+  });
   column("unrelated", [](const auto&, const auto& own) {
-    return own.unrelated_l2 ? format_error(*own.unrelated_l2) : "";
+    return own.unrelated_l2 && !own.cosine_mean ? format_error(*own.unrelated_l2) : "";
   });
   column("centred cosine", [](const auto&, const auto& own) { return four_decimals(own.centred_cosine); });
   column("same top answer", [](const auto&, const auto& own) {

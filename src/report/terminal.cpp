@@ -105,7 +105,7 @@ std::string gate_note(const Record& record) {
   std::vector<std::string> gates;
   for (const Row& row : record.results) {
     if (row.agreement && !row.agreement->limits.empty())
-      add_once(gates, fmt::format("Passing by {} takes {}.", row.agreement->gate,
+      add_once(gates, fmt::format("The gate by {} is: {}.", row.agreement->gate,
                                   list_in_words(row.agreement->limits)));
   }
   return join(gates, " ");

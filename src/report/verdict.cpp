@@ -53,8 +53,15 @@ bool is_verified(const Row* row) { return row->agreement && row->agreement->verd
 /// What shipping a verified row does to the answers.
 std::string answers_of(const Row& row) {
   if (row.agreement->gate == "numbers") return "its answers agree";
-  if (row.agreement->gate == "task" || !row.accuracy || !row.accuracy->change)
+  if (row.agreement->gate == "task" || !row.accuracy || !row.accuracy->change) {
+    for (const OutputAgreement& output : row.agreement->outputs) {
+      if (output.task && output.task->flips > 0) {
+        return fmt::format("it changes {} of {} top answers, none of them confident",
+                           format_count(output.task->flips), format_count(output.task->samples));
+      }
+    }
     return "its answers stay within the limits for a lower precision";
+  }
   const Interval& change = row.accuracy->change->top1;
   return fmt::format("its top-1 is {:.2f}%, a change of {:+.2f} points ({:+.2f} to {:+.2f})",
                      100 * row.accuracy->top1, 100 * change.value, 100 * change.low, 100 * change.high);

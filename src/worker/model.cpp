@@ -1,6 +1,7 @@
 #include "worker/model.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "bakeoff/adapter.hpp"
@@ -90,7 +91,8 @@ void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& o
     if (specs_[i].dtype == DType::string) replaced.push_back(std::exchange(buffers_[i], allocate(bytes)));
     inputs_[i].structure = (structures_[i] = joined[i].structure).c_str();
     inputs_[i].data = buffers_[i].get();
-    std::ranges::copy(rest.first(bytes), static_cast<std::byte*>(inputs_[i].data));
+    // std::ranges::copy would go a byte at a time here.
+    if (bytes > 0) std::memcpy(inputs_[i].data, rest.data(), bytes);
     offsets[i] += bytes;
   }
   require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));

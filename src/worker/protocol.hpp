@@ -46,8 +46,8 @@ struct AnswerRequest {
   bool keep = false;  ///< Adds the inputs to those that slices choose from.
 };
 
-/// Runs several calls, whose inputs are attached joined along axis 0. The reply has the `seconds` that the
-/// calls alone took, and the values of one output, joined in one dimension.
+/// Runs several calls, whose inputs are attached joined along axis 0. The reply has the `calls`, the
+/// `seconds` that they alone took, and the values of one output, joined in one dimension.
 struct AnswerManyRequest {
   std::size_t calls = 1;
   std::size_t output = 0;

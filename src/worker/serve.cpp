@@ -72,7 +72,7 @@ class Server {
   }
 
   Message<Reply> on(const AnswerManyRequest& request) {
-    Message<Reply> reply{{}, {Tensor{.shape = {0}}}};
+    Message<Reply> reply{{.calls = request.calls}, {Tensor{.shape = {0}}}};
     Tensor& joined = reply.tensors.front();
     std::vector<std::size_t> offsets(attached_.size());
     for (std::size_t call = 0; call < request.calls; ++call) {

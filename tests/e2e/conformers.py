@@ -13,7 +13,8 @@ class Model(torch.nn.Module):
         self.dropout = torch.nn.Dropout()
 
     def forward(self, z, a, unused, steps):
-        return self.dropout(z @ self.weight), z - 2 * a, steps + 1, torch.sigmoid(a - 13).view(-1, 8, 8)
+        small = torch.sigmoid(a - 13).view(-1, 8, 8)
+        return self.dropout(z @ self.weight).relu_(), z - 2 * a, steps + 1, small
 
 def build():
     steps = torch.tensor([[1, 5]], dtype=torch.STEPS)

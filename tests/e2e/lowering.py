@@ -13,12 +13,17 @@ def cnn(folder, name="cnn.onnx", second=None):
         [second] c = Conv(b, w2)
         d = Relu(c)
         e = Flatten(d)
-        [third] logits = Gemm(e, w3)
+        [third] logits = Gemm<transB = 1>(e, w3, bias)
     }}"""
     second = normal(8, 8, 3, 3, seed=2) if second is None else second
     third = normal(288, CLASSES, seed=3)
     return save(
-        folder / name, text, w1=normal(8, 3, 3, 3, seed=1) / 5, w2=second / 8, w3=(third - third.mean(0)) / 8
+        folder / name,
+        text,
+        w1=normal(8, 3, 3, 3, seed=1) / 5,
+        w2=second / 8,
+        w3=(third - third.mean(0)).T / 8,
+        bias=normal(CLASSES),
     )
 
 

@@ -127,6 +127,12 @@ class TestBackend:
         )
 
 
+@pytest.mark.extended
+@pytest.mark.xdist_group("conformance-slow")
+def test_iree_takes_pytorch_through_turbine(race):
+    assert rows_of(race("slow")[0], "iree")[0]["setup"]["route"] == ["iree.turbine", "iree.compile"]
+
+
 @pytest.mark.xdist_group("conformance-main")
 def test_a_shared_step_runs_once(race):
     assert race("main")[0].stderr.count("exporting to ONNX") == 1

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from graphs import normal, save
 from lowering import by_name, cnn, fragile, pictures
@@ -37,7 +38,7 @@ def test_profiles_share_one_form_and_end_in_sentences(bakeoff):
     )
 
     roofline = outcome.record["roofline"]
-    weights = 8 * 27 + 8 * 72 + 288 * 6
+    weights = 8 * 27 + 8 * 72 + 288 * 6 + 6
     assert (roofline["flops"], roofline["bytes"]) == (16 * CNN_FLOPS, 4 * (weights + 16 * (192 + 6)))
     assert min(roofline["peaks"][0].values()) > 0 and "of the limit" in prose(outcome)
     assert bakeoff("report", bakeoff.record).stdout == outcome.stdout
@@ -61,13 +62,15 @@ def test_a_fault_planted_in_one_layer_is_found(bakeoff):
 
 
 def test_a_fault_that_exposure_cures_is_said_to(bakeoff):
-    # The optimiser drops a pair of casts that rounds, unless the tensor between them is wanted.
-    text = """(float[N, 16] x) => (float[N, 16] y) {
-        half = Cast<to = 10>(x)
-        back = Cast<to = 1>(half)
-        y = Sub(back, x)
+    # The optimiser folds the factor into the weights, which overflow, unless "a" is an output.
+    text = """(float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) {
+        small = Mul(x, tiny)
+        a = Conv(small, w)
+        b = Mul(a, huge)
+        y = Neg(b)
     }"""
-    outcome = explain(bakeoff, save(bakeoff.folder / "m.onnx", text), "--backend=openvino")
+    weights = {"tiny": np.float32(1e-30), "w": normal(2, 2, 1, 1) * 1e20, "huge": np.float32(1e20)}
+    outcome = explain(bakeoff, save(bakeoff.folder / "m.onnx", text, **weights), "--backend=onnxruntime")
 
     assert outcome.rows[0]["status"] == "mismatch"
     assert outcome.rows[0]["explanation"]["divergence"]["vanishes"] and "makes the fault vanish" in prose(

@@ -119,7 +119,7 @@ def test_labels_gate_int8_and_accuracy_can_be_traded(bakeoff):
 
     images, labels = (array[::10] for array in mnist_data())
     images = ((images / 255 - 0.1307) / 0.3081).astype(np.float32)
-    for name, array in (("x", images), ("y", labels), ("dim", images[::10] / 6)):
+    for name, array in (("x", images), ("y", labels), ("loud", images[::10] * 500)):
         np.save(bakeoff.folder / name, array)
 
     def run(*flags):
@@ -134,7 +134,7 @@ def test_labels_gate_int8_and_accuracy_can_be_traded(bakeoff):
         )
 
     assert run().agreed().rows[1]["agreement"]["gate"] == "labels"
-    spoilt = run("--calibration=dim.npy")
+    spoilt = run("--calibration=loud.npy")
     exact, int8 = (row["accuracy"] for row in spoilt.rows)
     change = int8["change"]
     assert (spoilt.code, spoilt.column("status")) == (1, ["ok", "mismatch"])
@@ -147,7 +147,7 @@ def test_labels_gate_int8_and_accuracy_can_be_traded(bakeoff):
     assert (
         all(flip["label"] == str(labels[int(flip["sample"])]) for flip in change["flips"]) and change["flips"]
     )
-    run("--calibration=dim.npy", "--max-accuracy-drop=90%").agreed()
+    run("--calibration=loud.npy", "--max-accuracy-drop=90%").agreed()
 
 
 def test_embeddings_are_judged_by_cosine_and_quantised_dynamically(bakeoff):
@@ -172,7 +172,9 @@ def test_embeddings_are_judged_by_cosine_and_quantised_dynamically(bakeoff):
 @pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])
 def test_a_layer_can_be_kept_in_float(bakeoff, backend):
     backends = [backend, f"{backend}:keep-float=two", f"{backend}:keep-float=tow"]
-    outcome = bakeoff.run(fragile(bakeoff.folder), "--precision=int8", "--data=x.npy", backends=backends)
+    outcome = bakeoff.run(
+        fragile(bakeoff.folder), "--precision=int8", "--data=x.npy", "--batch=15", backends=backends
+    )
 
     assert outcome.column("status") == ["mismatch", "ok", "failed"], outcome.stdout
     assert outcome.rows[1]["computed"] == "2 of 3 matrix products in int8"
@@ -190,6 +192,10 @@ def test_a_quantised_file_races_its_float_source_by_the_task(bakeoff):
 
     outcome = bakeoff.run(model, file, "--data", data, backends=ORT).agreed()
     assert [row["agreement"]["gate"] for row in outcome.rows] == ["numbers", "task"]
+
+    alone = bakeoff.run(file, "--precision=fp16,int8", "--data", data, backends=ORT)
+    assert (alone.code, alone.column("status")) == (0, ["unsupported", "ok"])
+    assert alone.rows[1]["computed"].startswith("2 of 2") and alone.record["workloads"][0]["held_out"] == 0
 
 
 @pytest.mark.extended

@@ -93,5 +93,11 @@ TEST(Fingerprint, PartsDoNotRunTogether) {
   EXPECT_NE(Fingerprint().add("ab").add("c").hex(), Fingerprint().add("a").add("bc").hex());
 }
 
+TEST(Tensor, PixelsKeepTheirValuesAsFloatsAtAnyLength) {
+  std::vector<double> pixels(200);
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<double>(255 - i);
+  EXPECT_EQ(cast(Tensor::of(DType::uint8, {200}, pixels), DType::float32).value().numbers(), pixels);
+}
+
 }  // namespace
 }  // namespace bakeoff

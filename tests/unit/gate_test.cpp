@@ -61,6 +61,18 @@ TEST(Gate, OneConfidentFlipFailsAndANearTieDoesNot) {
   }
 }
 
+TEST(Gate, ManyFlipsNeverPassHoweverNearTheTies) {
+  Values want, got;
+  for (const double level : noise(40, 5, 1)) {
+    const bool flips = want.size() % 20 < 8;
+    want.insert(want.end(), {level + 0.01, level});
+    got.insert(got.end(), {level + (flips ? -0.01 : 0.01), level});
+  }
+  const Agreement agreement = judged("logits", {40, 2}, want, got);
+  EXPECT_EQ(agreement.verdict, Verdict::inconclusive);
+  EXPECT_THAT(agreement.reason, HasSubstr("changes 16 of 40"));
+}
+
 TEST(Gate, ScoresFlattenedBesideBoxesAreNamed) {
   Values want = noise(500, 300, 1) + Values{300}, got = want + noise(500, 1.2, 2);
   for (std::size_t i = 4; i < want.size(); i += 5) std::tie(want[i], got[i]) = std::pair(want[i] / 600, 0);
@@ -82,6 +94,10 @@ TEST(Gate, PaddingIsLeftOutOfAnEmbedding) {
   const Tensor mask = floats({1, 2}, {1, 0});
   meter.add(floats({1, 2, 2}, {3, 4, 9, 0}), floats({1, 2, 2}, {4, 3, 0, 9}), &mask);
   EXPECT_NEAR(meter.result()->cosine_min.value(), 24.0 / 25, 1e-12);
+  meter = TaskMeter("last_hidden_state", std::nullopt, 1, 2);
+  meter.add(floats({1, 2, 2}, {3, 4, 9, 0}), floats({1, 2, 2}, {3, 4, 0, 9}), &mask);
+  meter.add(floats({1, 2, 2}, {4, 0, 0, 9}), floats({1, 2, 2}, {4, 0, 9, 0}), &mask);
+  EXPECT_NEAR(meter.result()->centred_cosine.value(), 1, 1e-9);
 }
 
 TEST(Gate, LabelsDecideAndTheUserCanTrade) {

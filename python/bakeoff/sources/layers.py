@@ -5,7 +5,7 @@ the next. It has that operator's name, in characters that are safe in an option 
 """
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from bakeoff.backend import SourceError
@@ -47,7 +47,7 @@ class Layers(Generic[Node]):
         return "+".join(self.members)
 
 
-def _unique(name: str, taken: Any) -> str:
+def _unique(name: str, taken: Container[str]) -> str:
     safe = found = re.sub(r"[^\w./:-]", "_", name, flags=re.ASCII)
     copies = 1
     while found in taken:
@@ -59,7 +59,7 @@ def _unique(name: str, taken: Any) -> str:
 def onnx_layers(graph: Any) -> Layers[str]:
     """Gives every node a name of its own, by which it is then known."""
     taken: set[str] = set()
-    makers = {}
+    makers: dict[str, str] = {}
     for node in graph.node:
         node.name = _unique(node.name or node.output[0], taken)
         taken.add(node.name)

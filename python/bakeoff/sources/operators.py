@@ -38,7 +38,7 @@ class Operator:
     precision: str
     """Of its arithmetic: one of PRECISIONS' values, or empty."""
     role: str = ""
-    """One of "convolution", "product", "convert", "reorder" and "other". Default: told by `op`."""
+    """One of "convolution", "product", "convert", "reorder", "delegate" and "other". Default: by `op`."""
     seconds: list[float] = field(default_factory=list)
     """For each profiled call."""
     undelegated: bool = False
