@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import ports
 from ai_edge_litert.interpreter import Interpreter
-from ai_edge_quantizer import algorithm_manager, qtyping, quantizer, recipe
+from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe, recipe_manager
+from ai_edge_quantizer.utils import qsv_utils
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.operators import PRECISIONS, Operator, census
@@ -46,7 +47,12 @@ def _lowered(step: Step, interpreter: Any, inputs: list[ports.Port]) -> Any:
     tool.load_quantization_recipe(recipe.static_wi8_ai8())
     for end in (_Op.INPUT, _Op.OUTPUT):
         tool.update_quantization_recipe(".*", end, algorithm_key=algorithms.NO_QUANTIZE)
-    return tool.quantize(tool.calibrate(_calibration_data(step, interpreter, inputs))).quantized_model
+    # Its default is a moving average of each sample's range, which clips whatever is above the average.
+    ranges = calibrator.Calibrator(str(step.source), num_threads=1, qsv_update_func=qsv_utils.min_max_update)
+    recipes = recipe_manager.RecipeManager()
+    recipes.load_quantization_recipe(tool.get_quantization_recipe())
+    ranges.calibrate(_calibration_data(step, interpreter, inputs), recipes)
+    return tool.quantize(ranges.get_model_qsvs()).quantized_model
 
 
 def _calibration_data(step: Step, interpreter: Any, inputs: list[ports.Port]) -> dict[str, Any]:

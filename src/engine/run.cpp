@@ -73,7 +73,8 @@ class Contest {
       if (!fault) rows.push_back(row);
     }
     // Should a row have to stand in for the reference, it is one in full precision.
-    std::ranges::stable_partition(rows, [&](std::size_t row) { return !plan_.candidates[row].is_lowered(); });
+    std::stable_partition(rows.begin(), rows.end(),
+                          [&](std::size_t row) { return !plan_.candidates[row].is_lowered(); });
     return rows;
   }
 

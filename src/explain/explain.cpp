@@ -169,8 +169,8 @@ class Inquiry {
     for (std::size_t index = 0; index < record_.results.size(); ++index) {
       auto& found = record_.results[index].explanation;
       if (!found || !found->way_out || found->way_out->kept.empty()) continue;
-      plan.rows.push_back(Row(plan.rows[index]));
-      plan.candidates.push_back(Candidate(plan.candidates[index]));
+      plan.rows.push_back(plan.rows[index]);
+      plan.candidates.push_back(plan.candidates[index]);
       plan.candidates.back().order.routes = {record_.results[index].setup.route};
       keep_in_float(found->way_out->kept, plan.candidates.back(), plan.rows.back());
       found->way_out->row = plan.rows.back().name;
