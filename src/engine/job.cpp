@@ -149,6 +149,8 @@ void Job::hold_out(Plan& converted) {
     if (!calibration.note.empty()) add_once(head.notes, calibration.note);
     head.workloads[workload].held_out = calibration.rest ? sample_count(*calibration.samples) : 0;
   }
+  if (!has_held_out_ && (settings.calibration || settings.calibration_samples))
+    add_once(head.notes, "No row was calibrated, so the calibration samples were not used.");
   // For a fallback route that calibrates where the first did not.
   for (std::size_t row = 0; !has_held_out_ && row < converted.rows.size(); ++row) {
     Doubt& doubt = converted.candidates[row].calibration_doubt;

@@ -1,4 +1,4 @@
-// A backend's backend.toml. docs/backends.md describes each key.
+// A backend's backend.toml. docs/adding-a-backend.md describes each key.
 #pragma once
 
 #include <filesystem>

@@ -72,7 +72,7 @@ std::vector<std::string> names_of(const std::vector<TensorSpec>& specs);
 std::string format_dimensions(const TensorSpec& spec);  ///< "[batch, 3, ?, ?]".
 std::vector<std::string> open_dimension_names(const ModelDescription& model);
 
-/// Reads the description that an import step wrote into `folder`; docs/backends.md has the format.
+/// Reads the description that an import step wrote into `folder`; docs/adding-a-backend.md has the format.
 /// `read_example` opens the example files that it names.
 ModelDescription read_description(const std::filesystem::path& folder,
                                   Tensor (*read_example)(const std::filesystem::path&));

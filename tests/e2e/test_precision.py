@@ -94,6 +94,12 @@ def test_new_calibration_data_is_not_served_from_the_cache(bakeoff):
     ] == [("ok", False), ("ok", True), ("mismatch", False)]
 
 
+def test_calibration_that_no_row_needs_is_said_to_be_unused(bakeoff):
+    flags = ["--precision=int8", "--calibration", pictures(bakeoff.folder)]
+    outcome = bakeoff.run(cnn(bakeoff.folder), *flags, backends=["onnxruntime:quantize=dynamic"])
+    assert "No row was calibrated" in outcome.stdout
+
+
 def test_wrong_calibration_and_idle_flags_are_refused_before_converting(bakeoff):
     model, data = cnn(bakeoff.folder), pictures(bakeoff.folder)
     np.save(bakeoff.folder / "empty.npy", np.zeros((0, 3, 8, 8), np.float32))

@@ -1,4 +1,4 @@
-"""Writes and reads the description.json of an import step; docs/backends.md has the format."""
+"""Writes and reads the description.json of an import step; docs/adding-a-backend.md has the format."""
 
 import json
 import shutil
