@@ -171,6 +171,7 @@ def test_labels_that_do_not_fit_are_refused(bakeoff, model, tmp_path):
         (b"\0\1\2", "neither"),
         (b"1,2\n3,4", "2 columns"),
     ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,  # gzip holds the time.
 )
 def test_a_damaged_file_is_refused_before_the_race(bakeoff, model, tmp_path, content, words):
     (tmp_path / "data").write_bytes(content)
