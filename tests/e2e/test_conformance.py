@@ -135,7 +135,8 @@ def test_iree_takes_pytorch_through_turbine(race):
 
 @pytest.mark.xdist_group("conformance-main")
 def test_a_shared_step_runs_once(race):
-    assert race("main")[0].stderr.count("exporting to ONNX") == 1
+    rows = [row for row in race("main")[0].rows if row["setup"]["route"] == ["pytorch.onnx"]]
+    assert len(rows) == 8 and len({row["setup"]["convert_s"] for row in rows}) == 1
     assert race("main")[0].stderr.count("building the PyTorch model") == 1
 
 

@@ -37,7 +37,7 @@ def test_an_onnx_source_reaches_pytorch_and_executorch(bakeoff):
         convolution(bakeoff.folder, 5), backends=["pytorch", "torchscript", "executorch"]
     ).agreed()
 
-    assert outcome.stderr.count("converting ONNX to PyTorch") == 1
+    assert len(list(bakeoff.cache.glob("artifacts/*/program.pt2"))) == 1
     assert outcome.rows[2]["facts"]["delegated"].endswith("operators")
 
 
