@@ -1,5 +1,6 @@
 """IREE's runtime, through its Python API."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,13 @@ from entry_point import choose
 from iree import runtime
 
 from bakeoff.backend import Load, thread_names
+
+
+def await_thread_names(before: list[str]) -> None:
+    """A new thread bears its parent's name until it first runs, which on a busy machine can take a while."""
+    deadline = time.monotonic() + 2
+    while thread_names().count(before[0]) > before.count(before[0]) and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 class Adapter:
@@ -23,6 +31,7 @@ class Adapter:
             )
         # The pool is made with the first device, and keeps its size for the life of the process.
         runtime.flags.parse_flags(f"--task_topology_group_count={load.threads}")
+        threads_before = thread_names()
         try:
             driver = runtime.get_driver(self._driver)
             self._hardware = driver.query_available_devices()[0]["name"]
@@ -31,6 +40,8 @@ class Adapter:
             raise ImportError(f"IREE finds no {self._driver} device: {error}") from error
         if "llvmpipe" in self._hardware or "SwiftShader" in self._hardware:
             raise ImportError(f"the only Vulkan device is {self._hardware}, which is the CPU")
+        if self._device == "cpu":
+            await_thread_names(threads_before)
         config = runtime.Config(device=device)
         module = runtime.VmModule.mmap(config.vm_instance, str(load.artifact))
         name = choose(module.function_names, load.options["function"])

@@ -110,10 +110,15 @@ void require_effect(const Catalog& catalog, const BackendChoice& choice, const s
     if (!option.is_for_converting || !choice.options.contains(option.name) ||
         std::ranges::count(options, option.name) > 0)
       continue;
-    const auto reads_it_at_a_precision = [&](const Step& step) {
-      return step.takes_samples && std::ranges::count(step.options, option.name) > 0;
+    const auto is_read_on = [&](const Source& source, const std::string& precision) {
+      return std::ranges::any_of(all_routes(catalog, *choice.backend, source, precision),
+                                 [&](const Route& route) {
+                                   return std::ranges::any_of(route, [&](const std::string& step) {
+                                     return std::ranges::count(catalog.step(step).options, option.name) > 0;
+                                   });
+                                 });
     };
-    if (std::ranges::any_of(manifest.steps, reads_it_at_a_precision))
+    if (std::ranges::any_of(sources, [&](const Source& source) { return is_read_on(source, "int8"); }))
       throw InputError(
           "option {} of {} acts when a model is lowered, as by --precision int8, and this run does not do "
           "that",
