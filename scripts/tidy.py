@@ -1,8 +1,12 @@
-"""Runs clang-tidy on every C++ source file, skipping those that passed and have not changed since."""
+"""Runs clang-tidy on every C++ source file, skipping what passed and has not changed since.
+
+Nine tenths of its time go into the standard headers, so a folder's files are checked as one unit.
+"""
 
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -31,7 +35,17 @@ def flags_by_file() -> dict[Path, list[str]]:
     return flags
 
 
-def passes(file: Path, flags: list[str]) -> bool:
+def unit_of(files: list[Path]) -> Path:
+    if len(files) == 1:
+        return files[0]
+    # The analyser looks into included .cpp files only under this name.
+    unit = PASSED / f"UnifiedSource-{files[0].parent.name}-{files[0].name}"
+    unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    return unit
+
+
+def passes(files: list[Path], flags: list[str]) -> bool:
+    file = unit_of(files)
     # With comments, since NOLINT changes the outcome.
     expanded = subprocess.run(["c++", "-E", "-C", *flags, file], capture_output=True, check=False).stdout
     stamp = (
@@ -41,7 +55,7 @@ def passes(file: Path, flags: list[str]) -> bool:
     if expanded and stamp.exists():
         return True
     # The path-sensitive analyser spends minutes in GoogleTest's macros.
-    lighter = ["--checks=-clang-analyzer-*"] if file.is_relative_to(ROOT / "tests") else []
+    lighter = ["--checks=-clang-analyzer-*"] if files[0].is_relative_to(ROOT / "tests") else []
     result = subprocess.run(
         ["clang-tidy", "--quiet", *lighter, file, "--", *flags], capture_output=True, text=True, check=False
     )
@@ -62,9 +76,15 @@ def main() -> int:
     ]
     if unknown := [str(file) for file in files if file not in flags]:
         sys.exit(f"nothing builds {', '.join(unknown)}; run ./dev setup --all")
+    units: dict[object, list[Path]] = {}
+    for file in files:
+        # Highway includes a kernel's file again for each instruction set.
+        stands_alone = re.search(r"^int main\(|HWY_TARGET_INCLUDE", file.read_text(), re.MULTILINE)
+        units.setdefault(file if stands_alone else (file.parent, *flags[file]), []).append(file)
+    largest_first = sorted(units.values(), key=len, reverse=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda file: passes(file, flags[file]), files))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+        results = list(pool.map(lambda unit: passes(unit, flags[unit[0]]), largest_first))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean, with {len(files)} files")
     return 0 if all(results) else 1
 
 

@@ -5,6 +5,8 @@ function(bakeoff_folder name)
   list(FILTER sources EXCLUDE REGEX "(/main|_host)\\.cpp$")
   list(TRANSFORM folder_USES PREPEND bakeoff_)
   add_library(bakeoff_${name} STATIC ${sources})
+  # Highway includes this file again for each instruction set.
+  set_source_files_properties(${name}/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(bakeoff_${name} PUBLIC ${folder_USES} PRIVATE ${folder_EXTERNAL})
 endfunction()
 

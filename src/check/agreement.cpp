@@ -12,10 +12,6 @@
 namespace bakeoff {
 namespace {
 
-/// With fewer values, a channel is near zero by chance too often to have a scale of its own.
-constexpr std::uint64_t min_channel_values = 16;
-constexpr std::int64_t max_channels = 4096;
-
 double over(double error, double scale) { return error == 0 ? 0 : error / scale; }
 
 bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {

@@ -13,8 +13,6 @@
 namespace bakeoff {
 namespace {
 
-constexpr std::int64_t max_channels = 4096;
-constexpr std::uint64_t min_channel_values = 16;
 /// Every pair of these is compared.
 constexpr std::size_t max_neighbours = 512;
 
@@ -55,14 +53,14 @@ std::vector<std::size_t> nearest_neighbours(std::span<const std::vector<double>>
 
 }  // namespace
 
-Task TaskMeter::task_of(const Tensor& expected) const {
-  const bool is_row = is_row_per_sample(expected, batch_);
-  const bool may_embed = is_row || (expected.shape.size() == 3 && expected.shape[0] == batch_);
-  if (asked_) return (asked_ == Task::embedding ? may_embed : is_row) ? *asked_ : Task::other;
-  if (may_embed && says(name_, {"embed", "hidden", "pool", "feature"})) return Task::embedding;
-  if (!is_row || says(name_, {"box"})) return Task::other;
-  const auto values = expected.numbers();
-  const auto first = std::span(values).first(values.size() / static_cast<std::size_t>(batch_));
+Task task_of(const std::string& name, const Tensor& output, std::int64_t batch, std::optional<Task> asked) {
+  const bool is_row = is_row_per_sample(output, batch);
+  const bool may_embed = is_row || (output.shape.size() == 3 && output.shape[0] == batch);
+  if (asked) return (asked == Task::embedding ? may_embed : is_row) ? *asked : Task::other;
+  if (may_embed && says(name, {"embed", "hidden", "pool", "feature"})) return Task::embedding;
+  if (!is_row || says(name, {"box"})) return Task::other;
+  const auto values = output.numbers();
+  const auto first = std::span(values).first(values.size() / static_cast<std::size_t>(batch));
   const bool has_length_1 = std::abs(dot(first, first) - 1) < 1e-3;
   return has_length_1 && kind_of(first) == ScoreKind::logits ? Task::embedding : Task::classifier;
 }
@@ -72,7 +70,7 @@ void TaskMeter::add(const Tensor& expected, const Tensor& actual, const Tensor* 
       expected.size() == 0)
     return;
   if (figures_.samples == 0) {
-    figures_.task = task_of(expected);
+    figures_.task = task_of(name_, expected, batch_, asked_);
     shape_ = expected.shape;
   }
   keeps_shape_ = keeps_shape_ && expected.shape == shape_;

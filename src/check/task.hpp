@@ -9,6 +9,13 @@ namespace bakeoff {
 
 enum class Task { classifier, embedding, other };
 
+/// With fewer values, a channel is near zero by chance too often to have a scale of its own.
+inline constexpr std::uint64_t min_channel_values = 16;
+inline constexpr std::int64_t max_channels = 4096;
+
+/// What an output is, told by its name and one call's values unless the user `asked`.
+Task task_of(const std::string& name, const Tensor& output, std::int64_t batch, std::optional<Task> asked);
+
 /// Of one output of floats.
 struct TaskFigures {
   Task task = Task::other;
@@ -46,7 +53,6 @@ class TaskMeter {
     std::uint64_t count = 0;
   };
 
-  Task task_of(const Tensor& expected) const;
   void add_sample(Values want, Values got);
   void add_embedding(Values want, Values got, std::size_t width, Values weights);
   void add_channels(const Shape& shape, Values want, Values got);

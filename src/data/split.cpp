@@ -8,9 +8,9 @@
 namespace bakeoff {
 namespace {
 
-using Rows = std::shared_ptr<const std::vector<std::size_t>>;
+using Positions = std::shared_ptr<const std::vector<std::size_t>>;
 
-Array picked(Array array, const Rows& rows) {
+Array picked(Array array, const Positions& rows) {
   const std::size_t width = element_count(array.shape) / array.row_count();
   array.shape.front() = std::ssize(*rows);
   array.read = [rows, width, dtype = array.dtype, read = std::move(array.read)](std::size_t first,
