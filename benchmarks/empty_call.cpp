@@ -7,7 +7,7 @@
 
 namespace {
 
-bakeoff::LoadedModel idle_model() { return {*bakeoff::adapter::Table<Idle>::get(), nullptr, {}}; }
+bakeoff::LoadedModel idle_model() { return {*bakeoff::adapter::Table<Idle>::get(), nullptr, {}, nullptr}; }
 
 void google_mean_of_a_loop(benchmark::State& state) {
   auto model = idle_model();

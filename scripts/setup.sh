@@ -9,7 +9,8 @@ build_jobs() {
 
 install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
-    nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev)
+    nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
+    libjpeg-dev libpng-dev libwebp-dev)
   case $1 in test | all | bench) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
   case $1 in all) wanted+=(clang-format clang-tidy git) ;; esac
   if ! command -v dpkg-query >/dev/null; then

@@ -243,4 +243,7 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
         {"name": name, "dtype": _dtype(tensor), "sigmoid": tensor in sigmoids.results}
         for name, tensor in zip(names[len(tensors) :], results, strict=True)
     ]
+    # An image classifier's number of classes hints at how its photos are preprocessed.
+    if [tensor.dim() for tensor in (*tensors, *results)] == [4, 2]:
+        outputs[0]["shape"] = ["", results[0].shape[1]]
     return {"from_example": snapshot.file.name != PROGRAM, "inputs": inputs, "outputs": outputs}

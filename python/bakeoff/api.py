@@ -43,6 +43,9 @@ def run(
     max_accuracy_drop: float | str | None = None,
     task: str | None = None,
     tokenizer: Pathlike | None = None,
+    pipeline: Pathlike | Sequence[Pathlike] | None = None,
+    preset: str | None = None,
+    preprocessing: Mapping[str, Any] | None = None,
     config: Pathlike | None = None,
     effort: str | None = None,
     seed: int | None = None,
@@ -64,6 +67,7 @@ def run(
     arguments. For a path it is the tensors of one call, in the model's order or by name.
     `data` and `calibration` are a path, an array of samples, or a dict of them by input name; `labels` a path
     or an array. `max_accuracy_drop` is in percent. `explain` makes it `bakeoff explain`.
+    `preprocessing` holds the flags for photos, such as `{"size": (320, 240), "mean": 0.5}`.
     After Ctrl-C the record holds the results so far and has `interrupted` set.
     """
     plain = {
@@ -71,12 +75,18 @@ def run(
         "convert-timeout": convert_timeout, "max-memory": max_memory,
         "abs-tolerance": abs_tolerance, "tokenizer": tokenizer, "config": config, "class-names": class_names,
         "calibration-samples": calibration_samples, "max-accuracy-drop": max_accuracy_drop, "task": task,
+        "preset": preset,
     }  # fmt: skip
     lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
     flags += [f"--{name}={item}" for name, value in lists.items() for item in _items(value)]
     flags += [f"--dim={name}={','.join(map(str, _items(sizes)))}" for name, sizes in (dim or {}).items()]
     flags += [f"--shape={name}={'x'.join(map(str, sizes))}" for name, sizes in (shape or {}).items()]
+    flags += [f"--pipeline={item}" for item in _items(pipeline)]
+    for name, value in (preprocessing or {}).items():
+        flags.append(
+            f"--{name.replace('_', '-')}={('x' if name == 'size' else ',').join(map(str, _items(value)))}"
+        )
     switches = {"--trust-pickle": trust_pickle, "--no-fallback": no_fallback, "--quiet": quiet}
     flags += [flag for flag, wanted in switches.items() if wanted]
 

@@ -103,6 +103,9 @@ class Row:
     rank: Literal["best", "tie", "unresolved", "slower"] | None
     setup: Setup
     peak_bytes: int | None
+    pipeline: str
+    stages: dict[str, dict[str, float]]
+    end_to_end: Ratio | None
     explanation: dict[str, Any] | None
     slices: list[dict[str, Any]]
 

@@ -17,6 +17,24 @@ struct RunCommand {
 };
 int execute(const RunCommand& command);
 
+struct PredictCommand {
+  RunSettings settings;
+  std::size_t top = 5;
+  bool as_json = false;
+  bool quiet = false;
+};
+int execute(const PredictCommand& command);
+
+struct PrepCommand {
+  std::vector<std::string> photos;
+  std::vector<std::string> outs;
+  std::optional<std::string> model;
+  PixelFlags pixels;
+  bool is_reduced = false;
+  bool trust_pickle = false;
+};
+int execute(const PrepCommand& command);
+
 struct InspectCommand {
   std::string source;
   bool trust_pickle = false;

@@ -21,6 +21,11 @@ void print(const std::string& text) {
   if (errno != EPIPE) throw Error("cannot write the output: {}", last_os_error());
 }
 
+void print_error(const std::string& message) {
+  const Style style = style_for(STDERR_FILENO);
+  std::fputs((style.paint("error: ", Tone::bad) + style.paint(message) + '\n').c_str(), stderr);
+}
+
 ProgressLine::ProgressLine(bool quiet) : quiet_(quiet), columns_(terminal_columns(STDERR_FILENO)) {}
 
 void ProgressLine::begin(const std::string& work) {

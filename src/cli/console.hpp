@@ -12,6 +12,9 @@ Style style_for(int descriptor);
 /// A reader that has gone away is no error. Any other failure to write is.
 void print(const std::string& text);
 
+/// On stderr, after "error: ".
+void print_error(const std::string& message);
+
 /// On a terminal, one line that is rewritten and leaves no trace. Elsewhere, a line for each piece of work,
 /// and one every half minute while it lasts.
 class ProgressLine final : public Progress {

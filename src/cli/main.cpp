@@ -71,6 +71,15 @@ Take seconds_to(double& value, const std::string& flag) {
   };
 }
 
+void add_pipeline_flag(CLI::App& app, RunSettings& settings) {
+  repeatable(
+      app, "--pipeline", "LIST",
+      "From photo to tensor: bakeoff, reduced, pillow, opencv, FILE.py; or none, to time the model alone",
+      [&](const std::string& text) {
+        for (const auto& name : split(text, ',')) settings.pipelines.emplace_back(trim(name));
+      });
+}
+
 void add_candidate_flags(CLI::App& app, RunSettings& settings) {
   app.option_defaults()->group("What to race (lists form a product)");
   repeatable(
@@ -82,6 +91,7 @@ void add_candidate_flags(CLI::App& app, RunSettings& settings) {
   repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
   repeatable(app, "--threads", "LIST", "Default: every usable CPU",
              counts_to(settings.threads, "--threads", max_threads));
+  add_pipeline_flag(app, settings);
   repeatable(app, "--batch", "LIST", "Sizes of axis 0. Default: the example's, or 1",
              counts_to(settings.inputs.batches, "--batch", max_batch));
   repeatable(app, "--dim", "NAME=LIST", "Sizes of a named open dimension",
@@ -94,7 +104,7 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
   repeatable(app, "--input", "NAME=FILE.npy|3,4", "One call's tensor; a single number fills it",
              append_to(settings.inputs.inputs));
   single(app, "--data", "PATH",
-         "Samples (.npz, .npy, IDX, .pb, a folder of them, a table, a text file), or ONNX test data",
+         "Samples (.npz, .npy, IDX, .pb, photos, a folder of them, a table, a text file), or ONNX test data",
          [&](const std::string& path) { settings.inputs.data = path; });
   single(app, "--labels", "PATH",
          "The samples' classes (.npy, IDX, a table, a folder for each class); adds accuracy and loss",
@@ -109,6 +119,32 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
            if (!seed || *seed < 0) throw InputError("--seed takes a whole number from 0, not \"{}\"", text);
            settings.seed = static_cast<std::uint64_t>(*seed);
          });
+}
+
+void add_pixel_flags(CLI::App& app, PixelFlags& pixels) {
+  app.option_defaults()->group("Preprocessing (told by the model and its config, unless given)");
+  std::vector<std::string> names;
+  for (const auto& preset : presets()) names.push_back(preset.first);
+  single(app, "--preset", "NAME", join(names),
+         [&](const std::string& name) { pixels.preset = lower_case(name); });
+  for (const PixelFlag& flag : pixel_flags()) {
+    const bool is_listed = flag.form.size() > 16;
+    single(app, "--" + flag.name + (flag.name == "colour" ? ",--color" : ""), is_listed ? "KIND" : flag.form,
+           flag.help + (is_listed ? ". One of " + join(split(flag.form, '|')) : ""),
+           [&](const std::string& text) {
+             pixels.typed[flag.name] = lower_case(text) == "gray" ? "grey" : lower_case(text);
+           });
+  }
+}
+
+void add_task_flag(CLI::App& app, RunSettings& settings) {
+  single(app, "--task", "KIND", "What the outputs are. Default: told by their names and values",
+         [&](const std::string& task) {
+           settings.task = task == "classifier"  ? Task::classifier
+                           : task == "embedding" ? Task::embedding
+                                                 : Task::other;
+         })
+      ->check(CLI::IsMember({"classifier", "embedding", "other"}));
 }
 
 void add_precision_flags(CLI::App& app, RunSettings& settings) {
@@ -131,13 +167,7 @@ void add_precision_flags(CLI::App& app, RunSettings& settings) {
                  "--max-accuracy-drop takes a percentage from 0 to below 100, such as 2%, not \"{}\"", text);
            settings.max_accuracy_drop = percent / 100;
          });
-  single(app, "--task", "KIND", "What the outputs are. Default: told by their names and values",
-         [&](const std::string& task) {
-           settings.task = task == "classifier"  ? Task::classifier
-                           : task == "embedding" ? Task::embedding
-                                                 : Task::other;
-         })
-      ->check(CLI::IsMember({"classifier", "embedding", "other"}));
+  add_task_flag(app, settings);
 }
 
 void add_limit_flags(CLI::App& app, RunSettings& settings) {
@@ -183,6 +213,7 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
          [&](const std::string& path) { command.config = path; });
   add_candidate_flags(app, command.settings);
   add_input_flags(app, command.settings);
+  add_pixel_flags(app, command.settings.inputs.pixels);
   add_precision_flags(app, command.settings);
   add_limit_flags(app, command.settings);
   app.option_defaults()->group("Output");
@@ -192,6 +223,49 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   app.footer(
       "Exit status: 0 all well; 1 a candidate disagreed or could not run; 2 wrong call or input; 3 agreement "
       "inconclusive.");
+}
+
+void add_predict_flags(CLI::App& app, PredictCommand& command) {
+  RunSettings& settings = command.settings;
+  single(app, "SOURCE", "", "A model file, hf:OWNER/MODEL or timm:MODEL", append_to(settings.sources))
+      ->required();
+  app.add_option("IMAGE", settings.inputs.photos, "Photos, or folders of them")->required()->type_name("");
+  repeatable(app, "--backend", "NAME[:KEY=VALUE,...]", "Repeatable, or \"all\". Default: the source's own",
+             append_to(settings.backends));
+  repeatable(app, "--precision", "LIST", "Default: fp32", words_to(settings.precisions));
+  repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
+  add_pipeline_flag(app, settings);
+  single(app, "--calibration", "PATH", "Samples to calibrate int8 on. Default: some of the photos",
+         [&](const std::string& path) { settings.calibration = path; });
+  repeatable(app, "--input", "NAME=FILE.npy|3,4", "The values of another input",
+             append_to(settings.inputs.inputs));
+  single(app, "--class-names", "FILE", "A line for each class. Default: those in the model's config",
+         [&](const std::string& path) { settings.inputs.class_names = path; });
+  single(app, "--top", "N", "How many classes to show. Default: 5", [&](const std::string& text) {
+    if (parse_integer(text).value_or(0) < 1)
+      throw InputError("--top takes a whole number from 1, not \"{}\"", text);
+    command.top = static_cast<std::size_t>(std::min(parse_integer(text).value(), max_batch));
+  });
+  add_task_flag(app, settings);
+  app.add_flag("--json", command.as_json, "Print JSON in place of the tables");
+  app.add_flag("--trust-pickle", settings.trust_pickle, trust_help);
+  app.add_flag("--quiet", command.quiet, "No progress on stderr");
+  add_pixel_flags(app, settings.inputs.pixels);
+}
+
+void add_prep_flags(CLI::App& app, PrepCommand& command) {
+  app.add_option("IMAGE", command.photos, "Photos, or folders of them; several make a batch")
+      ->required()
+      ->type_name("");
+  repeatable(app, "--out", "FILE", "FILE.npy for the tensor, FILE.png for it as a picture; repeatable",
+             append_to(command.outs))
+      ->required();
+  single(app, "--model", "SOURCE", "Preprocess for this model. Default: RGB, NCHW, float32, 0 to 1",
+         [&](const std::string& source) { command.model = source; });
+  app.add_flag("--reduced", command.is_reduced,
+               "Decode a large JPEG at a smaller scale, which changes the pixels");
+  app.add_flag("--trust-pickle", command.trust_pickle, trust_help);
+  add_pixel_flags(app, command.pixels);
 }
 
 /// A setting goes through its flag's own parser, unless the flag was typed.
@@ -227,6 +301,11 @@ int dispatch(int argc, char** argv) {
   add_run_flags(*app.add_subcommand(
                     "explain", "Run, then say where the time goes, where answers go wrong, and the way out"),
                 run);
+
+  PredictCommand predict;
+  add_predict_flags(*app.add_subcommand("predict", "Show what a model makes of photos"), predict);
+  PrepCommand prep;
+  add_prep_flags(*app.add_subcommand("prep", "Write the tensor that a photo becomes"), prep);
 
   InspectCommand inspect;
   CLI::App& inspect_app = *app.add_subcommand(
@@ -271,6 +350,8 @@ int dispatch(int argc, char** argv) {
     run.explains = name == "explain";
     return execute(run);
   }
+  if (app.got_subcommand("predict")) return execute(predict);
+  if (app.got_subcommand("prep")) return execute(prep);
   if (app.got_subcommand("inspect")) return execute(inspect);
   if (app.got_subcommand("report")) return execute(report);
   if (app.got_subcommand("install")) return execute(install);
@@ -280,8 +361,7 @@ int dispatch(int argc, char** argv) {
 }
 
 int complain(const std::string& message, int status) {
-  const Style style = style_for(STDERR_FILENO);
-  std::fputs((style.paint("error: ", Tone::bad) + style.paint(message) + '\n').c_str(), stderr);
+  print_error(message);
   return status;
 }
 

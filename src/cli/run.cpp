@@ -20,6 +20,7 @@ void require_output(const fs::path& path, const RunCommand& command) {
                             settings.inputs.class_names, settings.calibration})
     inputs.push_back(input.value_or(""));
   inputs.emplace_back(command.config.value_or(""));
+  inputs.insert(inputs.end(), settings.pipelines.begin(), settings.pipelines.end());
   for (const auto& input : settings.inputs.inputs) inputs.emplace_back(input.substr(input.rfind('=') + 1));
   for (const auto& input : inputs) {
     std::error_code ignored;

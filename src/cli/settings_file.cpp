@@ -51,7 +51,7 @@ std::string located(const std::string& key, const std::string& value, const fs::
   }
   const bool is_path = (key == "source" && !is_hub_name(value)) || (key == "json" && value != "-") ||
                        key == "data" || key == "labels" || key == "tokenizer" || key == "calibration" ||
-                       key == "class-names";
+                       key == "class-names" || (key == "pipeline" && value.ends_with(".py"));
   return is_path ? (folder / value).string() : value;
 }
 

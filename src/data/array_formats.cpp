@@ -156,6 +156,19 @@ Array open_npy(const std::shared_ptr<Bytes>& bytes) {
                                                             : stream(bytes, layout);
 }
 
+void write_npy(std::ostream& out, const Tensor& tensor) {
+  std::string sizes;
+  for (const std::int64_t size : tensor.shape) sizes += fmt::format("{},", size);
+  // The first letter of NumPy's name for a type is its kind.
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
+                                   name_of(tensor.dtype).front(), size_of(tensor.dtype), sizes);
+  header.resize((header.size() + 10) / 64 * 64 + 53, ' ');  // The data begins at a multiple of 64.
+  header += '\n';
+  out << "\x93NUMPY\x01" << '\0' << static_cast<char>(header.size() % 256)
+      << static_cast<char>(header.size() / 256) << header;
+  out.write(reinterpret_cast<const char*>(tensor.data.data()), std::ssize(tensor.data));
+}
+
 bool looks_like_idx(std::string_view start) {
   return start.size() >= 4 && start[0] == 0 && start[1] == 0 && idx_type(start[2]) && start[3] > 0;
 }

@@ -1,6 +1,8 @@
 // NumPy's .npy and MNIST's IDX: a header, then the elements. Only the header is read at first.
 #pragma once
 
+#include <ostream>
+
 #include "core/error.hpp"
 #include "data/array.hpp"
 #include "data/bytes.hpp"
@@ -17,6 +19,9 @@ class PickleError : public InputError {
 
 /// Takes either byte order and either memory order, and fixed-width strings. Never unpickles.
 Array open_npy(const std::shared_ptr<Bytes>& bytes);
+
+/// For the types of number that NumPy has.
+void write_npy(std::ostream& out, const Tensor& tensor);
 
 /// `start` is a file's first bytes.
 bool looks_like_idx(std::string_view start);

@@ -184,7 +184,8 @@ DataSet read_folder(const fs::path& path, const ModelDescription& model, bool al
       folder->add(file);
     }
   }
-  if (folder->files.empty()) throw InputError("{} has no .npy, .npz, IDX or .pb samples", path.string());
+  if (folder->files.empty())
+    throw InputError("{} has no .npy, .npz, IDX or .pb samples, and no photos", path.string());
   DataSet set{.samples = folder->first};
   for (auto& [index, array] : set.samples) {
     array.shape.front() = static_cast<std::int64_t>(folder->count());

@@ -40,13 +40,18 @@ std::size_t Feed::samples() const {
   return sample_count(given_) > 0 ? std::min(sample_count(given_), in_calls) : in_calls;
 }
 
+const Array* Feed::samples_of(std::size_t input) const {
+  if (names_photos_ && given_.photos.value().input == input) return &given_.photos->files;
+  return given_.inputs[input].samples ? &*given_.inputs[input].samples : nullptr;
+}
+
 Tensor Feed::input(std::size_t input, std::size_t call) const {
   const GivenInput& given = given_.inputs[input];
   const Shape& shape = workload_.inputs[input].shape;
   if (!given.calls.empty()) return given.calls[call % given.calls.size()];
   if (!given.samples) return given.fill ? filled(*given.fill, shape) : generate(input, call);
   const auto rows = static_cast<std::size_t>(shape.front());
-  return given.samples->rows(call * rows, rows);
+  return samples_of(input)->rows(call * rows, rows);
 }
 
 Tensors Feed::call(std::size_t index) const {
@@ -58,7 +63,7 @@ Tensors Feed::call(std::size_t index) const {
 Tensors Feed::calls(std::size_t first, std::size_t count) const {
   Tensors tensors;
   for (std::size_t each = 0; each < given_.inputs.size(); ++each) {
-    if (const auto& samples = given_.inputs[each].samples) {
+    if (const Array* samples = samples_of(each)) {
       const auto rows = static_cast<std::size_t>(workload_.inputs[each].shape.front());
       tensors.push_back(samples->rows(first * rows, count * rows));
       continue;
@@ -98,7 +103,7 @@ std::string Feed::origin() const {
   std::vector<std::string> parts;
   for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
     if (given_.inputs[input].has_values()) {
-      add_once(parts, "your data");
+      add_once(parts, has_photos() ? "your photos" : "your data");
       continue;
     }
     if (model_.inputs[input].example) add_once(parts, "the example inputs");

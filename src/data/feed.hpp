@@ -13,6 +13,13 @@ class Feed {
   Feed(const ModelDescription& model, const Given& given, const Workload& workload, std::uint64_t seed)
       : model_(model), given_(given), workload_(workload), seed_(seed) {}
 
+  /// The same, but if `by_name`, its calls hold the paths of photos in place of their pixels.
+  Feed naming_photos(bool by_name) const {
+    Feed other = *this;
+    other.names_photos_ = by_name;
+    return other;
+  }
+
   /// How many different calls there are; at least one.
   std::size_t size() const;
   /// Past `size()`, samples go on until they start over.
@@ -27,18 +34,21 @@ class Feed {
   /// How many different samples the calls hold.
   std::size_t samples() const;
   const std::optional<Labels>& labels() const { return given_.labels; }
+  bool has_photos() const { return given_.photos.has_value(); }
   bool has_expected() const { return !given_.expected.empty(); }
   bool has_generated() const { return !std::ranges::all_of(given_.inputs, &GivenInput::has_values); }
   /// Where the values come from, in a few words.
   std::string origin() const;
 
  private:
+  const Array* samples_of(std::size_t input) const;
   Tensor generate(std::size_t input, std::size_t call) const;
 
   const ModelDescription& model_;
   const Given& given_;
   const Workload& workload_;
   std::uint64_t seed_;
+  bool names_photos_ = false;
 };
 
 }  // namespace bakeoff

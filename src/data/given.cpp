@@ -181,11 +181,12 @@ class Reader {
     if (labels) given.labels = read_labels(*labels, samples, set.files, flags.class_names);
   }
 
-  void note_generated() {
+  void note_generated(const std::vector<std::size_t>& reserved) {
     std::vector<std::string> parts;
     for (std::size_t index = 0; index < names_.size(); ++index) {
       const Recipe recipe(model_.inputs[index], given.inputs[index].dtype);
-      if (!given.inputs[index].has_values() && recipe.is_particular())
+      if (!given.inputs[index].has_values() && recipe.is_particular() &&
+          std::ranges::count(reserved, index) == 0)
         parts.push_back(fmt::format("\"{}\" is {}", names_[index], recipe.describe()));
     }
     if (!parts.empty()) given.notes.push_back("Generated " + join(parts, "; ") + ".");
@@ -263,7 +264,8 @@ class Reader {
 
 }  // namespace
 
-Given read_given(const ModelDescription& model, const InputFlags& flags) {
+Given read_given(const ModelDescription& model, const InputFlags& flags,
+                 const std::vector<std::size_t>& reserved) {
   Reader reader(model);
   reader.given.batches = flags.batches;
   for (const auto& text : flags.dimensions) reader.dimension(text);
@@ -272,7 +274,7 @@ Given read_given(const ModelDescription& model, const InputFlags& flags) {
   if (flags.labels && !flags.data) throw InputError("--labels needs --data, the samples that they label");
   if (flags.class_names && !flags.labels) throw InputError("--class-names needs --labels");
   if (flags.data) reader.data(*flags.data, flags);
-  reader.note_generated();
+  reader.note_generated(reserved);
   return std::move(reader.given);
 }
 

@@ -8,7 +8,7 @@
 
 #include "core/labels.hpp"
 #include "data/array.hpp"
-#include "model/description.hpp"
+#include "data/photo_input.hpp"
 
 namespace bakeoff {
 
@@ -19,6 +19,8 @@ struct InputFlags {
   std::vector<std::string> shapes;      ///< NAME=1x3x224x224
   std::vector<std::string> inputs;      ///< NAME=FILE.npy or NAME=3,4
   std::optional<std::filesystem::path> data, labels, class_names, tokenizer;
+  std::vector<std::string> photos;  ///< Files and folders, in place of `data`.
+  PixelFlags pixels;
   bool reads_all = false;  ///< Every sample is of use, as it is with labels.
 };
 
@@ -38,17 +40,27 @@ struct GivenDimension {
   std::vector<std::int64_t> sizes;
 };
 
+/// The files behind an input's samples.
+struct GivenPhotos {
+  std::size_t input = 0;
+  PixelSettings preprocessing;
+  Array files;
+};
+
 struct Given {
   std::vector<std::int64_t> batches;
   std::vector<GivenDimension> dimensions;
   std::vector<GivenInput> inputs;  ///< One for each of the model's.
   std::vector<Tensors> expected;   ///< For each call, the outputs that the user vouches for; or none.
   std::optional<Labels> labels;
+  std::optional<GivenPhotos> photos;
   std::vector<std::string> notes;
 };
 
 /// Opens the files that the flags name, and reads once through the samples that the run will use, so that a
-/// bad one is found now. Throws InputError for anything that cannot take effect.
-Given read_given(const ModelDescription& model, const InputFlags& flags);
+/// bad one is found now. Throws InputError for anything that cannot take effect. The caller has values for
+/// the inputs in `reserved`.
+Given read_given(const ModelDescription& model, const InputFlags& flags,
+                 const std::vector<std::size_t>& reserved = {});
 
 }  // namespace bakeoff

@@ -71,19 +71,6 @@ Tensor from_file(const fs::path& path, std::size_t samples, const std::vector<st
   return labels.size() == samples ? labels : from_one_hot(labels);
 }
 
-std::vector<std::string> read_names(const fs::path& path) {
-  try {
-    const SheetText sheet = read_sheet_text(path, max_names_bytes);
-    if (sheet.is_cut) throw InputError("it is larger than the limit of {}", format_bytes(max_names_bytes));
-    if (trim(sheet.text).empty() || !is_utf8(sheet.text)) throw InputError("it has no lines of UTF-8 text");
-    std::vector<std::string> names;
-    for (const auto& line : split(trim(sheet.text), '\n')) names.emplace_back(trim(line));
-    return names;
-  } catch (const InputError& error) {
-    throw InputError("cannot use {}: {}", path.string(), error.what());
-  }
-}
-
 /// A class goes by its whole line, or else by a first word that is only its own, such as a WordNet id.
 std::map<std::string, std::int64_t> numbers_by_name(const std::vector<std::string>& names) {
   std::map<std::string, std::int64_t> numbers, by_word;
@@ -101,12 +88,26 @@ std::map<std::string, std::int64_t> numbers_by_name(const std::vector<std::strin
 
 }  // namespace
 
+std::vector<std::string> read_class_names(const fs::path& path) {
+  try {
+    const SheetText sheet = read_sheet_text(path, max_names_bytes);
+    if (sheet.is_cut) throw InputError("it is larger than the limit of {}", format_bytes(max_names_bytes));
+    if (trim(sheet.text).empty() || !is_utf8(sheet.text)) throw InputError("it has no lines of UTF-8 text");
+    std::vector<std::string> names;
+    for (const auto& line : split(trim(sheet.text), '\n')) names.emplace_back(trim(line));
+    return names;
+  } catch (const InputError& error) {
+    throw InputError("cannot use {}: {}", path.string(), error.what());
+  }
+}
+
 Labels read_labels(const fs::path& path, std::size_t samples, const std::vector<std::string>& files,
                    const std::optional<fs::path>& class_names) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(path, ignored);
   const Tensor found = is_folder ? from_folders(path, files) : from_file(path, samples, files);
-  Labels labels{.names = class_names ? read_names(*class_names) : std::vector<std::string>{}, .files = files};
+  Labels labels{.names = class_names ? read_class_names(*class_names) : std::vector<std::string>{},
+                .files = files};
   if (found.dtype != DType::string) {
     const auto classes = cast(found, DType::int64);
     if (!classes) throw InputError("{} has labels that are not whole numbers", path.string());

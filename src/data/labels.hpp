@@ -8,6 +8,9 @@
 
 namespace bakeoff {
 
+/// A line for each class. Throws InputError.
+std::vector<std::string> read_class_names(const std::filesystem::path& path);
+
 /// `path` is an array, a table, or a folder with a folder for each class. `files` are the samples', within
 /// their data's folder, if each sample is a file. Rows with a single 1 count as that class. Throws
 /// InputError.

@@ -29,7 +29,9 @@ Array picked(Array array, const Positions& rows) {
   return array;
 }
 
-Given picked(Given given, std::vector<std::size_t> positions) {
+}  // namespace
+
+Given pick_samples(Given given, std::vector<std::size_t> positions) {
   if (given.labels) {
     const Labels whole = *given.labels;
     given.labels->classes.clear();
@@ -43,10 +45,9 @@ Given picked(Given given, std::vector<std::size_t> positions) {
   for (GivenInput& input : given.inputs) {
     if (input.samples) input.samples = picked(*input.samples, rows);
   }
+  if (given.photos) given.photos->files = picked(given.photos->files, rows);
   return given;
 }
-
-}  // namespace
 
 std::size_t sample_count(const Given& given) {
   for (const GivenInput& input : given.inputs) {
@@ -66,7 +67,7 @@ Split split_samples(const Given& given, std::size_t count, std::uint64_t seed) {
     for (std::size_t sample = begin; sample < end; ++sample)
       (sample == chosen ? drawn : rest).push_back(sample);
   }
-  return {picked(given, std::move(drawn)), picked(given, std::move(rest))};
+  return {pick_samples(given, std::move(drawn)), pick_samples(given, std::move(rest))};
 }
 
 }  // namespace bakeoff

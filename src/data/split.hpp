@@ -8,6 +8,9 @@ namespace bakeoff {
 /// 0 if it has whole calls or generated values alone.
 std::size_t sample_count(const Given& given);
 
+/// With only these samples, in this order, which are read on demand.
+Given pick_samples(Given given, std::vector<std::size_t> positions);
+
 struct Split {
   Given drawn;  ///< Without labels if the whole had none, as is the rest.
   Given rest;

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "data/split.hpp"
+#include "engine/photos.hpp"
 
 namespace bakeoff {
 namespace {
@@ -48,19 +49,29 @@ Calibration from_own_set(const Opener& opener, const Source& source, const RunSe
         return settings.inputs.data || !fs::exists(text.substr(text.rfind('=') + 1), ignored);
       });
   if (lower_case(flags.data->extension()) != ".txt") flags.tokenizer.reset();
+  flags.pixels = settings.inputs.pixels;
+  // They must have this workload's size.
+  if (flags.pixels.typed.contains("fit") && flags.pixels.typed["fit"] == "native")
+    flags.pixels.typed["fit"] = "stretch";
   Shared given;
+  std::string of_photos;
   try {
-    given = read_inputs(opener, source, flags).given.front();
+    const Inputs inputs = read_inputs(opener, source, flags);
+    given = inputs.given.front();
+    if (inputs.photos && !inputs.photos->skipped.empty()) of_photos = " " + skipped_sentence(*inputs.photos);
+    if (inputs.photos && !names_photos(settings.inputs))
+      of_photos += " " + preprocessing_sentence(inputs.photos->preprocessing);
   } catch (const InputError& error) {
     throw InputError("--calibration {}: {}", settings.calibration->string(), error.what());
   }
   const std::size_t most = most_samples(settings, workload);
   if (sample_count(*given) > most) given = shared(split_samples(*given, most, settings.seed).drawn);
   const std::size_t count = sample_count(*given);
-  return {given, nullptr,
-          fmt::format("int8 was calibrated on {} of {}.", count > 0 ? count_of(count, "sample") : "the calls",
-                      settings.calibration->string()),
-          doubt_generated(*given)};
+  return {
+      given, nullptr,
+      fmt::format("int8 was calibrated on {} of {}.{}", count > 0 ? count_of(count, "sample") : "the calls",
+                  settings.calibration->string(), of_photos),
+      doubt_generated(*given)};
 }
 
 Calibration from_data(const RunSettings& settings, const Shared& given, const Workload& workload) {

@@ -95,8 +95,8 @@ void Entrant::first_launch() {
     read_back(loaded.facts);
     Paper& paper = course_.paper;
     if (!paper.reference) {
-      row_.setup.first_call_s = worker_->answer(paper.feed.call(0), false).body.seconds;
-      paper.reference = take_answers(*worker_, paper.feed, paper.fresh_check,
+      row_.setup.first_call_s = worker_->answer(exam_.feed().call(0), false).body.seconds;
+      paper.reference = take_answers(*worker_, exam_.feed(), paper.fresh_check,
                                      {paper.ration.least_calls, course_.effort.check_cap_s});
       paper.reference->name = row_.name;
       is_reference_ = true;
@@ -198,13 +198,16 @@ void Entrant::get_ready() {
 std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
   std::optional<Slice> slice;
   attempt([&] {
-    last_timed_ = turn % exam_.kept_calls();
+    last_timed_ = exam_.timed_call(turn);
     // With a thread pool, the caller might be moved onto one of its own threads.
-    Reply reply = worker_->ask("race", SliceRequest{*last_timed_, row_.threads == 1 ? cpu : -1}).body;
+    Reply reply = worker_->slice({*last_timed_, row_.threads == 1 ? cpu : -1},
+                                 candidate_.load.pipeline ? exam_.feed().call(*last_timed_) : Tensors{});
     slice = Slice{.cpu = reply.cpu,
                   .group = reply.calls,
                   .cpu_s = reply.seconds,
-                  .samples_ns = std::move(reply.samples_ns)};
+                  .samples_ns = std::move(reply.samples_ns),
+                  .call = *last_timed_,
+                  .stages_ns = std::move(reply.stages_ns)};
   });
   return slice;
 }

@@ -12,6 +12,8 @@ namespace {
 
 /// Fewer say too little about a task.
 constexpr std::size_t min_task_samples = 8;
+/// Photos differ in what they cost to decode, so slices go through about this many.
+constexpr std::size_t timed_photos = 16;
 
 }  // namespace
 
@@ -27,6 +29,8 @@ Paper paper_for(const Source& source, const Workload& workload, const Feed& feed
   for (std::size_t input = model.inputs.size(); input-- > 0;) {
     if (lower_case(model.inputs[input].name).find("mask") != std::string::npos) paper.mask = input;
   }
+  if (feed.has_photos())
+    paper.rotation = std::max(timed_calls, timed_photos / static_cast<std::size_t>(feed.batch()));
   if (!feed.has_expected()) paper.batched_outputs = batched_outputs(model, workload);
   if (!source.uncompared.empty())
     paper.uncompared = "not every output was compared: " + join(source.uncompared);
@@ -82,10 +86,11 @@ void Exam::sit(Worker& worker, double cap_s) {
     const bool may_stop =
         !candidate_->is_judged_by_task && answered_ * static_cast<std::size_t>(paper_->feed.batch()) >= 2;
     if (may_stop && watch.seconds() > cap_s) break;
-    const Tensors inputs = paper_->feed.call(answered_);
+    const Tensors inputs = feed().call(answered_);
     Tensors outputs = laid_out(answered_, ask(worker, answered_, inputs));
     measure(answered_, inputs, outputs);
-    if (candidate_->is_judged_by_task && answered_ < timed_calls) own_answers_.push_back(std::move(outputs));
+    if (candidate_->is_judged_by_task && answered_ < paper_->rotation)
+      own_answers_.push_back(std::move(outputs));
   }
   kept_ = std::min(answered_, timed_calls);
   for (const TaskMeter& meter : meters_) figures_.push_back(meter.result());
@@ -93,14 +98,18 @@ void Exam::sit(Worker& worker, double cap_s) {
   // A scorecard cannot read outputs of another shape.
   if (!paper_->feed.labels() || std::ranges::any_of(check_.result().outputs, &OutputAgreement::is_misshapen))
     return;
-  const Scoring scoring = score(worker, paper_->feed, reference.answers.front());
+  const Scoring scoring = score(worker, feed(), reference.answers.front());
   accuracy_ = scoring.card.result(reference.card ? &*reference.card : nullptr);
   accuracy_->wall_s = scoring.wall_s;
   accuracy_->inference_s = scoring.inference_s;
 }
 
 void Exam::resit(Worker& worker) {
-  for (std::size_t call = 0; call < kept_; ++call) recheck(call, ask(worker, call, paper_->feed.call(call)));
+  for (std::size_t call = 0; call < kept_; ++call) recheck(call, ask(worker, call, feed().call(call)));
+}
+
+std::size_t Exam::timed_call(std::size_t turn) const {
+  return candidate_->load.pipeline ? paper_->photo_call(turn) : turn % kept_;
 }
 
 void Exam::recheck(std::size_t call, Tensors outputs) {
@@ -121,8 +130,9 @@ Doubt Exam::task_doubt() const {
         .excuses_values = true};
   }
   if (feed.samples() < min_task_samples && !feed.has_expected())
-    return {fmt::format("{} cannot vouch for a lower precision; give --data at least {}",
-                        count_of(feed.samples(), "sample"), min_task_samples)};
+    return {fmt::format("{} cannot vouch for {}; give --data at least {}", count_of(feed.samples(), "sample"),
+                        candidate_->has_other_pixels ? "other pixels" : "a lower precision",
+                        min_task_samples)};
   return {};
 }
 
@@ -139,7 +149,8 @@ Agreement Exam::result() const {
   std::optional<Scored> scored;
   if (accuracy_ && accuracy_->change && reference.card->beats_guessing())
     scored = {reference.card->output(), *accuracy_};
-  agreement = judge_by_task(std::move(agreement), paper_->gate, scored, doubt);
+  if (!candidate_->has_other_pixels || agreement.verdict != Verdict::pass)
+    agreement = judge_by_task(std::move(agreement), paper_->gate, scored, doubt);
   if (const Agreement repeats = repeats_.result(reference.doubt);
       repeats.verdict == Verdict::fail && agreement.verdict != Verdict::fail) {
     agreement.verdict = Verdict::fail;

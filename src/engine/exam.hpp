@@ -15,8 +15,15 @@ struct Paper {
   Gate gate;
   std::string uncompared;  ///< Outputs that nobody is judged on, if any.
   std::vector<std::size_t> batched_outputs;
+  std::size_t rotation = timed_calls;  ///< The calls that slices take in turn, if there are as many.
   Ration ration;
   std::optional<Reference> reference;  ///< If there is none, the first entrant to answer becomes it.
+
+  /// Paths are sent with each slice, so every candidate gets the same photos however few calls it has
+  /// answered.
+  std::size_t photo_call(std::size_t turn) const {
+    return turn % std::min(rotation, reference->answers.size());
+  }
 };
 
 Paper paper_for(const Source& source, const Workload& workload, const Feed& feed,
@@ -35,7 +42,10 @@ class Exam {
   /// What a timed call gave.
   void recheck(std::size_t call, Tensors outputs);
 
-  std::size_t kept_calls() const { return kept_; }
+  /// As this candidate takes it.
+  Feed feed() const { return paper_->feed.naming_photos(candidate_->load.pipeline.has_value()); }
+  /// Which call the slice of this turn times.
+  std::size_t timed_call(std::size_t turn) const;
   double first_call_s() const { return first_call_s_; }
   std::size_t worst_call() const { return worst_call_; }
   const std::optional<Accuracy>& accuracy() const { return accuracy_; }

@@ -6,6 +6,7 @@
 #include "data/array_formats.hpp"
 #include "data/arrays.hpp"
 #include "data/data_set.hpp"
+#include "engine/photos.hpp"
 
 namespace bakeoff {
 namespace {
@@ -115,6 +116,7 @@ Inputs read_inputs(const Opener& opener, const Source& source, InputFlags flags)
   if (opener.trust_pickle) unpickle(opener, flags);
   if (is_text(source, flags)) return read_text_inputs(opener, source, std::move(flags));
   if (flags.tokenizer) throw InputError("--tokenizer needs --data FILE.txt, with a sentence a line");
+  if (names_photos(flags)) return read_photo_inputs(opener.context, source, flags);
   const auto given = std::make_shared<const Given>(read_given(source.description, flags));
   auto workloads = plan_workloads(source.description, *given);
   return {workloads, {workloads.size(), given}};

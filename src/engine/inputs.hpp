@@ -4,14 +4,17 @@
 #include <memory>
 
 #include "data/workload.hpp"
+#include "engine/pipelines.hpp"
 #include "engine/source.hpp"
 
 namespace bakeoff {
 
 struct Inputs {
   std::vector<Workload> workloads;
-  /// One for each workload. They are one and the same unless text was tokenised to several lengths.
+  /// One for each workload. They are one and the same unless text or photos come in several sizes.
   std::vector<std::shared_ptr<const Given>> given;
+  std::optional<PhotoRecord> photos;
+  std::vector<PipelineChoice> pipelines{1};
 };
 
 /// Throws InputError.

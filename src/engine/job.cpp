@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/version.hpp"
+#include "data/photo_files.hpp"
 #include "data/split.hpp"
 #include "engine/reference.hpp"
 #include "engine/samples.hpp"
@@ -50,6 +51,7 @@ Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_setti
                      settings.calibration ? "" : "-samples");
   if (settings.max_accuracy_drop && !settings.inputs.labels)
     throw InputError("--max-accuracy-drop needs --labels; without them, --tolerance sets the limit");
+  choose_pipelines(context, settings.pipelines, true);  // A wrong name is found before any slow work.
   std::ranges::for_each(settings.sources, require_source);
   if (settings.calibration) require_source(*settings.calibration);
   for (const auto& path : settings.sources) {
@@ -57,6 +59,10 @@ Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_setti
     source.wiring = wire(source, sources.front());
   }
   inputs = read_inputs(opener(), sources.front(), settings.inputs);
+  inputs.pipelines = choose_pipelines(context, settings.pipelines, inputs.photos.has_value());
+  if (!settings.inputs.pixels.any().empty() && !inputs.photos &&
+      !(settings.calibration && holds_photos(*settings.calibration)))
+    throw InputError("{} is for photos; give --data a folder of them", settings.inputs.pixels.any());
   const std::uint64_t memory = context.probe.available_bytes().value_or(UINT64_MAX);
   for (const Workload& workload : inputs.workloads) {
     if (workload.input_bytes() > memory / input_copies) {
@@ -83,12 +89,15 @@ void Job::write_head() {
   head.method = {
       settings.effort, settings.seed, {.first_verdict_generation = effort.first_verdict_generation}};
   head.wall_s["open"] = watch.seconds();
+  head.photos = inputs.photos;
   for (const Source& source : sources) {
     head.sources.push_back({source.path, source.format, source.artifact.key});
     for (const auto& note : source.notes) add_once(head.notes, note);
   }
-  for (const Workload& workload : inputs.workloads)
+  for (const Workload& workload : inputs.workloads) {
     head.workloads.push_back({workload.batch, workload.dimensions, feed(head.workloads.size()).origin()});
+    head.workloads.back().ranks_total = inputs.pipelines.size() > 1;
+  }
   for (const auto& given : inputs.given) {
     for (const auto& note : given->notes) add_once(head.notes, note);
   }

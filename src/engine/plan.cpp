@@ -29,6 +29,7 @@ struct Setting {
   std::string precision;
   std::string device;
   int threads = 1;
+  PipelineChoice pipeline;
 };
 
 void require_possible(const Candidate& candidate, const Workload& workload) {
@@ -46,6 +47,8 @@ void require_possible(const Candidate& candidate, const Workload& workload) {
   if (candidate.source->description.is_quantised && candidate.load.precision != "fp32" &&
       candidate.load.precision != "int8")
     throw Fault{Status::unsupported, "plan", "the source is already quantised, and runs only as it is"};
+  if (candidate.is_hosted_in_python() && !candidate.backend->python->executable())
+    throw Fault{Status::unavailable, "plan", "its pipeline needs Python 3.11 or later"};
   if (!workload.unsupported.empty()) throw Fault{Status::unsupported, "plan", workload.unsupported};
   const ModelDescription& model = candidate.source->description;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
@@ -72,6 +75,16 @@ std::optional<std::vector<double>> constant_of(const TensorSpec& spec, const Giv
              : std::nullopt;
 }
 
+PipelineRequest pipeline_for(const Candidate& candidate, const PipelineChoice& choice,
+                             const GivenPhotos& photos) {
+  const auto& wiring = candidate.source->wiring.inputs;
+  const auto input = static_cast<std::size_t>(std::ranges::find(wiring, photos.input) - wiring.begin());
+  PipelineRequest request{input, choice.script, choice.is_reduced, photos.preprocessing};
+  if (candidate.moves[input] != ChannelMove::none)
+    request.preprocessing["layout"] = candidate.moves[input] == ChannelMove::to_last ? "nhwc" : "nchw";
+  return request;
+}
+
 Candidate make_candidate(const Catalog& catalog, const Source& source, const Setting& setting,
                          const Workload& workload, const Given& given) {
   Candidate candidate{.source = &source, .backend = setting.choice.backend};
@@ -94,6 +107,8 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
       candidate.order.needs.constants[source.description.inputs[i].name] = std::move(*values);
     }
   }
+  if (!setting.pipeline.name.empty())
+    candidate.load.pipeline = pipeline_for(candidate, setting.pipeline, given.photos.value());
   if (std::ranges::all_of(candidate.moves, [](ChannelMove move) { return move == ChannelMove::none; }))
     candidate.moves.clear();
   candidate.order.source = source.artifact;
@@ -114,7 +129,8 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
   return candidate;
 }
 
-void choose_gate(Candidate& candidate, const ModelDescription& first, const RunSettings& settings) {
+void choose_gate(Candidate& candidate, const PipelineChoice& pipeline, const ModelDescription& first,
+                 const RunSettings& settings) {
   const ModelDescription& own = candidate.source->description;
   const std::string& precision = candidate.load.precision;
   if (own.inner_dtype != first.inner_dtype) candidate.narrowed_to = own.inner_dtype;
@@ -123,6 +139,8 @@ void choose_gate(Candidate& candidate, const ModelDescription& first, const RunS
   candidate.is_judged_by_task =
       !first.is_quantised &&
       (precision == "int8" || own.is_quantised || (candidate.narrowed_to && settings.max_accuracy_drop));
+  candidate.has_other_pixels = pipeline.may_differ() && !candidate.is_judged_by_task;
+  candidate.is_judged_by_task = candidate.is_judged_by_task || pipeline.may_differ();
 }
 
 /// The name tells a row from the others of its workload.
@@ -135,6 +153,8 @@ Row make_row(const RunSettings& settings, const Candidate& candidate, const Sett
           .device = setting.device,
           .threads = setting.threads,
           .options = setting.choice.options};
+  row.pipeline = setting.pipeline.name;
+  if (settings.pipelines.size() > 1) row.name += " via " + row.pipeline;
   if (setting.device != "cpu") row.name += " " + setting.device;
   if (settings.threads.size() > 1)
     row.name += " " + count_of(static_cast<std::uint64_t>(setting.threads), "thread");
@@ -144,12 +164,16 @@ Row make_row(const RunSettings& settings, const Candidate& candidate, const Sett
   return row;
 }
 
-std::vector<Setting> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings) {
+std::vector<Setting> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings,
+                            const std::vector<PipelineChoice>& pipelines) {
   std::vector<Setting> product;
   for (const auto& choice : choices) {
     for (const auto& precision : settings.precisions) {
       for (const auto& device : settings.devices) {
-        for (const int threads : settings.threads) product.push_back({choice, precision, device, threads});
+        for (const int threads : settings.threads) {
+          for (const auto& pipeline : pipelines)
+            product.push_back({choice, precision, device, threads, pipeline});
+        }
       }
     }
   }
@@ -186,7 +210,7 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
   for (const BackendChoice& choice : named) require_effect(catalog, choice, sources, settings.precisions);
   std::vector<std::pair<const Source*, Setting>> field;
   for (const Source& source : sources) {
-    for (auto& setting : expand(field_for(catalog, source, named, plan.notes), settings))
+    for (auto& setting : expand(field_for(catalog, source, named, plan.notes), settings, inputs.pipelines))
       field.emplace_back(&source, std::move(setting));
   }
   if (field.size() * workloads.size() > max_rows)
@@ -197,7 +221,7 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
     for (const auto& [source, setting] : field) {
       Candidate& candidate = plan.candidates.emplace_back(
           make_candidate(catalog, *source, setting, workloads[workload], *inputs.given[workload]));
-      choose_gate(candidate, sources.front().description, settings);
+      choose_gate(candidate, setting.pipeline, sources.front().description, settings);
       if (settings.no_fallback && !candidate.fault) {
         candidate.order.routes.resize(1);
         candidate.lacking.clear();

@@ -84,7 +84,7 @@ void Race::interleave(Referee& referee, const std::vector<std::size_t>& field) {
     if (running.empty()) break;
     double seconds = 0;
     Round values = run_round(random_.shuffled(running), generation, round, seconds);
-    referee.add_round(std::move(values), seconds);
+    referee.add_round(std::move(values), seconds, photos_of(round));
   }
   for (const std::size_t entrant : field) field_[entrant]->finish();
 }
@@ -104,7 +104,13 @@ void Race::take_turns(Referee& referee, const std::vector<std::size_t>& field) {
   }
   record_.wall_s["relaunch"] += watch.seconds() - timed_s;
   referee.launched(watch.seconds(), false);
-  for (Round& round : rounds) referee.add_round(std::move(round), 0);
+  for (std::size_t round = 0; round < rounds.size(); ++round)
+    referee.add_round(std::move(rounds[round]), 0, photos_of(round));
+}
+
+std::optional<std::size_t> Race::photos_of(std::size_t round) const {
+  if (field_.front()->row().pipeline.empty()) return std::nullopt;
+  return course_.paper.photo_call(round);
 }
 
 Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
@@ -133,6 +139,8 @@ Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generat
     slice->generation = generation;
     slice->round = round;
     slice->position = position;
+    if (!slice->stages_ns.empty())
+      slice->samples_ns = workload_.ranks_total ? slice->totals_ns() : slice->stages_ns.at("inference");
     values[order[position]] = std::log(slice->median_s());
     field_[order[position]]->row().slices.push_back(std::move(*slice));
   }

@@ -28,6 +28,7 @@ class Race {
   /// Gives each a slice, in this order. A round that Ctrl-Z interrupted is void, and is run again.
   Round run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
                   double& seconds);
+  std::optional<std::size_t> photos_of(std::size_t round) const;
   void report_states(Referee& referee);
   void doubt_lone_reference();
 

@@ -98,7 +98,7 @@ class Contest {
     const bool has_task =
         std::ranges::any_of(rows, [&](std::size_t row) { return plan_.candidates[row].is_judged_by_task; });
     const std::size_t task_calls = (least_task_samples - 1) / static_cast<std::size_t>(feed.batch()) + 1;
-    paper.ration = {std::max(timed_calls, has_task ? task_calls : 0), effort.check_cap_s / 3};
+    paper.ration = {std::max(paper.rotation, has_task ? task_calls : 0), effort.check_cap_s / 3};
     const Stopwatch watch;
     paper.reference = find_reference(workload, paper, oracle);
     record_.wall_s["reference"] += watch.seconds();

@@ -14,6 +14,7 @@ struct RunSettings {
   std::vector<std::string> precisions;
   std::vector<std::string> devices;
   std::vector<int> threads;  ///< Empty for all usable CPUs.
+  std::vector<std::string> pipelines;
   InputFlags inputs;
   std::string effort = "normal";
   std::uint64_t seed = 0;

@@ -119,8 +119,14 @@ void stage(Context& context, Source& source) {
   source.artifact.path = copy / files.back();
 }
 
+/// Exports often sit in a folder "onnx" of the model's own.
+fs::path folder_of_configs(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  const bool has_configs = !glob(folder / "*config.json").empty();
+  return folder.filename() == "onnx" && !has_configs ? folder.parent_path() : folder;
+}
+
 std::optional<fs::path> tokenizer_near(const fs::path& file) {
-  // Exports often sit in a folder "onnx" of the model's own.
   const fs::path folder = file.parent_path();
   for (const fs::path& place : {folder, folder.filename() == "onnx" ? folder.parent_path() : folder}) {
     for (const char* name : {"tokenizer.json", "tokenizer_config.json"}) {
@@ -168,6 +174,7 @@ Source describe_source(const Opener& opener, const std::string& path) {
     source.artifact.path = fetched.path;
     source.notes = fetched.notes;
   }
+  source.folder = folder_of_configs(source.artifact.path);
   source.tokenizer = tokenizer_near(source.artifact.path);
   const auto [claimant, format] = claim(opener.catalog, source.artifact.path);
   if (format == nullptr && fs::is_directory(source.artifact.path)) refuse_folder(opener.catalog, path);

@@ -22,6 +22,7 @@ struct Source {
   std::vector<std::string> uncompared;  ///< those are named here.
   Artifact artifact;                    ///< Where every route starts.
   bool is_snapshot = false;             ///< The artifact's whole folder was made by an import step.
+  fs::path folder;                      ///< Where its configs would be.
   std::optional<fs::path> tokenizer;
   std::vector<std::string> notes;
   Wiring wiring;

@@ -13,8 +13,7 @@ namespace {
 
 Command command_for(const Launcher& launcher, const Candidate& candidate, const fs::path& log) {
   Command command{{launcher.context.home / "bin/bakeoff-worker"}, launcher.context.environment, log};
-  if (candidate.backend->adapter.host == "python")
-    command.arguments = candidate.backend->python->launch("host");
+  if (candidate.is_hosted_in_python()) command.arguments = candidate.backend->python->launch("host");
   return command;
 }
 
@@ -103,7 +102,10 @@ Message<Reply> Worker::ask(const std::string& stage, const Request& request, con
 
 Tensors Worker::as_it_takes(Tensors inputs) const {
   inputs = reordered(std::move(inputs), wiring_.inputs);
-  for (std::size_t i = 0; i < moves_.size(); ++i) inputs[i] = moved(std::move(inputs[i]), moves_[i]);
+  for (std::size_t i = 0; i < moves_.size(); ++i) {
+    // Given a photo's path, the worker lays the pixels out itself.
+    if (inputs[i].dtype != DType::string) inputs[i] = moved(std::move(inputs[i]), moves_[i]);
+  }
   return inputs;
 }
 
@@ -117,6 +119,10 @@ Message<Reply> Worker::answer(Tensors inputs, bool keep) {
   auto reply = ask("check", AnswerRequest{keep}, as_it_takes(std::move(inputs)));
   reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
   return reply;
+}
+
+Reply Worker::slice(const SliceRequest& request, Tensors inputs) {
+  return ask("race", request, inputs.empty() ? inputs : as_it_takes(std::move(inputs))).body;
 }
 
 Message<Reply> Worker::last_outputs() {

@@ -30,6 +30,8 @@ class Worker {
 
   /// These take and give tensors in the order of the run's first source.
   Message<Reply> answer(Tensors inputs, bool keep);
+  /// Without `inputs`, on kept ones.
+  Reply slice(const SliceRequest& request, Tensors inputs);
   /// Posts an AnswerManyRequest.
   void post_many(Tensors joined, std::size_t calls, std::size_t output);
   /// Comes with the adapter's facts as they are by now.

@@ -202,6 +202,9 @@ class Inquiry {
 Record explain(Context& context, const Catalog& catalog, RunSettings settings) {
   if (std::ranges::count(settings.precisions, "fp32") == 0)
     settings.precisions.insert(settings.precisions.begin(), "fp32");
+  if (!settings.pipelines.empty())
+    throw InputError("explain times the model alone; --pipeline is for `bakeoff run`");
+  settings.pipelines = {"none"};
   Job job(context, catalog, std::move(settings));
   if (job.inputs.workloads.size() > 1)
     throw InputError(

@@ -14,6 +14,7 @@
 #include "core/error.hpp"
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "os/descriptor.hpp"
 
 namespace bakeoff {
@@ -39,6 +40,25 @@ std::optional<std::string> read_text(const fs::path& path) {
   std::ostringstream text;
   text << file.rdbuf();
   return std::move(text).str();
+}
+
+std::string_view read_into(std::string& buffer, const fs::path& path, std::size_t max_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat facts {};
+  if (!file || ::fstat(file.get(), &facts) != 0) throw InputError("{}", last_os_error());
+  if (!S_ISREG(facts.st_mode)) throw InputError("it is not a regular file");
+  if (static_cast<std::uint64_t>(facts.st_size) > max_bytes)
+    throw InputError("it is larger than the limit of {}", format_bytes(max_bytes));
+  const auto size = static_cast<std::size_t>(facts.st_size);
+  if (buffer.size() < size) buffer.resize(size);
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t count = ::read(file.get(), buffer.data() + done, size - done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw InputError("{}", last_os_error());
+    done += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+  }
+  return {buffer.data(), done};
 }
 
 std::string read_tail(const fs::path& path, std::size_t max_bytes) {

@@ -18,6 +18,9 @@ namespace fs = std::filesystem;
 
 /// Nothing if it cannot be read. Works on /proc and /sys, whose files have no size.
 std::optional<std::string> read_text(const fs::path& path);
+/// A whole regular file, in a buffer that can serve many. Throws InputError with the cause alone.
+std::string_view read_into(std::string& buffer, const fs::path& path, std::size_t max_bytes);
+
 /// At most the last `max_bytes`; empty if the file cannot be read.
 std::string read_tail(const fs::path& path, std::size_t max_bytes);
 

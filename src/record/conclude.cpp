@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/stages.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
@@ -20,7 +21,11 @@ Latency latency_of(const Row& row) {
     grouped = grouped || slice.group > 1;
   }
   latency.cpu_s /= static_cast<double>(latency.calls);
-  latency.median_s = median(times_s);
+  // A small photo fits more calls into its slice, which must not give it more weight.
+  std::vector<double> slices_s;
+  slices_s.reserve(row.slices.size());
+  for (const Slice& slice : row.slices) slices_s.push_back(slice.median_s());
+  latency.median_s = median(row.pipeline.empty() ? times_s : slices_s);
   latency.per_sample_s = latency.median_s / static_cast<double>(std::max<std::int64_t>(1, row.batch));
   latency.min_s = std::ranges::min(times_s);
   latency.mean_s = mean(times_s);
@@ -30,14 +35,19 @@ Latency latency_of(const Row& row) {
   return latency;
 }
 
-std::vector<Generation> generations_of(const std::vector<const Row*>& rows, bool interleaved) {
+std::vector<Generation> generations_of(const std::vector<const Row*>& rows, bool interleaved,
+                                       bool of_totals = false) {
   std::vector<Generation> generations;
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant) {
     for (const Slice& slice : rows[entrant]->slices) {
       generations.resize(std::max(generations.size(), slice.generation + 1), {.interleaved = interleaved});
       auto& rounds = generations[slice.generation].rounds;
       rounds.resize(std::max(rounds.size(), slice.round + 1), Round(rows.size(), std::nan("")));
-      rounds[slice.round][entrant] = std::log(slice.median_s());
+      if (!rows[entrant]->pipeline.empty()) {
+        generations[slice.generation].inputs.resize(rounds.size());
+        generations[slice.generation].inputs[slice.round] = slice.call;
+      }
+      rounds[slice.round][entrant] = std::log(of_totals ? stage_median_s(slice, "total") : slice.median_s());
     }
   }
   return generations;
@@ -83,7 +93,8 @@ void conclude_workload(Record& record, std::size_t workload) {
   for (const std::size_t index : record.rows_of(workload)) {
     Row& row = record.results[index];
     row.latency.reset();
-    row.ratio = row.versus_best = std::nullopt;
+    row.ratio = row.versus_best = row.end_to_end = std::nullopt;
+    row.stages.clear();
     row.rank.reset();
     row.break_even.reset();
     if (row.slices.empty()) continue;
@@ -96,6 +107,9 @@ void conclude_workload(Record& record, std::size_t workload) {
   const Standings standings(generations, rows.size(), record.method.judging);
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
     rows[entrant]->ratio = ratio_of(standings, entrant, 0);
+  const bool has_stages =
+      !rows.empty() && std::ranges::none_of(rows, [](const Row* row) { return row->pipeline.empty(); });
+  if (has_stages) conclude_stages(rows, record.method.judging);
   if (field.empty()) return;
 
   const std::size_t best = standings.best(field, median_s);
@@ -103,6 +117,12 @@ void conclude_workload(Record& record, std::size_t workload) {
     rows[entrant]->versus_best = ratio_of(standings, entrant, best);
   for (const std::size_t entrant : field) rows[entrant]->rank = standings.rank(entrant, best);
   add_break_even(rows, field, standings);
+  if (!has_stages) return;
+  const auto totals =
+      generations_of({rows.begin(), rows.end()}, record.workloads[workload].interleaved, true);
+  for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
+    rows[entrant]->end_to_end =
+        ratio_of(Standings(totals, rows.size(), record.method.judging), entrant, best);
 }
 
 }  // namespace

@@ -86,7 +86,12 @@ void fields(auto& field, Peak& value) {
 void fields(auto& field, Roofline& value) { FIELD(flops); FIELD(bytes); FIELD(peaks); }
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
+  FIELD(call); FIELD(stages_ns);
 }
+void fields(auto& field, StageTime& value) { FIELD(seconds); FIELD(low); FIELD(high); FIELD(share); }
+void fields(auto& field, PixelChoice& value) { FIELD(name); FIELD(value); FIELD(origin); }
+void fields(auto& field, SkippedPhoto& value) { FIELD(file); FIELD(reason); }
+void fields(auto& field, PhotoRecord& value) { FIELD(preprocessing); FIELD(found); FIELD(used); FIELD(skipped); }
 void fields(auto& field, Effective& value) { FIELD(precision); FIELD(device); FIELD(threads); }
 void fields(auto& field, Latency& value) {
   FIELD(median_s); FIELD(per_sample_s); FIELD(min_s); FIELD(mean_s); FIELD(p90_s); FIELD(p99_s);
@@ -105,11 +110,11 @@ void fields(auto& field, Row& value) {
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
-  FIELD(break_even); FIELD(explanation); FIELD(slices);
+  FIELD(break_even); FIELD(pipeline); FIELD(stages); FIELD(end_to_end); FIELD(explanation); FIELD(slices);
 }
 void fields(auto& field, WorkloadRecord& value) {
   FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
-  FIELD(held_out);
+  FIELD(held_out); FIELD(ranks_total);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
 void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); }
@@ -117,7 +122,7 @@ void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judg
 void fields(auto& field, Record& value) {
   FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
   FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
-  FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline);
+  FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline); FIELD(photos);
 }
 // clang-format on
 
@@ -137,9 +142,21 @@ void require_consistent(const Record& record) {
     if (row.workload >= record.workloads.size())
       throw InputError("row \"{}\" names a workload that is not there", row.name);
     if (row.rank && !row.latency) throw InputError("row \"{}\" has a rank and no time", row.name);
+    const auto lacks_stage = [&](const char* stage) { return !row.stages.contains(stage); };
+    if (!row.stages.empty() && (lacks_stage("total") || std::ranges::any_of(stage_names, lacks_stage)))
+      throw InputError("row \"{}\" lacks one of its stages", row.name);
     for (const Slice& slice : row.slices) {
-      const bool timed =
-          !slice.samples_ns.empty() && slice.group > 0 && std::ranges::min(slice.samples_ns) > 0;
+      const auto are_times = [&](const std::vector<std::int64_t>& times_ns) {
+        return !times_ns.empty() && times_ns.size() == slice.samples_ns.size() &&
+               std::ranges::min(times_ns) > 0 && std::ranges::max(times_ns) < INT64_MAX / 8;
+      };
+      const auto has_stage = [&](const char* stage) {
+        return slice.stages_ns.contains(stage) && are_times(slice.stages_ns.at(stage));
+      };
+      const bool timed = slice.group > 0 && are_times(slice.samples_ns) &&
+                         (row.pipeline.empty() ? slice.stages_ns.empty()
+                                               : slice.stages_ns.size() == stage_names.size() &&
+                                                     std::ranges::all_of(stage_names, has_stage));
       // Rounds can be missing only where they were void, so their numbers stay near the count of slices.
       if (!timed || std::max(slice.generation, slice.round) > row.slices.size() + 10'000) {
         throw InputError("row \"{}\" has a damaged slice", row.name);

@@ -25,6 +25,13 @@ double Slice::median_s() const {
   return median({samples_ns.begin(), samples_ns.end()}) * 1e-9 / static_cast<double>(group);
 }
 
+std::vector<std::int64_t> Slice::totals_ns() const {
+  std::vector<std::int64_t> totals(samples_ns.size());
+  for (const auto& stage : stages_ns)
+    std::ranges::transform(totals, stage.second, totals.begin(), std::plus{});
+  return totals;
+}
+
 std::vector<std::size_t> Record::rows_of(std::size_t workload) const {
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < results.size(); ++row) {
@@ -41,7 +48,8 @@ const Row* fp32_twin(const Record& record, const Row& row) {
   const auto key = [](const Row& each) {
     auto options = each.options;
     options.erase("keep-float");
-    return std::tuple(each.source, each.backend, options, each.device, each.threads, each.workload);
+    return std::tuple(each.source, each.backend, options, each.device, each.threads, each.workload,
+                      each.pipeline);
   };
   for (const Row& other : record.results) {
     if (row.precision != "fp32" && other.precision == "fp32" && key(other) == key(row)) return &other;

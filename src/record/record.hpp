@@ -10,6 +10,7 @@
 #include "check/accuracy.hpp"
 #include "check/agreement.hpp"
 #include "core/machine.hpp"
+#include "core/photos.hpp"
 #include "record/explanation.hpp"
 #include "stats/standings.hpp"
 
@@ -32,6 +33,12 @@ struct Slice {
   std::uint64_t group = 1;   ///< Calls in each sample.
   double cpu_s = 0;
   std::vector<std::int64_t> samples_ns;
+  std::size_t call = 0;  ///< Which of the workload's it timed.
+  /// From photos: each sample's time in each stage. `samples_ns` is then what is ranked: inference, or the
+  /// total.
+  std::map<std::string, std::vector<std::int64_t>> stages_ns;
+
+  std::vector<std::int64_t> totals_ns() const;
 
   double median_s() const;
 };
@@ -59,6 +66,12 @@ struct Ratio {
   double high = 1;
   int generations = 0;
   bool load_dependent = false;
+};
+
+/// For one call, on average over the timed photos.
+struct StageTime {
+  double seconds = 0, low = 0, high = 0;
+  double share = 0;
 };
 
 /// What it costs to get to the first answer. Times are those of the first launch, which runs alone.
@@ -90,6 +103,7 @@ struct Row {
   std::string device;
   int threads = 1;
   std::map<std::string, std::string> options;  ///< Those that the user set.
+  std::string pipeline;                        ///< Empty unless it was timed from photos' files.
   int copy = 1;                                ///< 2 for the second of two equal rows.
   std::size_t workload = 0;
   std::int64_t batch = 1;
@@ -117,6 +131,8 @@ struct Row {
   std::optional<Ratio> versus_best;
   std::optional<Rank> rank;
   std::optional<BreakEven> break_even;
+  std::map<std::string, StageTime> stages;  ///< By `stage_names`, and "total".
+  std::optional<Ratio> end_to_end;          ///< Its total over the best row's.
 };
 
 struct WorkloadRecord {
@@ -127,6 +143,7 @@ struct WorkloadRecord {
   bool interleaved = true;
   bool cut_short = false;      ///< By the time limit.
   std::uint64_t held_out = 0;  ///< Samples of the data that no row was judged on.
+  bool ranks_total = false;    ///< Several pipelines race, so a call is the whole way from a photo's file.
 };
 
 struct SourceRecord {
@@ -159,6 +176,7 @@ struct Record {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  ///< Reasons to trust the timings less; see conclude().
   std::optional<Roofline> roofline;
+  std::optional<PhotoRecord> photos;
   std::vector<Row> results;
 
   /// Indexes into `results`.

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "record/conclude.hpp"
+#include "record/stages.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
@@ -80,7 +81,10 @@ void warn_of_drift(const Record& record, Warnings& warnings) {
   for (const Row& row : record.results) {
     if (row.rank != Rank::best || row.slices.size() < 15) continue;
     std::vector<double> times_s;
-    for (const Slice& slice : row.slices) times_s.push_back(slice.median_s());
+    for (const Slice& slice : row.slices) {
+      // Photos differ by more than a machine drifts.
+      times_s.push_back(row.pipeline.empty() ? slice.median_s() : stage_median_s(slice, "inference"));
+    }
     const auto third = static_cast<std::ptrdiff_t>(times_s.size() / 3);
     const double early_s = median({times_s.begin(), times_s.begin() + third});
     const double late_s = median({times_s.end() - third, times_s.end()});

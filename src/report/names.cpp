@@ -19,6 +19,7 @@ Names::Names(const Record& record) : record_(record) {
   device_varies = varies(&Row::device);
   threads_vary = varies(&Row::threads);
   batch_varies = varies(&Row::batch);
+  pipeline_varies = varies(&Row::pipeline);
 }
 
 std::string Names::backend(const Row& row) {
@@ -33,6 +34,7 @@ std::string Names::candidate(const Row& row) const {
   if (precision_varies) settings.push_back(row.precision);
   if (device_varies) settings.push_back(row.device);
   if (threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
+  if (pipeline_varies) settings.push_back("pipeline " + row.pipeline);
   return (source_varies ? row.source + " on " : "") + backend(row) +
          (settings.empty() ? "" : " (" + join(settings) + ")");
 }

@@ -52,6 +52,7 @@ class RowTable {
     if (names.device_varies) text("device", Align::left, &Row::device);
     if (names.threads_vary)
       text("threads", Align::right, [](const Row& row) { return std::to_string(row.threads); });
+    if (names.pipeline_varies) text("pipeline", Align::left, &Row::pipeline);
   }
 
   void cells(const std::string& heading, Align align, const std::function<Cell(const Row&)>& cell) {
@@ -194,6 +195,29 @@ Table results_table(const Record& record) {
   rows.text("top answers", Align::left, labels_cell);
   rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
   rows.text("memory", Align::right, [](const Row& row) { return bytes(row.peak_bytes); });
+  return rows.table;
+}
+
+Table stages_table(const Record& record) {
+  RowTable rows(record, [](const Row& row) { return !row.stages.empty(); });
+  const auto stage = [&](const std::string& name) {
+    rows.text(name, Align::right,
+              [&](const Row& row) { return format_seconds(row.stages.at(name).seconds); });
+    rows.cells("±", Align::right, [&](const Row& row) {
+      return Cell{percent(row.stages.at(name).high / row.stages.at(name).seconds - 1, 0), Tone::faint};
+    });
+    if (name != "total")
+      rows.text("share", Align::right, [&](const Row& row) { return percent(row.stages.at(name).share, 0); });
+  };
+  std::ranges::for_each(stage_names, stage);
+  stage("total");
+  if (std::ranges::any_of(record.workloads, &WorkloadRecord::ranks_total)) return rows.table;
+  rows.text("end to end", Align::right,
+            [](const Row& row) { return row.end_to_end ? times(row.end_to_end->value) + "×" : ""; });
+  rows.cells("interval", Align::left, [](const Row& row) {
+    if (!row.end_to_end || row.rank == Rank::best) return Cell{};
+    return Cell{times(row.end_to_end->low) + "–" + times(row.end_to_end->high), Tone::faint};
+  });
   return rows.table;
 }
 

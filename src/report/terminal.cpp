@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "report/explanation.hpp"
 #include "report/names.hpp"
+#include "report/photos.hpp"
 #include "report/verdict.hpp"
 #include "stats/summary.hpp"
 
@@ -149,6 +150,22 @@ std::string environment_note(const Record& record) {
   return join(parts);
 }
 
+std::string photo_remarks(const Record& record, const Style& style) {
+  const PhotoRecord& photos = record.photos.value();
+  std::string text;
+  for (const auto& warning : {skipped_sentence(photos), guess_warning(photos.preprocessing)}) {
+    if (!warning.empty()) text += style.paragraph("! ", warning, Tone::warning);
+  }
+  text += style.paragraph("· ", preprocessing_sentence(photos.preprocessing));
+  if (std::ranges::all_of(record.results, [](const Row& row) { return row.stages.empty(); })) return text;
+  return text + style.paragraph(
+                    "· ", record.workloads.front().ranks_total
+                              ? "Several pipelines race, so a call is the whole way from a photo's file to "
+                                "its answer. Stages are means over the timed photos."
+                              : "Rows are ranked by inference, as timed right after each photo's decoding; "
+                                "--pipeline none times it alone. Stages are means over the timed photos.");
+}
+
 std::string remarks(const Record& record, const Names& names, const Style& style) {
   Remarks faults(record, names), doubts(record, names), notes(record, names);
   for (const Row& row : record.results) {
@@ -169,6 +186,7 @@ std::string remarks(const Record& record, const Names& names, const Style& style
   if (record.interrupted)
     text += style.paragraph("! ", "The run was interrupted; these are the results so far.", Tone::warning);
   for (const auto& warning : record.warnings) text += style.paragraph("! ", warning, Tone::warning);
+  if (record.photos) text += photo_remarks(record, style);
   text += notes.render(style, "· ", Tone::plain);
   for (const auto& note : record.notes) text += style.paragraph("· ", note);
   for (const Row& row : record.results) {
@@ -194,7 +212,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
 std::string render_terminal(const Record& record, const Style& style) {
   const Names names(record);
   std::string text = heading(record, names, style) + '\n';
-  for (const Table& table : {results_table(record), answers_table(record), setup_table(record)}) {
+  for (const Table& table :
+       {results_table(record), stages_table(record), answers_table(record), setup_table(record)}) {
     if (const std::string rendered = table.render(style); !rendered.empty()) text += rendered + '\n';
   }
   text += remarks(record, names, style) + '\n';

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/names.hpp"
+#include "report/photos.hpp"
 
 namespace bakeoff {
 namespace {
@@ -60,7 +61,7 @@ std::string answers_of(const Row& row) {
                            format_count(output.task->flips), format_count(output.task->samples));
       }
     }
-    return "its answers stay within the limits for a lower precision";
+    return "its answers differ, within the gate's limits";
   }
   const Interval& change = row.accuracy->change->top1;
   return fmt::format("its top-1 is {:.2f}%, a change of {:+.2f} points ({:+.2f} to {:+.2f})",
@@ -164,7 +165,9 @@ class Writer {
   }
 
   std::string tie_break(Rows rows) const {
-    const auto is_exact = [](const Row* row) { return is_verified(row) && row->precision == "fp32"; };
+    const auto is_exact = [](const Row* row) {
+      return is_verified(row) && row->precision == "fp32" && row->agreement->gate == "numbers";
+    };
     if (std::ranges::any_of(rows, is_exact) && !std::ranges::all_of(rows, is_exact))
       return fmt::format("Ship {}, which gives up no precision.",
                          names_.candidate(**std::ranges::find_if(rows, is_exact)));
@@ -191,6 +194,10 @@ std::vector<std::string> verdict_sentences(const Record& record) {
     if (record.workloads.size() > 1)
       sentence = fmt::format("At {}, {}", writer.names().workload(workload), sentence);
     sentence[0] = static_cast<char>(std::toupper(sentence[0]));
+    if (const Podium podium(record, workload); podium.best != nullptr) {
+      const Rows rows = podium.in_order();
+      sentence += end_to_end_sentence(record, *podium.best, {rows.begin() + 1, rows.end()});
+    }
     sentences.push_back(sentence);
   }
   if (record.workloads.size() > 1) sentences.push_back(writer.overall());

@@ -145,7 +145,9 @@ std::vector<std::size_t> Referee::next_round() {
     std::erase_if(running_, [&](std::size_t entrant) { return is_hopeless(entrant); });
   if (rounds.empty()) return running_;
 
-  double slowest = -HUGE_VAL;
+  // A slice can cost far more than the part of it that is ranked, as when it decodes photos first.
+  double slowest = std::log(
+      rounds_s_ / static_cast<double>(rounds.size() * std::max<std::size_t>(1, running_.size())) / 2);
   for (const std::size_t entrant : running_) slowest = std::max(slowest, rounds.back()[entrant]);
   // Rounds go on for as long as the launches took, but leave the budget room for three generations.
   const double wanted_s = std::min(launch_s_, std::min(budget_s(), limit_s_) / 3 - launch_s_);
@@ -157,7 +159,8 @@ std::vector<std::size_t> Referee::next_round() {
   return running_;
 }
 
-void Referee::add_round(Round round, double seconds) {
+void Referee::add_round(Round round, double seconds, std::optional<std::size_t> inputs) {
+  if (inputs) generations_.back().inputs.push_back(*inputs);
   generations_.back().rounds.push_back(std::move(round));
   rounds_s_ += seconds;
   spent_s_ += seconds;

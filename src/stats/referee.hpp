@@ -33,7 +33,8 @@ class Referee {
   std::vector<std::size_t> next_generation();
   void launched(double seconds, bool interleaved = true);
   std::vector<std::size_t> next_round();
-  void add_round(Round round, double seconds);
+  /// `inputs` is as in Generation, and is given for every round or for none.
+  void add_round(Round round, double seconds, std::optional<std::size_t> inputs = {});
 
   /// How many rounds the coming generation needs if its slowest call takes `call_s`.
   static std::size_t least_rounds(double call_s);

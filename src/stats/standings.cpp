@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "stats/summary.hpp"
 
@@ -20,12 +21,34 @@ struct GenerationEstimate {
   double quiet = 0;  ///< From the third of the rounds in which the pair was fastest.
 };
 
+using UsualSums = std::map<std::size_t, double>;
+
+std::size_t inputs_of(const Generation& generation, std::size_t round) {
+  return round < generation.inputs.size() ? generation.inputs[round] : 0;
+}
+
+/// A round is quiet if it is fast for its inputs, and not if its inputs are cheap.
+UsualSums usual_sums(const std::vector<Generation>& generations, std::size_t entrant, std::size_t against) {
+  std::map<std::size_t, std::vector<double>> sums;
+  for (const Generation& generation : generations) {
+    for (std::size_t round = 0; round < generation.inputs.size(); ++round) {
+      const double sum = generation.rounds[round][entrant] + generation.rounds[round][against];
+      if (!std::isnan(sum)) sums[generation.inputs[round]].push_back(sum);
+    }
+  }
+  UsualSums usual;
+  for (const auto& [inputs, values] : sums) usual[inputs] = mean(values);
+  return usual;
+}
+
 std::optional<GenerationEstimate> estimate(const Generation& generation, std::size_t entrant,
-                                           std::size_t against) {
+                                           std::size_t against, UsualSums& usual) {
   std::vector<std::pair<double, double>> pairs;
-  for (const Round& round : generation.rounds) {
+  for (std::size_t index = 0; index < generation.rounds.size(); ++index) {
+    const Round& round = generation.rounds[index];
     const double difference = round[entrant] - round[against];
-    if (!std::isnan(difference)) pairs.emplace_back(round[entrant] + round[against], difference);
+    if (!std::isnan(difference))
+      pairs.emplace_back(round[entrant] + round[against] - usual[inputs_of(generation, index)], difference);
   }
   if (pairs.empty()) return std::nullopt;
   std::ranges::stable_sort(pairs, {}, &std::pair<double, double>::first);
@@ -56,8 +79,9 @@ std::optional<Comparison> Standings::compare(std::size_t entrant, std::size_t ag
   std::vector<double> variances;
   std::vector<double> quiet;
   double spread = judging_.launch_spread;
+  UsualSums usual = usual_sums(generations_, entrant, against);
   for (const Generation& generation : generations_) {
-    const auto result = estimate(generation, entrant, against);
+    const auto result = estimate(generation, entrant, against, usual);
     if (!result) continue;
     values.push_back(result->all.value);
     variances.push_back(result->all.variance);

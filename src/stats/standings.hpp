@@ -15,6 +15,8 @@ struct Generation {
   std::vector<Round> rounds;
   bool interleaved =
       true;  ///< False if the entrants took turns, so that a round's slices lie far apart in time.
+  /// For each round, which inputs it timed, where they differ in cost as photos do. May be empty.
+  std::vector<std::size_t> inputs;
 };
 
 /// The constants that a verdict depends on. The record keeps them.

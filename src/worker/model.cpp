@@ -6,6 +6,7 @@
 
 #include "bakeoff/adapter.hpp"
 #include "core/error.hpp"
+#include "core/stopwatch.hpp"
 
 namespace bakeoff {
 namespace {
@@ -36,8 +37,9 @@ Tensor copy_of(const BakeoffTensor& view) {
 
 }  // namespace
 
-LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request)
-    : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()) {
+LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request,
+                         std::unique_ptr<Pipeline> pipeline)
+    : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()), pipeline_(std::move(pipeline)) {
   for (const auto& spec : specs_) {
     inputs_.push_back({spec.name.c_str(), static_cast<std::int32_t>(spec.dtype), spec.shape.size(),
                        spec.shape.data(), nullptr});
@@ -53,6 +55,9 @@ LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const Loa
       request.threads, options.data(),           options.size(),         inputs_.data(),
       inputs_.size(),  outputs.data(),           outputs.size()};
   require(adapter_.load(&load, &model_));
+  if (!pipeline_) return;
+  photo_input_ = request.pipeline.value().input;
+  photo_bytes_ = element_count(specs_.at(photo_input_).shape) * size_of(specs_[photo_input_].dtype);
 }
 
 LoadedModel::Buffer LoadedModel::allocate(std::size_t bytes) {
@@ -62,6 +67,20 @@ LoadedModel::Buffer LoadedModel::allocate(std::size_t bytes) {
   Buffer buffer(std::aligned_alloc(page, (bytes / page + 2) * page), std::free);
   if (!buffer) throw std::bad_alloc();
   return buffer;
+}
+
+InputSpec LoadedModel::as_sent(std::size_t input) const {
+  return input == photo_input_ ? InputSpec{"", DType::string, {specs_[input].shape.front()}} : specs_[input];
+}
+
+/// Binding is outside every lap, as it is outside the clock without a pipeline.
+void LoadedModel::run_from_files() {
+  const StageSeconds before =
+      pipeline_->prepare(files_, {static_cast<std::byte*>(buffers_[photo_input_].get()), photo_bytes_});
+  require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));
+  const Stopwatch watch;
+  require(adapter_.run(model_));
+  laps_.push_back({before.read, before.decode, before.preprocess, watch.seconds()});
 }
 
 Settings LoadedModel::describe() {
@@ -74,11 +93,12 @@ Settings LoadedModel::describe() {
 }
 
 void LoadedModel::set_inputs(const Tensors& inputs) {
-  const auto fits = [](const Tensor& tensor, const InputSpec& spec) {
-    return tensor.dtype == spec.dtype && tensor.shape == spec.shape;
-  };
-  if (!std::ranges::equal(inputs, specs_, fits))
-    throw Error("the inputs are not those that the model was loaded for");
+  bool fits = inputs.size() == specs_.size();
+  for (std::size_t i = 0; fits && i < inputs.size(); ++i) {
+    const InputSpec spec = as_sent(i);
+    fits = inputs[i].dtype == spec.dtype && inputs[i].shape == spec.shape;
+  }
+  if (!fits) throw Error("the inputs are not those that the model was loaded for");
   std::vector<std::size_t> offsets(inputs.size());
   take_inputs(inputs, offsets);
 }
@@ -87,15 +107,20 @@ void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& o
   std::vector<Buffer> replaced;  // The adapter may use them until it has the new ones.
   for (std::size_t i = 0; i < specs_.size(); ++i) {
     const auto rest = std::span(joined.at(i).data).subspan(offsets[i]);
-    const std::size_t bytes = leading_bytes(rest, specs_[i]);
+    const std::size_t bytes =
+        i == photo_input_ ? leading_bytes(rest, as_sent(i)) : leading_bytes(rest, specs_[i]);
+    offsets[i] += bytes;
     if (specs_[i].dtype == DType::string) replaced.push_back(std::exchange(buffers_[i], allocate(bytes)));
     inputs_[i].structure = (structures_[i] = joined[i].structure).c_str();
     inputs_[i].data = buffers_[i].get();
-    // std::ranges::copy would go a byte at a time here.
-    if (bytes > 0) std::memcpy(inputs_[i].data, rest.data(), bytes);
-    offsets[i] += bytes;
+    if (i == photo_input_) {
+      files_ = Tensor{DType::string, {}, {rest.data(), rest.data() + bytes}}.strings();
+    } else if (bytes > 0) {
+      std::memcpy(inputs_[i].data, rest.data(), bytes);  // std::ranges::copy would go a byte at a time.
+    }
   }
-  require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));
+  laps_.clear();
+  if (!pipeline_) require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));
 }
 
 std::span<const BakeoffTensor> LoadedModel::output_views() {

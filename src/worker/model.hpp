@@ -5,6 +5,8 @@
 #include <memory>
 
 #include "bakeoff/adapter.h"
+#include "core/photos.hpp"
+#include "image/pipeline.hpp"
 #include "worker/protocol.hpp"
 
 namespace bakeoff {
@@ -15,9 +17,14 @@ struct AdapterFault {
   std::string message;
 };
 
+/// One call's seconds, in the order of `stage_names`.
+using Laps = std::array<double, stage_names.size()>;
+
 class LoadedModel {
  public:
-  LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request);
+  /// `pipeline` is null unless the request asks for one.
+  LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request,
+              std::unique_ptr<Pipeline> pipeline);
   LoadedModel(const LoadedModel&) = delete;
   LoadedModel& operator=(const LoadedModel&) = delete;
   ~LoadedModel() { adapter_.unload(model_); }
@@ -28,7 +35,9 @@ class LoadedModel {
   /// The same with one call's worth of each of `joined`, from its offset in bytes on. Moves the offsets past
   /// it.
   void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets);
-  void run() { require(adapter_.run(model_)); }
+  void run() { pipeline_ ? run_from_files() : require(adapter_.run(model_)); }
+  /// Of each call since the inputs were set. Empty without a pipeline.
+  const std::vector<Laps>& laps() const { return laps_; }
   Tensors outputs();
   /// Adds one output's values to a tensor of one dimension.
   void append_output(std::size_t index, Tensor& joined);
@@ -38,6 +47,8 @@ class LoadedModel {
 
   static Buffer allocate(std::size_t bytes);
   std::span<const BakeoffTensor> output_views();
+  InputSpec as_sent(std::size_t input) const;
+  void run_from_files();
   void require(int status) const {
     if (status != BAKEOFF_OK) throw AdapterFault{status, adapter_.last_error()};
   }
@@ -47,6 +58,10 @@ class LoadedModel {
   std::vector<Buffer> buffers_;
   std::vector<std::string> structures_;
   std::vector<BakeoffTensor> inputs_;
+  std::unique_ptr<Pipeline> pipeline_;
+  std::size_t photo_input_ = SIZE_MAX, photo_bytes_ = 0;
+  std::vector<std::string> files_;
+  std::vector<Laps> laps_;
   void* model_ = nullptr;
 };
 

@@ -18,6 +18,13 @@ void fields(auto& field, OpenRequest& value) {
   field("runtime", value.runtime);
 }
 
+void fields(auto& field, PipelineRequest& value) {
+  field("input", value.input);
+  field("script", value.script);
+  field("is_reduced", value.is_reduced);
+  field("preprocessing", value.preprocessing);
+}
+
 void fields(auto& field, LoadRequest& value) {
   field("artifact", value.artifact);
   field("device", value.device);
@@ -26,6 +33,7 @@ void fields(auto& field, LoadRequest& value) {
   field("options", value.options);
   field("inputs", value.inputs);
   field("outputs", value.outputs);
+  field("pipeline", value.pipeline);
 }
 
 void fields(auto& /*field*/, UnloadRequest& /*value*/) {}
@@ -51,6 +59,7 @@ void fields(auto& field, Reply& value) {
   field("peak_bytes", value.peak_bytes);
   field("facts", value.facts);
   field("samples_ns", value.samples_ns);
+  field("stages_ns", value.stages_ns);
 }
 
 struct TensorHeader {

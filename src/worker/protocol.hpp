@@ -28,6 +28,14 @@ struct OpenRequest {
   std::string runtime;  ///< A library to load for the adapter, or empty.
 };
 
+/// Makes one input take the paths of photos. Every call then reads, decodes and preprocesses them first.
+struct PipelineRequest {
+  std::size_t input = 0;
+  std::string script;  ///< Empty for bakeoff's own way.
+  bool is_reduced = false;
+  Settings preprocessing;
+};
+
 /// Loads a model in place of any other. The reply has `seconds` and `facts`.
 struct LoadRequest {
   std::string artifact;
@@ -37,6 +45,7 @@ struct LoadRequest {
   Settings options;
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
+  std::optional<PipelineRequest> pipeline;
 };
 
 struct UnloadRequest {};
@@ -59,9 +68,9 @@ struct WarmUpRequest {
 };
 
 /// The reply has `samples_ns`, `calls` a sample, the CPU `seconds` that they took and the `cpu` that they
-/// ended on.
+/// ended on; with a pipeline, also `stages_ns`.
 struct SliceRequest {
-  std::size_t inputs = 0;  ///< Which of the kept inputs to use.
+  std::size_t inputs = 0;  ///< Which of the kept inputs to use, if none are attached.
   int cpu = -1;            ///< Where to begin; -1 for wherever the worker wakes.
 };
 
@@ -81,6 +90,7 @@ struct Reply {
   std::uint64_t peak_bytes = 0;  ///< 0 in the reply to a slice, which does as little as it can.
   Settings facts;
   std::vector<std::int64_t> samples_ns;
+  std::map<std::string, std::vector<std::int64_t>> stages_ns;
 };
 
 template <typename Body>

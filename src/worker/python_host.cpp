@@ -1,4 +1,5 @@
-// bakeoff._host: runs an adapter written in Python in the same loop, through CPython's limited API.
+// bakeoff._host: runs an adapter or a pipeline written in Python in the same loop, through CPython's limited
+// API.
 //
 // The Python half is bakeoff/_bridge.py. This file moves plain values and buffers across and nothing else.
 #include <Python.h>
@@ -7,6 +8,7 @@
 
 #include "bakeoff/adapter.hpp"
 #include "core/error.hpp"
+#include "core/stopwatch.hpp"
 #include "worker/serve.hpp"
 
 namespace {
@@ -71,14 +73,18 @@ Object list_of(const Views& views) {
   });
 }
 
+Object pairs_of(const Settings& settings) {
+  return list_of(settings, [](const auto& setting) {
+    return Py_BuildValue("NN", string_of(setting.first), string_of(setting.second));
+  });
+}
+
 Object bridge() { return own(PyImport_ImportModule("bakeoff._bridge")); }
 
 class PythonAdapter {
  public:
   explicit PythonAdapter(const Load& load) {
-    const Object options = list_of(load.options, [](const auto& option) {
-      return Py_BuildValue("NN", string_of(option.first), string_of(option.second));
-    });
+    const Object options = pairs_of(load.options);
     model_ = own(PyObject_CallMethod(bridge().get(), "Bridge", "NssiOOO", string_of(load.artifact),
                                      load.device.c_str(), load.precision.c_str(), load.threads, options.get(),
                                      list_of(load.inputs).get(), list_of(load.outputs, string_of).get()));
@@ -120,15 +126,65 @@ class PythonAdapter {
   Object model_, call_, result_, outputs_;
 };
 
-PyObject* serve(PyObject* /*module*/, PyObject* /*arguments*/) {
-  return PyLong_FromLong(bakeoff::serve([](const std::string& path) {
-    try {
-      own(PyObject_CallMethod(bridge().get(), "open_adapter", "N", string_of(path)));
-    } catch (const bakeoff::adapter::Unavailable& error) {
-      throw bakeoff::Error("{}", error.what());
+/// It takes a batch's photos one after the other.
+class PythonPipeline final : public bakeoff::Pipeline {
+ public:
+  PythonPipeline(const bakeoff::PipelineRequest& request, int threads)
+      : bridge_(own(PyObject_CallMethod(own(PyImport_ImportModule("bakeoff._photo_bridge")).get(),
+                                        "PhotoBridge", "NOi", string_of(request.script),
+                                        pairs_of(request.preprocessing).get(), threads))) {}
+
+  bakeoff::StageSeconds prepare(std::span<const std::string> files, std::span<std::byte> batch) override {
+    bakeoff::StageSeconds spent;
+    const std::size_t sample_bytes = batch.size() / files.size();
+    auto* sample = reinterpret_cast<char*>(batch.data());
+    for (const std::string& file : files) {
+      try {
+        bakeoff::Stopwatch watch;
+        own(PyObject_CallMethod(bridge_.get(), "read", "N", string_of(file)));
+        spent.read += watch.lap();
+        own(PyObject_CallMethod(bridge_.get(), "decode", nullptr));
+        spent.decode += watch.lap();
+        own(PyObject_CallMethod(bridge_.get(), "preprocess", nullptr));
+        spent.preprocess += watch.lap();
+        own(PyObject_CallMethod(
+            bridge_.get(), "store", "N",
+            PyMemoryView_FromMemory(sample, static_cast<Py_ssize_t>(sample_bytes), PyBUF_WRITE)));
+      } catch (const bakeoff::adapter::Unsupported& error) {
+        throw bakeoff::AdapterFault{BAKEOFF_UNSUPPORTED, error.what()};
+      } catch (const std::runtime_error& error) {
+        throw bakeoff::Error("its pipeline fails on {}: {}", file, error.what());
+      }
+      sample += sample_bytes;
     }
-    return bakeoff::adapter::Table<PythonAdapter>::get();
-  }));
+    return spent;
+  }
+
+ private:
+  Object bridge_;
+};
+
+/// A native adapter comes here when its pipeline is in Python.
+const BakeoffAdapter* open_adapter(const std::string& path) {
+  if (!path.ends_with(".py")) return bakeoff::open_native_adapter(path);
+  try {
+    own(PyObject_CallMethod(bridge().get(), "open_adapter", "N", string_of(path)));
+  } catch (const bakeoff::adapter::Unavailable& error) {
+    throw bakeoff::Error("{}", error.what());
+  }
+  return bakeoff::adapter::Table<PythonAdapter>::get();
+}
+
+std::unique_ptr<bakeoff::Pipeline> open_pipeline(const bakeoff::PipelineRequest& request, int threads) {
+  try {
+    return std::make_unique<PythonPipeline>(request, threads);
+  } catch (const bakeoff::adapter::Unavailable& error) {
+    throw bakeoff::AdapterFault{BAKEOFF_UNAVAILABLE, error.what()};
+  }
+}
+
+PyObject* serve(PyObject* /*module*/, PyObject* /*arguments*/) {
+  return PyLong_FromLong(bakeoff::serve(open_adapter, open_pipeline));
 }
 
 }  // namespace

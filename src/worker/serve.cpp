@@ -12,9 +12,25 @@
 namespace bakeoff {
 namespace {
 
+/// The timed calls are the last; those before them warmed the worker.
+std::map<std::string, std::vector<std::int64_t>> stages_of(std::span<const Laps> laps, std::size_t samples,
+                                                           std::size_t group) {
+  std::map<std::string, std::vector<std::int64_t>> stages;
+  if (laps.empty()) return stages;
+  laps = laps.last(samples * group);
+  for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
+    auto& times_ns = stages[stage_names[stage]];
+    times_ns.resize(samples);
+    for (std::size_t call = 0; call < laps.size(); ++call)
+      times_ns[call / group] += std::max<std::int64_t>(1, std::llround(laps[call][stage] * 1e9));
+  }
+  return stages;
+}
+
 class Server {
  public:
-  explicit Server(const OpenAdapter& open_adapter) : open_adapter_(open_adapter) {}
+  Server(const OpenAdapter& open_adapter, const OpenPipeline& open_pipeline)
+      : open_adapter_(open_adapter), open_pipeline_(open_pipeline) {}
 
   Message<Reply> handle(Message<Request> request) {
     attached_ = std::move(request.tensors);
@@ -48,10 +64,19 @@ class Server {
     return {};
   }
 
+  std::unique_ptr<Pipeline> pipeline_for(const LoadRequest& load) const {
+    if (!load.pipeline) return nullptr;
+    if (!load.pipeline->script.empty()) return open_pipeline_(*load.pipeline, load.threads);
+    return std::make_unique<FusedPipeline>(parse_preprocessing(load.pipeline->preprocessing),
+                                           load.pipeline->is_reduced ? Decoding::reduced : Decoding::window,
+                                           load.threads);
+  }
+
   Message<Reply> on(const LoadRequest& request) {
     on(UnloadRequest{});
+    auto pipeline = pipeline_for(request);
     const Stopwatch watch;
-    model_.emplace(*adapter_, runtime_, request);
+    model_.emplace(*adapter_, runtime_, request, std::move(pipeline));
     return {{.seconds = watch.seconds(), .facts = model_->describe()}, {}};
   }
 
@@ -68,7 +93,8 @@ class Server {
     model_->run();
     last_call_s_ = watch.seconds();
     if (request.keep) kept_.push_back(std::move(attached_));
-    return {{.seconds = last_call_s_}, model_->outputs()};
+    return {{.seconds = model_->laps().empty() ? last_call_s_ : model_->laps().back().back()},
+            model_->outputs()};
   }
 
   Message<Reply> on(const AnswerManyRequest& request) {
@@ -92,12 +118,13 @@ class Server {
 
   Message<Reply> on(const SliceRequest& request) {
     move_to(request.cpu);
-    model_.value().set_inputs(kept_.at(request.inputs));
+    model_.value().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_);
     const auto& samples_ns = timer_.value().slice();
     return {{.seconds = timer_->slice_cpu_s(),
              .calls = timer_->group(),
              .cpu = current_cpu(),
-             .samples_ns = samples_ns},
+             .samples_ns = samples_ns,
+             .stages_ns = stages_of(model_->laps(), samples_ns.size(), timer_->group())},
             {}};
   }
 
@@ -106,6 +133,7 @@ class Server {
   }
 
   const OpenAdapter& open_adapter_;
+  const OpenPipeline& open_pipeline_;
   const BakeoffAdapter* adapter_ = nullptr;
   void* runtime_ = nullptr;
   std::optional<LoadedModel> model_;
@@ -117,9 +145,14 @@ class Server {
 
 }  // namespace
 
-int serve(const OpenAdapter& open_adapter) {
+const BakeoffAdapter* open_native_adapter(const std::string& path) {
+  void* entry = find_symbol(load_library(path), "bakeoff_adapter");
+  return reinterpret_cast<decltype(&bakeoff_adapter)>(entry)(BAKEOFF_ADAPTER_VERSION);
+}
+
+int serve(const OpenAdapter& open_adapter, const OpenPipeline& open_pipeline) {
   const Stream stream = Stream::inherited(child_socket);
-  Server server(open_adapter);
+  Server server(open_adapter, open_pipeline);
   try {
     for (;;) {
       const auto reply = server.handle(receive_request(stream));

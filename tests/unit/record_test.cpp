@@ -22,6 +22,40 @@ TEST(Conclude, RatiosAreOverTheFirstTimedRow) {
   EXPECT_NEAR(record.results[2].latency->cpu_s, 2e-3, 1e-12);
 }
 
+/// Decoding takes 1 ms for even photos and 9 ms for odd ones.
+Row photo_row(const std::string& backend, double inference_s) {
+  Row row = timed_row(backend, inference_s);
+  row.pipeline = "bakeoff";
+  for (Slice& slice : row.slices) {
+    slice.call = slice.round % 4;
+    const auto each_ns = [&](std::int64_t time_ns) { return std::vector(slice.samples_ns.size(), time_ns); };
+    slice.stages_ns = {{"read", each_ns(1000)},
+                       {"decode", each_ns(slice.call % 2 == 0 ? 1'000'000 : 9'000'000)},
+                       {"preprocess", each_ns(999'000 + static_cast<std::int64_t>(slice.round / 4))},
+                       {"inference", slice.samples_ns}};
+  }
+  return row;
+}
+
+TEST(Conclude, StagesAreMeansOverPhotosAndDiluteALeadEndToEnd) {
+  const Record record = parse_record(json_of(concluded({photo_row("a", 2e-3), photo_row("b", 4e-3)})));
+  const auto& stages = record.results[0].stages;
+  EXPECT_NEAR(stages.at("decode").seconds, 5e-3, 1e-9);
+  EXPECT_NEAR(stages.at("total").seconds, 8e-3, 1e-8);
+  EXPECT_NEAR(stages.at("inference").share, 0.25, 1e-6);
+  EXPECT_LT(stages.at("decode").high, 5.1e-3);  // The photos differ, and nothing is noisy.
+  EXPECT_NEAR(record.results[1].versus_best->value, 2, 1e-9);
+  EXPECT_NEAR(record.results[1].end_to_end->value, std::sqrt(6.0 / 4 * 14 / 12), 1e-6);
+  // Were the cheap photos taken for the quiet rounds, it would be 1.13.
+  EXPECT_LT(record.results[1].end_to_end->high / record.results[1].end_to_end->value, 1.1);
+}
+
+TEST(Record, ASliceThatLacksAStageIsRefused) {
+  Record record = concluded({photo_row("a", 2e-3)});
+  record.results[0].slices[3].stages_ns["decode"].pop_back();
+  EXPECT_THAT(refusal([&] { parse_record(json_of(record)); }), HasSubstr("damaged slice"));
+}
+
 TEST(Conclude, AWrongAnswerIsTimedButNeverRanked) {
   Row wrong = timed_row("wrong", 1e-4);
   wrong.status = Status::mismatch;

@@ -15,7 +15,6 @@ PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model.bin.index.json"]
 
 OLD_TOKENIZER_FILES = [
     "tokenizer_config.json",
-    "config.json",
     "vocab.txt",
     "vocab.json",
     "merges.txt",
@@ -59,7 +58,7 @@ def convert(step: Step) -> Made:
     scheme, _, name = step.options["name"].partition(":")
     trusted = step.options["trust-pickle"] == "yes"
     if scheme == "timm":
-        return Made(_write_script(step.folder, "timm", f"timm_model({name!r})"))
+        return Made(_write_script(step.folder, "timm", f"timm_model({name!r}, __file__)"))
 
     parts = re.fullmatch(r"([\w.-]+(?:/[\w.-]+)?)(?:@([^/]+))?(?:/(.+))?", name)
     if not parts:
@@ -81,7 +80,8 @@ def convert(step: Step) -> Made:
     if others:
         note += f" To pick another, add its path to the name: /{', /'.join(others)}."
 
-    for file in ["tokenizer.json"] if "tokenizer.json" in repository.files else OLD_TOKENIZER_FILES:
+    tokenizer_files = ["tokenizer.json"] if "tokenizer.json" in repository.files else OLD_TOKENIZER_FILES
+    for file in [*tokenizer_files, "config.json", "preprocessor_config.json"]:
         if file in repository.files:
             repository.link(file, step.folder)
     if chosen.endswith(".onnx"):

@@ -1,5 +1,7 @@
 """Builds the PyTorch models that hub names stand for, each with example inputs."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,7 +11,19 @@ from bakeoff.backend import SourceError
 EXAMPLE_TOKENS = 32
 
 
-def timm_model(name: str) -> tuple[torch.nn.Module, tuple[torch.Tensor]]:
+def _class_names(model: Any) -> list[str]:
+    from timm.data import ImageNetInfo, infer_imagenet_subset
+
+    if names := model.pretrained_cfg.get("label_names"):
+        return list(names)
+    if not (subset := infer_imagenet_subset(model)):
+        return []
+    classes = ImageNetInfo(subset)
+    return [classes.index_to_description(index) for index in range(classes.num_classes())]
+
+
+def timm_model(name: str, script: str) -> tuple[torch.nn.Module, tuple[torch.Tensor]]:
+    """Leaves its config beside `script`, as the hub has it beside the weights."""
     import timm
 
     if not timm.is_model(name) and not name.startswith("hf-hub:"):
@@ -18,6 +32,8 @@ def timm_model(name: str) -> tuple[torch.nn.Module, tuple[torch.Tensor]]:
             f"timm has no model {name}" + (f"; it has {', '.join(near)} and more" if near else "")
         )
     model = timm.create_model(name, pretrained=True)
+    config = {"pretrained_cfg": model.pretrained_cfg, "label_names": _class_names(model)}
+    Path(script).with_name("config.json").write_text(json.dumps(config, default=str))
     return model, (torch.randn(1, *model.pretrained_cfg["input_size"]),)
 
 

@@ -1,0 +1,1 @@
+"""The files that `--pipeline` knows by name."""

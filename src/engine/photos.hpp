@@ -1,0 +1,25 @@
+// From photos and a model to workloads.
+#pragma once
+
+#include "engine/inputs.hpp"
+
+namespace bakeoff {
+
+/// Whether the flags name photos: as --data, as an --input, or one by one.
+bool names_photos(const InputFlags& flags);
+
+/// Which inputs take the photos, and how they are preprocessed.
+struct PhotoPlan {
+  PhotoInputs inputs;
+  std::vector<PixelChoice> preprocessing;
+  Given others;                  ///< What the flags give the other inputs, with the config's notes.
+  std::vector<Workload> shaped;  ///< If --shape or --dim gave the photos' input its size.
+};
+
+/// Reads no photo. Both throw InputError.
+PhotoPlan plan_photos(const Source& source, InputFlags flags);
+
+/// Looks at each photo that the run will use, and leaves out the broken ones.
+Inputs read_photo_inputs(Context& context, const Source& source, const InputFlags& flags);
+
+}  // namespace bakeoff

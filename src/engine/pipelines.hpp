@@ -1,0 +1,24 @@
+// The --pipeline flags: the ways from a photo's file to a tensor that race.
+#pragma once
+
+#include "engine/context.hpp"
+
+namespace bakeoff {
+
+inline constexpr std::string_view own_pipeline = "bakeoff";
+
+struct PipelineChoice {
+  std::string name;  ///< Empty if the model is timed on tensors that are ready.
+  fs::path script;   ///< Empty for bakeoff's own.
+  bool is_reduced = false;
+
+  /// Whether it may give other pixels than those that the reference gets.
+  bool may_differ() const { return is_reduced || !script.empty(); }
+};
+
+/// A name is "bakeoff", "reduced", "none", that of a file in the installation's pipelines/, or a path. Gives
+/// at least one. Throws InputError.
+std::vector<PipelineChoice> choose_pipelines(const Context& context, const std::vector<std::string>& names,
+                                             bool has_photos);
+
+}  // namespace bakeoff
