@@ -19,6 +19,7 @@ endforeach()
 
 bakeoff_place_folder("${PROJECT_SOURCE_DIR}/python/bakeoff" "${BAKEOFF_HOME}")
 bakeoff_place_folder("${PROJECT_SOURCE_DIR}/include" "${BAKEOFF_HOME}/include")
+bakeoff_place_folder("${PROJECT_SOURCE_DIR}/ship" "${BAKEOFF_HOME}/ship")
 bakeoff_place("${PROJECT_SOURCE_DIR}/examples/mnist/digits.onnx" "${BAKEOFF_HOME}")
 
 if(NOT SKBUILD)

@@ -35,6 +35,16 @@ def flags_by_file() -> dict[Path, list[str]]:
     return flags
 
 
+def shipped_programs(flags: dict[Path, list[str]]) -> list[tuple[list[Path], list[str]]]:
+    """A bundle's program with each backend's class, whose runtime's headers another file already uses."""
+    programs = []
+    for header in sorted(ROOT.glob("backends/*/ship/model.hpp")):
+        backend = header.parent.parent
+        own = flags.get(ROOT / f"tests/bindings/{backend.name}.cpp") or flags[backend / "adapter.cpp"]
+        programs.append(([ROOT / "ship/run.cpp"], [*own, f"-I{header.parent}", f"-I{ROOT / 'ship'}"]))
+    return programs
+
+
 def unit_of(files: list[Path]) -> Path:
     if len(files) == 1:
         return files[0]
@@ -81,9 +91,9 @@ def main() -> int:
         # Highway includes a kernel's file again for each instruction set.
         stands_alone = re.search(r"^int main\(|HWY_TARGET_INCLUDE", file.read_text(), re.MULTILINE)
         units.setdefault(file if stands_alone else (file.parent, *flags[file]), []).append(file)
-    largest_first = sorted(units.values(), key=len, reverse=True)
+    largest_first = [(unit, flags[unit[0]]) for unit in sorted(units.values(), key=len, reverse=True)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: passes(unit, flags[unit[0]]), largest_first))
+        results = list(pool.map(lambda unit: passes(*unit), largest_first + shipped_programs(flags)))
     print(f"clang-tidy: {sum(results)} of {len(results)} units are clean, with {len(files)} files")
     return 0 if all(results) else 1
 

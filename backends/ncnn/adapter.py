@@ -22,6 +22,7 @@ _NARROWING = (
 class Adapter:
     def __init__(self, load: Load) -> None:
         self._inputs, self._outputs = blobs.load(load.artifact)
+        self._is_layout_timed = load.options["layout"] == "timed"
         self._net = ncnn.Net()
         self._net.opt.num_threads = load.threads
         self._net.opt.use_vulkan_compute = False
@@ -48,13 +49,22 @@ class Adapter:
         ]
 
     def describe(self) -> dict[str, object]:
+        clock = "which is timed" if self._is_layout_timed else "outside the clock"
         return self._precision_facts | {
             "device": "cpu",
             "threads": self._net.opt.num_threads,
-            "notes": "copies inputs into ncnn's padded layout, and outputs out of it, outside the clock",
+            "notes": f"copies inputs into ncnn's padded layout, and outputs out of it, {clock}",
         }
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
+        if self._is_layout_timed:
+            return lambda: self._fetch(self._call_for(inputs)())
+        return self._call_for(inputs)
+
+    def outputs(self, result: list[Any]) -> list[Any]:
+        return result if self._is_layout_timed else self._fetch(result)
+
+    def _call_for(self, inputs: list[Any]) -> Callable[[], list[tuple[int, Any]]]:
         # Embeddings take 32-bit ids. The clone aligns each channel and owns its memory, as layers expect.
         arrays = [array.astype(np.int32) if array.dtype == np.int64 else array for array in inputs]
         feed = [
@@ -72,7 +82,7 @@ class Adapter:
 
         return call
 
-    def outputs(self, result: list[tuple[int, Any]]) -> list[Any]:
+    def _fetch(self, result: list[tuple[int, Any]]) -> list[Any]:
         arrays = []
         for blob, (status, mat) in zip(self._outputs, result, strict=True):
             if status != 0:

@@ -36,18 +36,33 @@ class OnnxRuntime {
                                             {"all", ort::optimize_all}};
     const auto options = api_.make(api_.release_options, api_.create_options);
     api_.check(api_.set_optimization(options.get(), levels.at(load.options.at("optimize"))));
-    api_.check(api_.set_threads(options.get(), load.threads));
+    // Each caller's thread works too.
+    api_.check(api_.set_threads(options.get(), std::max(1, load.threads - load.concurrency + 1)));
+    for (const auto& [key, value] : load.options) {
+      if (key.starts_with("session.") && !value.empty())
+        api_.check(api_.configure(options.get(), key.c_str(), value.c_str()));
+    }
 
-    // The API cannot report the pool's size, but its threads can be counted. The caller's thread works too.
+    // The API cannot report the pool's size, but its threads can be counted.
     const auto threads_before = threads_in_process();
     session_ = api_.make(api_.release_session, api_.create_session, env_.get(), load.artifact.c_str(),
                          options.get());
-    if (threads_before > 0) threads_ = threads_in_process() - threads_before + 1;
+    if (threads_before > 0) threads_ = threads_in_process() - threads_before + load.concurrency;
 
     input_names_ = names(api_.input_count, api_.input_name);
     output_names_ = load.outputs.empty() ? names(api_.output_count, api_.output_name) : load.outputs;
-    for (const auto& name : output_names_) output_pointers_.push_back(name.c_str());
-    outputs_.resize(output_names_.size());
+    point_at_outputs();
+  }
+
+  /// A session may be run from several threads.
+  OnnxRuntime(Share /*tag*/, const OnnxRuntime& first)
+      : base_(first.base_),
+        api_(first.api_),
+        session_(first.session_),
+        threads_(first.threads_),
+        input_names_(first.input_names_),
+        output_names_(first.output_names_) {
+    point_at_outputs();
   }
 
   ~OnnxRuntime() { release_outputs(); }
@@ -102,6 +117,11 @@ class OnnxRuntime {
     return result;
   }
 
+  void point_at_outputs() {
+    for (const auto& name : output_names_) output_pointers_.push_back(name.c_str());
+    outputs_.resize(output_names_.size());
+  }
+
   void release_outputs() {
     for (OrtValue*& value : outputs_) {
       api_.release_value(value);
@@ -113,7 +133,7 @@ class OnnxRuntime {
   const ort::Calls api_;
   const Owned<OrtEnv> env_ = api_.make(api_.release_env, api_.create_env, ort::log_errors_only, "bakeoff");
   const ort::Values values_{api_};
-  Owned<OrtSession> session_{nullptr, nullptr};
+  std::shared_ptr<OrtSession> session_;
   std::ptrdiff_t threads_ = 0;
   std::vector<std::string> input_names_, output_names_;
   std::vector<const char*> input_pointers_, output_pointers_;

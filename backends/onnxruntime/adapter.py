@@ -1,30 +1,43 @@
-"""ONNX Runtime through its Python API."""
+"""ONNX Runtime through its Python API, called as a bundle calls it."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import onnxruntime
-from sessions import open_session, options_for
 
-from bakeoff.backend import Load, thread_names
+from bakeoff.backend import Load, shipped_model, thread_names
 
 
 class Adapter:
     def __init__(self, load: Load) -> None:
         onnxruntime.disable_telemetry_events()
-        options = options_for(load.options["optimize"], load.threads)
-        # The API cannot report the pool's size, but its threads can be counted. The caller's works too.
+        is_bound = load.options["call"] == "bound"
+        if is_bound and any(spec.dtype == "string" for spec in load.inputs):
+            raise NotImplementedError("call=bound takes no strings")
+        # The API cannot report the pool's size, but its threads can be counted. The callers' work too.
         before = len(thread_names())
-        self._session = open_session(load.artifact, options)
-        self._threads = len(thread_names()) - before + 1
-        self._load = load
-        for entry in (*self._session.get_inputs(), *self._session.get_outputs()):
+        self._model = shipped_model(__file__, load)
+        self._threads = len(thread_names()) - before + load.concurrency
+        session = self._model.session
+        for entry in (*session.get_inputs(), *session.get_outputs()):
             if "seq(" in entry.type or "map(" in entry.type or "bfloat16" in entry.type:
                 raise NotImplementedError(
                     f'"{entry.name}" is a {entry.type}, which only host=native can pass'
                 )
+        # A bound output keeps the shape of its first call.
+        for entry in session.get_outputs():
+            if is_bound and not (entry.shape and all(isinstance(size, int) for size in entry.shape)):
+                raise NotImplementedError(
+                    f'call=bound needs outputs of fixed shape, and "{entry.name}" is not'
+                )
+
+    def share(self) -> "Adapter":
+        other = copy.copy(self)
+        other._model = self._model.share()
+        return other
 
     def describe(self) -> dict[str, object]:
         return {
@@ -35,9 +48,7 @@ class Adapter:
         }
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        given = {spec.name: array for spec, array in zip(self._load.inputs, inputs, strict=True)}
-        feed = {entry.name: given[entry.name] for entry in self._session.get_inputs()}
-        return functools.partial(self._session.run, self._load.outputs or None, feed)
+        return functools.partial(self._model, inputs)
 
     def outputs(self, result: list[Any]) -> list[Any]:
         return [np.asarray(output) for output in result]

@@ -74,7 +74,8 @@ using Status = OrtStatus*;
   X(95, ReleaseSession, release_session, void(OrtSession*)) \
   X(96, ReleaseValue, release_value, void(OrtValue*)) \
   X(99, ReleaseTensorTypeAndShapeInfo, release_info, void(OrtTensorTypeAndShapeInfo*)) \
-  X(100, ReleaseSessionOptions, release_options, void(OrtSessionOptions*))
+  X(100, ReleaseSessionOptions, release_options, void(OrtSessionOptions*)) \
+  X(130, AddSessionConfigEntry, configure, ort::Status(OrtSessionOptions*, const char*, const char*))
 // clang-format on
 
 template <typename Function>

@@ -38,7 +38,9 @@ def convert(step: Step) -> Made:
         raise NotImplementedError("the model has no convolution or matrix product to quantise")
     method = step.options["quantize"]
     if method == "auto":  # As its documentation advises.
-        is_sequence_model = (bool(ops & {"LSTM", "GRU", "Gather"}) and "Conv" not in ops) or "LSTM" in ops
+        is_sequence_model = (
+            bool(ops & {"LSTM", "GRU", "Gather", "Attention"}) and "Conv" not in ops
+        ) or "LSTM" in ops
         method = "dynamic" if is_sequence_model else "static"
 
     _flatten_biases(model.graph)
@@ -60,9 +62,9 @@ def convert(step: Step) -> Made:
             source, file, _Reader(step, model.graph), activation_type=unsigned, **shared
         )
     else:
-        quantization.quantize_dynamic(
-            source, file, _DYNAMIC_OPERATORS, extra_options={"EnableSubgraph": True}, **shared
-        )
+        # Types cannot be inferred through fused operators.
+        extras = {"EnableSubgraph": True, "DefaultTensorType": onnx.TensorProto.FLOAT}
+        quantization.quantize_dynamic(source, file, _DYNAMIC_OPERATORS, extra_options=extras, **shared)
 
     facts = census_of(step, file, "int8") | {"quantisation": method, "layers": layers.listed}
     notes = [

@@ -1,4 +1,6 @@
-// OpenVINO on the CPU: one synchronous request, compiled for the workload's shapes.
+// OpenVINO on the CPU: a synchronous request for each caller, compiled for the workload's shapes.
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 #include <set>
@@ -43,13 +45,28 @@ class OpenVino {
 
     // Left alone, OpenVINO computes in bf16 or fp16 on CPUs that have them.
     const char* hint = load.precision == "fp16" ? "f16" : load.precision == "bf16" ? "bf16" : "f32";
+    for (const auto& [key, value] : load.options) {
+      if (std::isupper(key[0]) != 0 && !value.empty())
+        check(api_.core_set_property(core_.get(), "CPU", key.c_str(), value.c_str()));
+    }
     ov_compiled_model* compiled = nullptr;
-    check(api_.core_compile_model(core_.get(), model.get(), "CPU", 6, &compiled, "PERFORMANCE_HINT",
-                                  "LATENCY", "INFERENCE_PRECISION_HINT", hint, "INFERENCE_NUM_THREADS",
-                                  std::to_string(load.threads).c_str()));
+    check(api_.core_compile_model(core_.get(), model.get(), "CPU", 8, &compiled, "PERFORMANCE_HINT",
+                                  load.concurrency == 1 ? "LATENCY" : "THROUGHPUT",
+                                  "INFERENCE_PRECISION_HINT", hint, "INFERENCE_NUM_THREADS",
+                                  std::to_string(load.threads).c_str(), "NUM_STREAMS",
+                                  std::to_string(std::min(load.concurrency, load.threads)).c_str()));
     compiled_ = {compiled, api_.compiled_model_free};
     request_ = make(api_.infer_request_free, api_.compiled_model_create_infer_request, compiled);
   }
+
+  OpenVino(Share /*tag*/, const OpenVino& first)
+      : api_(first.api_),
+        version_(first.version_),
+        output_names_(first.output_names_),
+        output_count_(first.output_count_),
+        used_inputs_(first.used_inputs_),
+        compiled_(first.compiled_),
+        request_(make(api_.infer_request_free, api_.compiled_model_create_infer_request, compiled_.get())) {}
 
   Settings describe() const {
     const std::string device = property("EXECUTION_DEVICES");
@@ -59,6 +76,7 @@ class OpenVino {
                           : precision == "f16" ? "fp16"
                                                : precision},
             {"threads", property("INFERENCE_NUM_THREADS")},
+            {"streams", property("NUM_STREAMS")},
             {"version", version_}};
   }
 
@@ -165,7 +183,7 @@ class OpenVino {
   size_t output_count_ = 0;
   std::set<std::string> used_inputs_;
   Owned<ov_core> core_{nullptr, nullptr};
-  Owned<ov_compiled_model> compiled_{nullptr, nullptr};
+  std::shared_ptr<ov_compiled_model> compiled_;
   Owned<ov_infer_request> request_{nullptr, nullptr};
   std::vector<Owned<ov_tensor>> outputs_;
 };

@@ -52,6 +52,7 @@ struct Version {
   X(version_free, void(ov::Version*)) \
   X(core_create, int(ov_core**)) \
   X(core_free, void(ov_core*)) \
+  X(core_set_property, int(const ov_core*, const char*, ...)) \
   X(core_read_model, int(const ov_core*, const char*, const char*, ov_model**)) \
   X(core_compile_model, int(const ov_core*, const ov_model*, const char*, size_t, ov_compiled_model**, ...)) \
   X(model_free, void(ov_model*)) \

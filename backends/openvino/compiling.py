@@ -1,6 +1,7 @@
 """Reads and compiles a model as a candidate runs it, and reads the graph that OpenVINO executes."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,19 @@ _HINTS = {"fp16": "f16", "bf16": "bf16"}
 PRECISIONS = {"f32": "fp32", "f16": "fp16", "bf16": "bf16", "i8": "int8", "u8": "int8"}
 
 
-def read_model(file: Path, inputs: Sequence[InputSpec]) -> Any:
+@contextlib.contextmanager
+def naming_missing_operators() -> Iterator[None]:
     try:
-        model = openvino.Core().read_model(file)
+        yield
     except RuntimeError as error:
         if "No conversion rule found" not in str(error):
             raise
         raise NotImplementedError(str(error).rpartition("Summary:")[2].strip()) from error
+
+
+def read_model(file: Path, inputs: Sequence[InputSpec]) -> Any:
+    with naming_missing_operators():
+        model = openvino.Core().read_model(file)
     if model.is_dynamic():
         model.reshape(feed_for(model, {spec.name: list(spec.shape) for spec in inputs if spec.shape}))
     return model

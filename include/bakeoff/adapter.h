@@ -1,7 +1,8 @@
 /* The C interface between bakeoff's worker and a runtime. C++ authors use adapter.hpp.
  *
  * An adapter is a shared library that exports `bakeoff_adapter`. It loads, describes, runs and fetches. It
- * never times, prints, parses flags or converts. Every function is called from one thread.
+ * never times, prints, parses flags or converts. Each model is only ever called from one thread. Several
+ * are called at once only if the manifest allows it, by its key `concurrency`.
  *
  * Structs only ever grow at the end, and each growth raises the version. */
 #ifndef BAKEOFF_ADAPTER_H
@@ -73,12 +74,13 @@ typedef struct BakeoffLoad {
   size_t input_count;
   const char* const* outputs; /* The outputs wanted, in order. None means all, in the model's order. */
   size_t output_count;
+  int32_t concurrency; /* Calls at once. If `share` serves them, they have `threads` between them. */
 } BakeoffLoad;
 
 typedef struct BakeoffAdapter {
   uint32_t version; /* The BAKEOFF_ADAPTER_VERSION that the adapter was built with. */
 
-  /* Why the last call failed. Valid until the next call. */
+  /* Why this thread's last call failed. Valid until the next call. */
   const char* (*last_error)(void);
 
   int (*load)(const BakeoffLoad* load, void** model);
@@ -97,6 +99,10 @@ typedef struct BakeoffAdapter {
 
   /* The last run's outputs. Valid until the next call. */
   int (*outputs)(void* model, const BakeoffTensor** outputs, size_t* count);
+
+  /* May be NULL. Makes another model on the same weights and threads, with inputs and outputs of its own.
+   * `model` is idle meanwhile, and is unloaded last. */
+  int (*share)(void* model, void** other);
 } BakeoffAdapter;
 
 /* `worker_version` tells an adapter which fields the worker fills in. */

@@ -7,6 +7,7 @@
 //     void set_inputs(const bakeoff::adapter::Views& inputs);
 //     void run();
 //     bakeoff::adapter::Views outputs();
+//     Mine(bakeoff::adapter::Share, const Mine& first);  // optional
 //   };
 //
 // adapter.h states each method's contract. Report a fault by throwing.
@@ -18,6 +19,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "bakeoff/adapter.h"
@@ -83,7 +85,11 @@ struct Load {
   Settings options;
   Views inputs;
   std::vector<std::string> outputs;
+  int concurrency = 1;
 };
+
+/// Marks the constructor that serves `share`.
+struct Share {};
 
 /// Looks a function up in `Load::runtime`.
 template <typename Function>
@@ -117,8 +123,15 @@ template <typename Class>
 class Table {
  public:
   static const BakeoffAdapter* get() {
-    static const BakeoffAdapter table{
-        BAKEOFF_ADAPTER_VERSION, last_error, load, unload, describe, set_inputs, run, outputs};
+    static const BakeoffAdapter table{BAKEOFF_ADAPTER_VERSION,
+                                      last_error,
+                                      load,
+                                      unload,
+                                      describe,
+                                      set_inputs,
+                                      run,
+                                      outputs,
+                                      std::is_constructible_v<Class, Share, const Class&> ? share : nullptr};
     return &table;
   }
 
@@ -126,6 +139,7 @@ class Table {
   /// The model, and what keeps the answers of `describe` and `outputs` alive.
   struct Instance {
     explicit Instance(const Load& request) : model(request) {}
+    Instance(Share tag, const Class& first) : model(tag, first) {}
     Class model;
     Settings facts;
     std::vector<BakeoffSetting> c_facts;
@@ -136,7 +150,7 @@ class Table {
   static Instance& instance(void* model) { return *static_cast<Instance*>(model); }
 
   static std::string& error() {
-    static std::string message;
+    static thread_local std::string message;
     return message;
   }
 
@@ -182,11 +196,18 @@ class Table {
                    from->threads,
                    {},
                    views_of(from->inputs, from->input_count),
-                   {from->outputs, from->outputs + from->output_count}};
+                   {from->outputs, from->outputs + from->output_count},
+                   from->concurrency};
       for (size_t i = 0; i < from->option_count; ++i)
         request.options[from->options[i].key] = from->options[i].value;
       *model = new Instance(request);
     });
+  }
+
+  static int share([[maybe_unused]] void* model, [[maybe_unused]] void** other) {
+    if constexpr (std::is_constructible_v<Class, Share, const Class&>)
+      return guarded([&] { *other = new Instance(Share{}, instance(model).model); });
+    return BAKEOFF_UNSUPPORTED;
   }
 
   static void unload(void* model) { delete &instance(model); }

@@ -1,5 +1,6 @@
 """The Python half of the hosted worker: turns the C++ loop's buffers into NumPy arrays and back."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -52,13 +53,23 @@ class Bridge:
         options: list[tuple[str, str]],
         inputs: list[View],
         outputs: list[str],
+        concurrency: int,
     ) -> None:
         specs = [
             InputSpec(name, _DTYPES.get(code, "string"), tuple(shape)) for name, code, shape, _ in inputs
         ]
         self._adapter = self.adapter_type(
-            Load(Path(artifact), device, precision, threads, dict(options), specs, outputs)
+            Load(Path(artifact), device, precision, threads, dict(options), specs, outputs, concurrency)
         )
+
+    def share(self) -> "Bridge":
+        if not hasattr(self._adapter, "share"):
+            raise NotImplementedError(
+                "the manifest says that the model is shared, and the adapter has no share()"
+            )
+        other = copy.copy(self)
+        other._adapter = self._adapter.share()
+        return other
 
     def describe(self) -> dict[str, object]:
         return dict(self._adapter.describe())

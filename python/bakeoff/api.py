@@ -32,6 +32,12 @@ def run(
     device: str | Sequence[str] | None = None,
     threads: int | Sequence[int] | None = None,
     batch: int | Sequence[int] | None = None,
+    scenario: str | None = None,
+    goal: str | None = None,
+    rate: float | None = None,
+    concurrency: int | Sequence[int] | None = None,
+    max_latency: float | str | None = None,
+    duration: float | str | None = None,
     dim: Mapping[str, int | Sequence[int]] | None = None,
     shape: Mapping[str, Sequence[int]] | None = None,
     input: Mapping[str, Any] | None = None,
@@ -59,6 +65,7 @@ def run(
     no_fallback: bool = False,
     quiet: bool = False,
     explain: bool = False,
+    tuning: Mapping[str, Any] | None = None,
 ) -> Record:
     """Converts, checks and races a model. Keywords are named for the flags of `bakeoff run`.
 
@@ -68,6 +75,7 @@ def run(
     `data` and `calibration` are a path, an array of samples, or a dict of them by input name; `labels` a path
     or an array. `max_accuracy_drop` is in percent. `explain` makes it `bakeoff explain`.
     `preprocessing` holds the flags for photos, such as `{"size": (320, 240), "mean": 0.5}`.
+    Times are in seconds, or text with a unit. `tuning` holds the further flags of `bakeoff tune`; see `tune`.
     After Ctrl-C the record holds the results so far and has `interrupted` set.
     """
     plain = {
@@ -75,9 +83,18 @@ def run(
         "convert-timeout": convert_timeout, "max-memory": max_memory,
         "abs-tolerance": abs_tolerance, "tokenizer": tokenizer, "config": config, "class-names": class_names,
         "calibration-samples": calibration_samples, "max-accuracy-drop": max_accuracy_drop, "task": task,
-        "preset": preset,
+        "preset": preset, "scenario": scenario, "goal": goal, "rate": rate, "duration": duration,
+        "max-latency": f"{max_latency}s" if isinstance(max_latency, int | float) else max_latency,
+        **(tuning or {}),
     }  # fmt: skip
-    lists = {"backend": backend, "precision": precision, "device": device, "threads": threads, "batch": batch}
+    lists = {
+        "backend": backend,
+        "precision": precision,
+        "device": device,
+        "threads": threads,
+        "batch": batch,
+        "concurrency": concurrency,
+    }
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
     flags += [f"--{name}={item}" for name, value in lists.items() for item in _items(value)]
     flags += [f"--dim={name}={','.join(map(str, _items(sizes)))}" for name, sizes in (dim or {}).items()]
@@ -117,7 +134,25 @@ def run(
             flags.append(
                 f"--labels={labels if isinstance(labels, str | os.PathLike) else staging.array(labels)}"
             )
-        return _run_driver(["explain" if explain else "run", "--json=-", *flags, *sources], staging)
+        command = "tune" if tuning else "explain" if explain else "run"
+        return _run_driver([command, "--json=-", *flags, *sources], staging)
+
+
+def tune(
+    source: Any,
+    example_inputs: Any = None,
+    *,
+    out: Pathlike,
+    host: str | None = None,
+    max_file_size: int | str | None = None,
+    **flags: Any,
+) -> Record:
+    """Finds the fastest correct setting for one workload, and writes its bundle to `out`.
+
+    It takes the keywords of `run`. The record is that of the final race, and its `shipped` is the winner.
+    """
+    tuning = {"out": out, "host": host, "max-file-size": max_file_size}
+    return run(source, example_inputs, tuning=tuning, **flags)
 
 
 def _items(value: Any) -> list[Any]:

@@ -35,10 +35,16 @@ class Load:
     inputs: list[InputSpec]
     outputs: list[str]
     """The outputs wanted, in order. Empty means all."""
+    concurrency: int = 1
+    """Calls at once. If the model is shared, they have `threads` between them."""
 
 
 class Adapter(Protocol):
-    """An adapter file defines a class of this name and shape."""
+    """An adapter file defines a class of this name and shape.
+
+    Where the manifest has `concurrency = "shared"` it also has `share()`, which returns another adapter
+    on the same weights and threads, for calls from another thread.
+    """
 
     def __init__(self, load: Load) -> None: ...
 
@@ -125,6 +131,14 @@ def thread_names() -> list[str]:
         with contextlib.suppress(OSError):  # It has just ended.
             names.append(file.read_text(errors="replace").strip())
     return names
+
+
+def shipped_model(adapter_file: str, load: Load) -> Any:
+    """The `Model` of the backend's ship/model.py, for an adapter that times just what a bundle runs."""
+    inputs = [{"name": spec.name, "dtype": spec.dtype, "shape": list(spec.shape)} for spec in load.inputs]
+    settings = vars(load) | {"inputs": inputs, "outputs": [{"name": name} for name in load.outputs]}
+    module = import_file(Path(adapter_file).parent / "ship/model.py", "bakeoff_shipped_model")
+    return module.Model(load.artifact, settings)
 
 
 def import_backend_file(path: Path, name: str) -> ModuleType:

@@ -83,6 +83,7 @@ class Row:
     precision: str
     device: str
     threads: int
+    concurrency: int
     options: dict[str, str]
     effective: Effective
     computed: str | None
@@ -98,6 +99,7 @@ class Row:
     agreement: Agreement | None
     accuracy: Accuracy | None
     latency: Latency | None
+    service: dict[str, Any] | None
     ratio: Ratio | None
     versus_best: Ratio | None
     rank: Literal["best", "tie", "unresolved", "slower"] | None
@@ -147,6 +149,12 @@ class Record:
     def winners(self) -> list[Row]:
         """The row ranked best in each workload that has one. Others may be tied with it or unresolved."""
         return [row for row in self.results if row.rank == "best"]
+
+    @property
+    def shipped(self) -> Row | None:
+        """The row that a tuning chose, if it chose one."""
+        winner: int | None = (self.data.get("tuning") or {}).get("winner")
+        return None if winner is None else self.results[winner]
 
     def to_json(self) -> str:
         return json.dumps(self.data)

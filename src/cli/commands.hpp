@@ -1,21 +1,40 @@
-// The commands. Each returns the exit status; flags are parsed in main.cpp alone, to keep CLI11 in one file.
+// The commands. Each returns the exit status; only main.cpp and flags.cpp see CLI11.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "engine/settings.hpp"
+#include "record/record.hpp"
 
 namespace bakeoff {
 
 struct RunCommand {
   RunSettings settings;
+  ScenarioFlags scenario;             ///< `settings` has what they imply.
   std::optional<std::string> json;    ///< "-" puts the record on stdout in place of the tables.
   std::optional<std::string> config;  ///< Its settings have been merged in.
   bool quiet = false;
   bool explains = false;  ///< `bakeoff explain` is a run that goes on to ask why.
 };
 int execute(const RunCommand& command);
+/// Throws InputError unless --json can be written without loss.
+void require_record_file(const RunCommand& command);
+/// Prints the report, and writes the record if that was asked for.
+void hand_over(const Record& record, const RunCommand& command);
+
+struct TuneCommand {
+  RunCommand run;
+  Limits limits;
+  std::string host, out;
+};
+int execute(const TuneCommand& command);
+
+struct VerifyCommand {
+  std::string folder;
+  bool quiet = false;
+};
+int execute(const VerifyCommand& command);
 
 struct PredictCommand {
   RunSettings settings;

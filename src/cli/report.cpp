@@ -49,7 +49,12 @@ int execute(const ReportCommand& command) {
     Record record = read_record(path);
     if (command.recompute) {
       const auto stored = record.results;
+      const auto winner = record.tuning.value_or(Tuning{}).winner;
       conclude(record);
+      if (record.tuning && record.tuning->winner != winner) {
+        record.warnings.emplace_back("The stored winner does not follow from the samples.");
+        status = exit_fault;
+      }
       for (std::size_t row = 0; row < stored.size(); ++row) {
         if (same_verdict(stored[row], record.results[row])) continue;
         record.warnings.push_back(

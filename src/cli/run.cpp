@@ -38,19 +38,28 @@ bool is_worth_saving(const Record& record, const fs::path& path) {
 
 }  // namespace
 
+void require_record_file(const RunCommand& command) {
+  if (command.json && command.json != "-") require_output(*command.json, command);
+}
+
 int execute(const RunCommand& command) {
-  const bool to_stdout = command.json == "-";
-  if (command.json && !to_stdout) require_output(*command.json, command);
+  if (command.scenario.max_latency_s && !command.settings.scenario.p99_bound_s)
+    throw InputError("--max-latency is for --scenario server without --rate, or for `bakeoff tune`");
+  require_record_file(command);
   ProgressLine progress(command.quiet);
   Context context(progress);
   const Catalog catalog(context);
   const Record record = (command.explains ? explain : run)(context, catalog, command.settings);
   progress.clear();
+  hand_over(record, command);
+  return record.exit_code;
+}
 
-  if (to_stdout) {
+void hand_over(const Record& record, const RunCommand& command) {
+  if (command.json == "-") {
     write_json(std::cout, record);
     if (!std::cout.flush()) throw Error("cannot write the record to stdout");
-    return record.exit_code;
+    return;
   }
   // Failing to write one of the two must not lose the other.
   std::exception_ptr failure;
@@ -62,7 +71,6 @@ int execute(const RunCommand& command) {
   }
   print(render_terminal(record, style_for(STDOUT_FILENO)));
   if (failure) std::rethrow_exception(failure);
-  return record.exit_code;
 }
 
 }  // namespace bakeoff

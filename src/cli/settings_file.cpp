@@ -50,8 +50,9 @@ std::string located(const std::string& key, const std::string& value, const fs::
     return fs::is_regular_file(file, ignored) ? value.substr(0, start) + file.string() : value;
   }
   const bool is_path = (key == "source" && !is_hub_name(value)) || (key == "json" && value != "-") ||
-                       key == "data" || key == "labels" || key == "tokenizer" || key == "calibration" ||
-                       key == "class-names" || (key == "pipeline" && value.ends_with(".py"));
+                       key == "out" || key == "data" || key == "labels" || key == "tokenizer" ||
+                       key == "calibration" || key == "class-names" ||
+                       (key == "pipeline" && value.ends_with(".py"));
   return is_path ? (folder / value).string() : value;
 }
 

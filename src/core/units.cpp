@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <array>
 #include <cmath>
 
@@ -39,6 +41,16 @@ std::string format_error(double error) {
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::optional<double> parse_seconds(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 8> units{
+      {{"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}, {"", 1}}};
+  text = trim(text);
+  const auto& [name, size] =
+      *std::ranges::find_if(units, [&](const auto& unit) { return text.ends_with(unit.first); });
+  const auto number = parse_number(text.substr(0, text.size() - name.size()));
+  return number ? std::optional(*number * size) : std::nullopt;
 }
 
 std::optional<std::uint64_t> parse_bytes(std::string_view text) {

@@ -14,6 +14,8 @@ std::string format_count(std::uint64_t count);                     ///< "12,345"
 std::string format_error(double error);                            ///< "2e-6".
 std::string count_of(std::uint64_t count, std::string_view noun);  ///< "1 call", "2 calls".
 
+/// "20ms", "50 µs", "1.5s", "5min", "1h" or plain seconds.
+std::optional<double> parse_seconds(std::string_view text);
 /// "512MB", "2 GiB", "1.5g" or plain bytes.
 std::optional<std::uint64_t> parse_bytes(std::string_view text);
 

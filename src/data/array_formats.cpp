@@ -159,14 +159,19 @@ Array open_npy(const std::shared_ptr<Bytes>& bytes) {
 void write_npy(std::ostream& out, const Tensor& tensor) {
   std::string sizes;
   for (const std::int64_t size : tensor.shape) sizes += fmt::format("{},", size);
-  // The first letter of NumPy's name for a type is its kind.
-  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
-                                   name_of(tensor.dtype).front(), size_of(tensor.dtype), sizes);
+  const auto strings = tensor.dtype == DType::string ? tensor.strings() : std::vector<std::string>{};
+  std::size_t width = size_of(tensor.dtype);
+  for (const auto& text : strings) width = std::max(width, text.size());
+  // The first letter of NumPy's name for a number's type is its kind.
+  std::string header =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
+                  tensor.dtype == DType::string ? 'S' : name_of(tensor.dtype).front(), width, sizes);
   header.resize((header.size() + 10) / 64 * 64 + 53, ' ');  // The data begins at a multiple of 64.
   header += '\n';
   out << "\x93NUMPY\x01" << '\0' << static_cast<char>(header.size() % 256)
       << static_cast<char>(header.size() / 256) << header;
-  out.write(reinterpret_cast<const char*>(tensor.data.data()), std::ssize(tensor.data));
+  for (const auto& text : strings) out << text << std::string(width - text.size(), '\0');
+  if (strings.empty()) out.write(reinterpret_cast<const char*>(tensor.data.data()), std::ssize(tensor.data));
 }
 
 bool looks_like_idx(std::string_view start) {

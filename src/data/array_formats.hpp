@@ -20,7 +20,7 @@ class PickleError : public InputError {
 /// Takes either byte order and either memory order, and fixed-width strings. Never unpickles.
 Array open_npy(const std::shared_ptr<Bytes>& bytes);
 
-/// For the types of number that NumPy has.
+/// For the types that NumPy has. Strings are written as UTF-8 bytes of one width.
 void write_npy(std::ostream& out, const Tensor& tensor);
 
 /// `start` is a file's first bytes.

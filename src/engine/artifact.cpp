@@ -8,8 +8,6 @@
 namespace bakeoff {
 namespace {
 
-constexpr const char* entry_file = ".entry.json";
-
 std::string hash_contents(const FileHashes& hashes, const fs::path& folder) {
   return hashes.of_folder(folder, [](const fs::path& path) { return path.filename() != entry_file; });
 }

@@ -18,6 +18,9 @@ struct Artifact {
   Settings facts;
 };
 
+/// The cache's own file in each entry's folder.
+inline constexpr const char* entry_file = ".entry.json";
+
 /// An entry is a folder that appears by one rename, and is checked against its hash whenever it is used.
 class ArtifactCache {
  public:

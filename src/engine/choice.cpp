@@ -16,6 +16,7 @@ std::vector<Option> options_of(const Manifest& manifest) {
   std::vector<Option> options = manifest.options;
   Option& host = options.emplace_back(Option{.name = "host", .fallback = manifest.adapters.front().host});
   for (const Adapter& adapter : manifest.adapters) host.values.push_back(adapter.host);
+  options.push_back({.name = "route", .fallback = "STEP"});
   options.push_back({.name = "python", .fallback = "PATH"});
   return options;
 }
@@ -94,6 +95,13 @@ BackendChoice parse_choice(const Catalog& catalog, const std::string& text) {
     if (key.ends_with(step_suffix))
       step_pythons[manifest.qualified(key.substr(0, key.size() - step_suffix.size()))] =
           &catalog.environments().named(value);
+  }
+  for (const Option& option : manifest.options) {
+    if (!options.contains(option.name) || option.host.empty() || option.host == adapter->host) continue;
+    const auto needed = std::ranges::find(manifest.adapters, option.host, &Adapter::host);
+    if (options.contains("host") || needed == manifest.adapters.end())
+      throw InputError("option {} of {} needs host={}", option.name, manifest.name, option.host);
+    adapter = &*needed;
   }
   return {&catalog.vary(manifest, *adapter, python, std::move(step_pythons)), options};
 }

@@ -7,7 +7,7 @@ namespace bakeoff {
 
 struct BackendChoice {
   const Backend* backend = nullptr;  ///< Null for "all".
-  Settings options;                  ///< As typed: the manifest's, and "host", "python" and "STEP.python".
+  Settings options;  ///< As typed: the manifest's, and "host", "route", "python" and "STEP.python".
 
   /// The manifest's own options, with their defaults filled in.
   Settings own_options() const;

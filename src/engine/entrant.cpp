@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "engine/routes.hpp"
+#include "engine/traffic.hpp"
 
 namespace bakeoff {
 namespace {
@@ -122,7 +123,7 @@ void Entrant::read_back(Settings facts) {
   effective.precision = take(row_.facts, "precision");
   if (!effective.precision) effective.precision = take(facts, "precision");
   if (const auto threads = parse_integer(take(facts, "threads").value_or("")))
-    effective.threads = static_cast<int>(*threads);
+    effective.threads = static_cast<int>(*threads) * (candidate_.load.shares ? 1 : row_.concurrency);
   keep_facts(facts);
   if (effective.device.value_or(row_.device) != row_.device) {
     throw Fault{
@@ -139,7 +140,7 @@ void Entrant::read_back(Settings facts) {
     row_.notes.push_back(
         fmt::format("computes in {}, although {} was asked for", *effective.precision, row_.precision));
   }
-  if (effective.threads.value_or(row_.threads) != row_.threads) {
+  if (effective.threads.value_or(row_.threads) != row_.threads && row_.concurrency <= row_.threads) {
     row_.notes.push_back(
         fmt::format("uses {} of the {} threads asked for", *effective.threads, row_.threads));
   }
@@ -161,8 +162,9 @@ void Entrant::judge(const std::string& stage) {
   if (row_.agreement->verdict != Verdict::fail) return;
   std::string reason = row_.agreement->reason;
   if (stage == "recheck")
-    reason =
-        "right at first, but after repeated calls " + reason + "; it may overwrite its inputs or keep state";
+    reason = "right at first, but after repeated calls " + reason +
+             "; it may overwrite its inputs or keep state" +
+             (row_.concurrency > 1 ? ", or calls at once may disturb each other" : "");
   Fault{Status::mismatch, stage, reason, course_.launcher.context.keep_log(log_, reason)}.mark(row_);
 }
 
@@ -195,13 +197,35 @@ void Entrant::get_ready() {
   });
 }
 
-std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
+Slice Entrant::traffic_slice(std::uint64_t seed) {
+  TrafficRequest request = traffic_for(course_.scenario, row_, call_s_, seed);
+  request.inputs = last_timed_.value();
+  Reply reply = worker_->slice(request);
+  SliceTraffic traffic{request.rate, request.rate > 0 ? 0 : request.window_s, reply.completed,
+                       std::move(reply.arrivals_ns), std::move(reply.busy_ns)};
+  if (course_.scenario.pattern == Pattern::sustained) {
+    const Counters counters = course_.launcher.context.probe.counters();
+    traffic.temperature_c = counters.temperature_c;
+    traffic.board_throttle_flags = counters.board_throttle_flags;
+  }
+  return {.cpu_s = reply.seconds,
+          .samples_ns = std::move(reply.samples_ns),
+          .call = request.inputs,
+          .traffic = std::move(traffic)};
+}
+
+std::optional<Slice> Entrant::slice(std::size_t turn, int cpu, std::uint64_t seed) {
   std::optional<Slice> slice;
   attempt([&] {
     last_timed_ = exam_.timed_call(turn);
+    if (course_.scenario.pattern != Pattern::back_to_back) {
+      slice = traffic_slice(seed);
+      return;
+    }
     // With a thread pool, the caller might be moved onto one of its own threads.
-    Reply reply = worker_->slice({*last_timed_, row_.threads == 1 ? cpu : -1},
-                                 candidate_.load.pipeline ? exam_.feed().call(*last_timed_) : Tensors{});
+    Reply reply =
+        worker_->slice({*last_timed_, row_.threads == 1 ? cpu : -1, least_slice_calls(course_.scenario)},
+                       candidate_.load.pipeline ? exam_.feed().call(*last_timed_) : Tensors{});
     slice = Slice{.cpu = reply.cpu,
                   .group = reply.calls,
                   .cpu_s = reply.seconds,
@@ -215,9 +239,12 @@ std::optional<Slice> Entrant::slice(std::size_t turn, int cpu) {
 void Entrant::finish() {
   attempt([&] {
     if (!worker_ || !last_timed_) return;
-    auto reply = worker_->last_outputs();
-    exam_.recheck(*last_timed_, std::move(reply.tensors));
-    keep_facts(std::move(reply.body.facts));
+    for (auto lane = static_cast<std::size_t>(row_.concurrency); lane-- > 0;) {
+      auto reply = worker_->last_outputs(lane);
+      exam_.recheck(lane == 0 ? *last_timed_ : exam_.timed_call(*last_timed_ + lane),
+                    std::move(reply.tensors));
+      keep_facts(std::move(reply.body.facts));
+    }
     row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
     judge("recheck");
   });

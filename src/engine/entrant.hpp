@@ -12,6 +12,7 @@ struct Course {
   Preparer preparer;
   Effort effort;
   Paper paper;
+  Scenario scenario;
 };
 
 /// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
@@ -28,9 +29,10 @@ class Entrant {
   void await_load();
   void get_ready();
 
-  /// `turn` picks the inputs. A candidate with one thread begins on `cpu`, unless that is -1.
-  std::optional<Slice> slice(std::size_t turn, int cpu);
-  /// Checks the last timed call's outputs, and ends the worker.
+  /// `turn` picks the inputs. A candidate with one thread begins on `cpu`, unless that is -1. `seed` makes a
+  /// server's trace.
+  std::optional<Slice> slice(std::size_t turn, int cpu, std::uint64_t seed);
+  /// Checks the outputs of each lane's last timed call, and ends the worker.
   void finish();
   void dismiss() { worker_.reset(); }
 
@@ -42,6 +44,7 @@ class Entrant {
   /// labels.
   double first_launch_s() const { return first_launch_s_; }
   Row& row() { return row_; }
+  const Course& course() const { return course_; }
 
  private:
   template <typename Action>
@@ -52,6 +55,7 @@ class Entrant {
   void keep_facts(Settings facts);
   void judge(const std::string& stage);
   void warm_up();
+  Slice traffic_slice(std::uint64_t seed);
 
   Course& course_;
   Candidate& candidate_;

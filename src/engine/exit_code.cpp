@@ -20,7 +20,11 @@ int exit_code(const Record& record, const std::vector<std::string>& devices,
     ran.insert({choice, row.device});
     inconclusive = inconclusive || !row.agreement || row.agreement->verdict != Verdict::pass;
   }
-  if (ran.empty() || !std::ranges::includes(ran, asked)) return exit_fault;
+  const auto holds_none = [](const Row& row) {
+    return row.rank == Rank::best && row.service && row.service->held_per_s == 0;
+  };
+  if (ran.empty() || std::ranges::any_of(record.results, holds_none) || !std::ranges::includes(ran, asked))
+    return exit_fault;
   return inconclusive ? exit_inconclusive : exit_ok;
 }
 

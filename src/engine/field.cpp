@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Route> all_routes(const Catalog& catalog, const Backend& backend, const Source& source,
                               const std::string& precision) {
+  if (source.is_ready) return {Route{}};
   return routes_between(source.format, backend.manifest.routes_for(precision), catalog.manifests());
 }
 
@@ -43,20 +44,41 @@ std::vector<BackendChoice> suitable(const Catalog& catalog, const Source& source
 
 }  // namespace
 
-std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source,
-                                 const std::string& precision) {
+std::vector<Route> routes_through(const Catalog& catalog, const Backend& backend, const Source& source,
+                                  const std::string& precision, const std::string& step) {
   std::vector<Route> routes = all_routes(catalog, backend, source, precision);
+  if (backend.manifest.routes_on_request.contains(precision)) {
+    std::ranges::copy(
+        routes_between(source.format, backend.manifest.routes_on_request.at(precision), catalog.manifests()),
+        std::back_inserter(routes));
+  }
+  std::erase_if(routes, [&](const Route& route) {
+    return std::ranges::none_of(
+        route, [&](const std::string& name) { return name == step || name.ends_with("." + step); });
+  });
+  return routes;
+}
+
+std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend, const Source& source,
+                                 const std::string& precision, const std::string& step) {
+  std::vector<Route> routes = step.empty() ? all_routes(catalog, backend, source, precision)
+                                           : routes_through(catalog, backend, source, precision, step);
+  if (routes.empty() && !step.empty()) {
+    throw Fault{Status::unsupported, "plan",
+                fmt::format("{} has no route from {} sources to {} through a step \"{}\"",
+                            backend.manifest.name, source.format, precision, step)};
+  }
   if (routes.empty()) {
     throw Fault{Status::unsupported, "plan",
                 fmt::format("{} has no route from {} sources{}", backend.manifest.name, source.format,
                             backend.manifest.routes_at.contains(precision) ? " to " + precision : "")};
   }
   if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
+  const std::string lacking = catalog.missing_for(routes.front(), {&backend, source.reference.backend});
   std::erase_if(routes, [&](const Route& route) {
     return !catalog.missing_for(route, {&backend, source.reference.backend}).empty();
   });
-  if (routes.empty())
-    throw Fault{Status::unavailable, "plan", lacking_for(catalog, backend, source, precision)};
+  if (routes.empty()) throw Fault{Status::unavailable, "plan", lacking};
   return routes;
 }
 
@@ -80,6 +102,15 @@ std::vector<BackendChoice> field_for(const Catalog& catalog, const Source& sourc
     field.insert(field.end(), more.begin(), more.end());
   }
   return field;
+}
+
+bool is_read(const Catalog& catalog, const Backend& backend, const Source& source,
+             const std::string& precision, const std::string& option) {
+  return std::ranges::any_of(all_routes(catalog, backend, source, precision), [&](const Route& route) {
+    return std::ranges::any_of(route, [&](const std::string& step) {
+      return std::ranges::count(catalog.step(step).options, option) > 0;
+    });
+  });
 }
 
 void require_effect(const Catalog& catalog, const BackendChoice& choice, const std::vector<Source>& sources,
@@ -110,15 +141,9 @@ void require_effect(const Catalog& catalog, const BackendChoice& choice, const s
     if (!option.is_for_converting || !choice.options.contains(option.name) ||
         std::ranges::count(options, option.name) > 0)
       continue;
-    const auto is_read_on = [&](const Source& source, const std::string& precision) {
-      return std::ranges::any_of(all_routes(catalog, *choice.backend, source, precision),
-                                 [&](const Route& route) {
-                                   return std::ranges::any_of(route, [&](const std::string& step) {
-                                     return std::ranges::count(catalog.step(step).options, option.name) > 0;
-                                   });
-                                 });
-    };
-    if (std::ranges::any_of(sources, [&](const Source& source) { return is_read_on(source, "int8"); }))
+    if (std::ranges::any_of(sources, [&](const Source& source) {
+          return is_read(catalog, *choice.backend, source, "int8", option.name);
+        }))
       throw InputError(
           "option {} of {} acts when a model is lowered, as by --precision int8, and this run does not do "
           "that",

@@ -23,10 +23,26 @@ RunSettings with_defaults(RunSettings settings, const Machine& machine) {
   if (settings.precisions.empty()) settings.precisions = {"fp32"};
   if (settings.devices.empty()) settings.devices = {"cpu"};
   if (settings.threads.empty()) settings.threads = {machine.usable_cpus};
+  if (settings.concurrencies.empty())
+    settings.concurrencies = {settings.scenario.is_concurrent() ? std::ranges::min(settings.threads) : 1};
+  if (settings.scenario.pattern != Pattern::back_to_back) {
+    if (!settings.pipelines.empty() && settings.pipelines != std::vector<std::string>{"none"})
+      throw InputError("--scenario {} times the model alone; --pipeline is for calls back to back",
+                       name_of(settings.scenario.pattern));
+    settings.pipelines = {"none"};
+  }
   return settings;
 }
 
 bool wants_int8(const RunSettings& settings) { return std::ranges::count(settings.precisions, "int8") > 0; }
+
+bool leaves_batch_open(const ModelDescription& model, const InputFlags& flags, const Inputs& inputs) {
+  return flags.batches.empty() && flags.inputs.empty() && flags.shapes.empty() &&
+         inputs.given.front()->expected.empty() &&
+         (inputs.workloads.front().batch_assumed ||
+          (model.from_example &&
+           std::ranges::any_of(inputs.workloads.front().inputs, &WorkloadInput::batched)));
+}
 
 void require_heeded(const RunSettings& settings, const Plan& plan) {
   if (std::ranges::any_of(plan.candidates, &Candidate::is_lowered)) return;
@@ -39,11 +55,33 @@ void require_heeded(const RunSettings& settings, const Plan& plan) {
 
 }  // namespace
 
+Method method_for(const std::string& effort, std::uint64_t seed, const Scenario& scenario) {
+  // A sustained turn is taken once.
+  const int first_verdict =
+      scenario.pattern == Pattern::sustained ? 1 : effort_named(effort).value().first_verdict_generation;
+  return {effort, seed, {.first_verdict_generation = first_verdict}, scenario};
+}
+
+Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings, Source source,
+         Inputs its_inputs)
+    : context(its_context),
+      catalog(its_catalog),
+      asked(std::move(its_settings)),
+      settings(with_defaults(asked, context.machine)),
+      deadline(context.supervisor, settings.time_limit_s),
+      named(check_choices(catalog, settings)),
+      sources{std::move(source)},
+      inputs(std::move(its_inputs)) {
+  sources.front().wiring = wire(sources.front(), sources.front());
+  write_head();
+}
+
 Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings)
     : context(its_context),
       catalog(its_catalog),
-      settings(with_defaults(std::move(its_settings), context.machine)),
-      effort(effort_named(settings.effort).value()),
+      asked(std::move(its_settings)),
+      settings(with_defaults(asked, context.machine)),
+
       deadline(context.supervisor, settings.time_limit_s),
       named(check_choices(catalog, settings)) {
   if ((settings.calibration || settings.calibration_samples) && !wants_int8(settings))
@@ -59,6 +97,15 @@ Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_setti
     source.wiring = wire(source, sources.front());
   }
   inputs = read_inputs(opener(), sources.front(), settings.inputs);
+  if (settings.scenario.picks_batch &&
+      leaves_batch_open(sources.front().description, settings.inputs, inputs)) {
+    InputFlags flags = settings.inputs;
+    flags.batches = {inputs.workloads.front().batch};
+    for (const std::int64_t batch : {4, 16, 64}) {
+      if (batch > flags.batches.front()) flags.batches.push_back(batch);
+    }
+    inputs = read_inputs(opener(), sources.front(), flags);
+  }
   inputs.pipelines = choose_pipelines(context, settings.pipelines, inputs.photos.has_value());
   if (!settings.inputs.pixels.any().empty() && !inputs.photos &&
       !(settings.calibration && holds_photos(*settings.calibration)))
@@ -86,8 +133,7 @@ void Job::write_head() {
   head.created = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   head.command = settings.command;
   head.machine = context.machine;
-  head.method = {
-      settings.effort, settings.seed, {.first_verdict_generation = effort.first_verdict_generation}};
+  head.method = method_for(settings.effort, settings.seed, settings.scenario);
   head.wall_s["open"] = watch.seconds();
   head.photos = inputs.photos;
   for (const Source& source : sources) {
@@ -106,7 +152,7 @@ void Job::write_head() {
         fmt::format("Each value was judged by itself, and may be off by {} beyond the relative limit.",
                     format_error(*settings.tolerance.absolute)));
   }
-  if (sources.front().description.is_quantised) {
+  if (sources.front().description.is_quantised && !sources.front().is_ready) {
     head.notes.emplace_back(
         "The source is already quantised and runs as it is, so answers may differ by a few of its "
         "quantisation steps.");
@@ -114,10 +160,17 @@ void Job::write_head() {
 }
 
 Plan Job::plan() {
-  Plan plan = plan_rows(catalog, settings, named, sources, inputs);
+  std::vector<std::string> notes;
+  Plan plan = this->plan(expand_entries(catalog, settings, named, sources, inputs, notes));
+  plan.notes = std::move(notes);
   require_heeded(settings, plan);
   if (inputs.workloads.front().batch_assumed)
     plan.notes.emplace_back("The model leaves the batch size open, so it is 1; --batch 1,8,64 races others.");
+  return plan;
+}
+
+Plan Job::plan(const std::vector<Entry>& entries) {
+  Plan plan = plan_rows(catalog, settings, entries, sources, inputs, context.machine.usable_cpus);
   hand_out_samples(plan);
   return plan;
 }

@@ -9,15 +9,22 @@
 
 namespace bakeoff {
 
+Method method_for(const std::string& effort, std::uint64_t seed, const Scenario& scenario);
+
 class Job {
  public:
   /// Throws InputError for a wrong call.
   Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings);
+  /// For a source and inputs that are open already.
+  Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings, Source source,
+      Inputs its_inputs);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
   /// Fresh rows, which point into the job. Throws InputError for a setting that none of them would heed.
   Plan plan();
+  /// The same for these, in place of the product of the settings' lists.
+  Plan plan(const std::vector<Entry>& entries);
   /// Once it is known who was calibrated: takes their samples out of what every row is judged on.
   void hold_out(Plan& converted);
 
@@ -30,14 +37,16 @@ class Job {
 
   Context& context;
   const Catalog& catalog;
-  const RunSettings settings;  ///< With its defaults filled in.
-  const Effort effort;
+  const RunSettings asked;
+  const RunSettings settings;  ///< The same, with its defaults filled in.
+
   const Stopwatch watch;
   Deadline deadline;
   std::vector<BackendChoice> named;
   std::vector<Source> sources;
   Inputs inputs;
-  Record head;  ///< All that is known of the record before anything has run.
+  Record head;  ///< All that is known of the record before anything has run. Its `method` rules the next
+                ///< contest.
 
  private:
   Opener opener();

@@ -91,12 +91,17 @@ std::optional<Venv> parse_venv(const toml::node* node) {
 }
 
 Option parse_option(const std::string& name, const toml::node* node) {
-  if (std::ranges::count(std::vector<std::string>{"host", "python", "threads", "device", "precision"}, name) >
-      0)
+  if (std::ranges::count(
+          std::vector<std::string>{"host", "python", "threads", "device", "precision", "route"}, name) > 0)
     throw InputError("an option cannot be called \"{}\"; every backend has that setting", name);
-  const Section option(node, "options." + name, {"help", "default", "values", "converting"});
-  return {name, option.text("help"), option.text("default"), option.texts("values"),
-          option.truth("converting")};
+  const Section option(node, "options." + name, {"help", "default", "values", "converting", "host", "tune"});
+  return {name,
+          option.text("help"),
+          option.text("default"),
+          option.texts("values"),
+          option.truth("converting"),
+          option.text("host"),
+          option.texts("tune")};
 }
 
 std::vector<Route> parse_routes(const toml::node* node, std::string_view key, const Manifest& manifest) {
@@ -129,11 +134,38 @@ Step parse_step(const std::string& name, const toml::node* node, const Manifest&
           parse_venv(step.get("venv"))};
 }
 
+std::map<std::string, Routes> parse_by_precision(const Section& top, std::string_view key,
+                                                 const Manifest& manifest) {
+  std::map<std::string, Routes> result;
+  for (const auto& [precision, node] : top.entries(key)) {
+    if (!node->is_table()) throw InputError("\"{}.{}\" must be a table", key, precision);
+    if (std::ranges::count(manifest.precisions, precision) == 0)
+      throw InputError("[{1}.{0}] needs \"{0}\" among the precisions", precision, key);
+    for (const auto& [format, routes] : *node->as_table())
+      result[precision][std::string(format.str())] = parse_routes(&routes, format.str(), manifest);
+  }
+  return result;
+}
+
+void parse_deployment(const Section& top, Manifest& manifest) {
+  const std::map<std::string, Concurrency> kinds{
+      {"", Concurrency::none}, {"shared", Concurrency::shared}, {"copies", Concurrency::copies}};
+  if (!kinds.contains(top.text("concurrency")))
+    throw InputError("\"concurrency\" must be \"shared\" or \"copies\"");
+  manifest.concurrency = kinds.at(top.text("concurrency"));
+  manifest.routes_on_request = parse_by_precision(top, "routes_on_request", manifest);
+  if (top.get("tune") == nullptr) return;
+  const Section tune(top.get("tune"), "tune", {"packages", "routes", "options", "joins"});
+  manifest.shipping = {tune.texts("packages"), tune.texts("routes"), tune.settings("options"),
+                       tune.truth("joins")};
+}
+
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
-  const Section top(
-      &table, "top level",
-      {"summary", "order", "install", "package", "precisions", "devices", "environment", "adapter", "options",
-       "steps", "formats", "routes", "routes_at", "bridges", "default_for", "venv", "explain"});
+  const Section top(&table, "top level",
+                    {"summary", "order",       "install",     "package",           "precisions",
+                     "devices", "environment", "adapter",     "options",           "steps",
+                     "formats", "routes",      "routes_at",   "bridges",           "default_for",
+                     "venv",    "explain",     "concurrency", "routes_on_request", "tune"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -162,19 +194,13 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   }
   for (const auto& [format, node] : top.entries("routes"))
     manifest.routes[format] = parse_routes(node, format, manifest);
-  for (const auto& [precision, node] : top.entries("routes_at")) {
-    if (!node->is_table()) throw InputError("\"routes_at.{}\" must be a table", precision);
-    if (std::ranges::count(manifest.precisions, precision) == 0)
-      throw InputError("[routes_at.{0}] needs \"{0}\" among the precisions", precision);
-    for (const auto& [format, routes] : *node->as_table())
-      manifest.routes_at[precision][std::string(format.str())] =
-          parse_routes(&routes, format.str(), manifest);
-  }
+  manifest.routes_at = parse_by_precision(top, "routes_at", manifest);
   if (top.get("explain") != nullptr) {
     const Section explain(top.get("explain"), "explain", {"profile", "trace"});
     manifest.profile_step = manifest.qualified(explain.text("profile"));
     manifest.trace_step = manifest.qualified(explain.text("trace"));
   }
+  parse_deployment(top, manifest);
   if (top.get("bridges") == nullptr) return manifest;
   for (const auto& node : array_of(*top.get("bridges"), "bridges")) {
     const Section bridge(&node, "bridges", {"from", "to", "routes"});

@@ -14,6 +14,8 @@ struct Option {
   std::string fallback;             ///< The default.
   std::vector<std::string> values;  ///< Empty if any text will do.
   bool is_for_converting = false;   ///< Only steps read it.
+  std::string host;                 ///< The only one that it acts on; empty for both.
+  std::vector<std::string> tuned;   ///< The values that `bakeoff tune` tries.
 };
 
 /// What `bakeoff install` sets up.
@@ -69,6 +71,17 @@ struct Bridge {
   std::vector<Route> routes;
 };
 
+/// How a backend serves several calls at once: not at all, by one model, or by a copy for each.
+enum class Concurrency { none, shared, copies };
+
+/// What `bakeoff tune` needs of a backend. Its programs for a bundle are in its folder "ship".
+struct Shipping {
+  std::vector<std::string> packages;  ///< What they import.
+  std::vector<std::string> steps;     ///< Values of the option "route" that are worth trying.
+  Settings options;                   ///< Set, so that what is timed is what they do.
+  bool joins = false;                 ///< It is tuned without being named, whatever its `default_for`.
+};
+
 struct Manifest {
   std::string name;
   std::filesystem::path folder;
@@ -89,6 +102,10 @@ struct Manifest {
   std::vector<Format> formats;
   Routes routes;
   std::map<std::string, Routes> routes_at;  ///< By precision, for those that take others than `routes`.
+  std::map<std::string, Routes>
+      routes_on_request;  ///< By precision. Taken only if the option "route" names one of their steps.
+  Concurrency concurrency = Concurrency::none;
+  std::optional<Shipping> shipping;
   std::vector<Bridge> bridges;
   std::string profile_step, trace_step;  ///< For `bakeoff explain`. Either may be empty.
 

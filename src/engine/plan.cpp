@@ -24,13 +24,17 @@ void require_known(const std::string& flag, const std::vector<std::string>& give
   }
 }
 
-struct Setting {
-  BackendChoice choice;
-  std::string precision;
-  std::string device;
-  int threads = 1;
-  PipelineChoice pipeline;
-};
+void require_concurrent(const Entry& entry, int usable_cpus) {
+  const Manifest& manifest = entry.choice.backend->manifest;
+  if (entry.concurrency > 1 && manifest.concurrency == Concurrency::none)
+    throw Fault{Status::unsupported, "plan", manifest.name + " takes one call at a time"};
+  // Each caller would get a CPU of its own from some runtimes and not from others.
+  if (entry.concurrency > entry.threads && entry.threads < usable_cpus) {
+    throw Fault{Status::unsupported, "plan",
+                fmt::format("{} calls at once need --threads {} or more", entry.concurrency,
+                            std::min(entry.concurrency, usable_cpus))};
+  }
+}
 
 void require_possible(const Candidate& candidate, const Workload& workload) {
   const Manifest& manifest = candidate.backend->manifest;
@@ -85,14 +89,17 @@ PipelineRequest pipeline_for(const Candidate& candidate, const PipelineChoice& c
   return request;
 }
 
-Candidate make_candidate(const Catalog& catalog, const Source& source, const Setting& setting,
-                         const Workload& workload, const Given& given) {
+Candidate make_candidate(const Catalog& catalog, const Source& source, const Entry& setting,
+                         const Workload& workload, const Given& given, int usable_cpus) {
+  const bool shares = setting.choice.backend->manifest.concurrency == Concurrency::shared;
   Candidate candidate{.source = &source, .backend = setting.choice.backend};
   candidate.load = {.device = setting.device,
                     .precision = setting.precision,
-                    .threads = setting.threads,
+                    .threads = shares ? setting.threads : std::max(1, setting.threads / setting.concurrency),
                     .options = setting.choice.own_options(),
-                    .outputs = names_of(source.description.outputs)};
+                    .outputs = names_of(source.description.outputs),
+                    .concurrency = setting.concurrency,
+                    .shares = shares};
   for (std::size_t i = 0; i < source.description.inputs.size(); ++i) {
     const WorkloadInput& input = workload.inputs[source.wiring.inputs[i]];
     const ChannelMove move = source.description.from_example
@@ -114,15 +121,18 @@ Candidate make_candidate(const Catalog& catalog, const Source& source, const Set
   candidate.order.source = source.artifact;
   candidate.order.clients = {candidate.backend, source.reference.backend};
   candidate.order.needs.options = candidate.load.options;
-  candidate.order.needs.options.insert({{"threads", std::to_string(setting.threads)},
+  candidate.order.needs.options.insert({{"threads", std::to_string(candidate.load.threads)},
                                         {"device", setting.device},
                                         {"precision", setting.precision},
                                         {"quantised", source.description.is_quantised ? "yes" : "no"}});
   candidate.order.needs.inputs = candidate.load.inputs;
   try {
-    candidate.order.routes = usable_routes(catalog, *candidate.backend, source, setting.precision);
+    const auto route = setting.choice.options.find("route");
+    candidate.order.routes = usable_routes(catalog, *candidate.backend, source, setting.precision,
+                                           route == setting.choice.options.end() ? "" : route->second);
     candidate.lacking = lacking_for(catalog, *candidate.backend, source, setting.precision);
     require_possible(candidate, workload);
+    require_concurrent(setting, usable_cpus);
   } catch (const Fault& fault) {
     candidate.fault = fault;
   }
@@ -144,7 +154,11 @@ void choose_gate(Candidate& candidate, const PipelineChoice& pipeline, const Mod
 }
 
 /// The name tells a row from the others of its workload.
-Row make_row(const RunSettings& settings, const Candidate& candidate, const Setting& setting) {
+Row make_row(const RunSettings& settings, const Candidate& candidate, const Entry& setting,
+             const std::vector<Entry>& entries) {
+  const auto varies = [&](int Entry::*member) {
+    return std::ranges::any_of(entries, [&](const Entry& other) { return other.*member != setting.*member; });
+  };
   Row row{.name = format_choice(setting.choice) + " " + setting.precision,
           .source = candidate.source->path,
           .backend = candidate.backend->manifest.name,
@@ -152,27 +166,31 @@ Row make_row(const RunSettings& settings, const Candidate& candidate, const Sett
           .precision = setting.precision,
           .device = setting.device,
           .threads = setting.threads,
+          .concurrency = setting.concurrency,
           .options = setting.choice.options};
   row.pipeline = setting.pipeline.name;
   if (settings.pipelines.size() > 1) row.name += " via " + row.pipeline;
   if (setting.device != "cpu") row.name += " " + setting.device;
-  if (settings.threads.size() > 1)
+  if (varies(&Entry::threads))
     row.name += " " + count_of(static_cast<std::uint64_t>(setting.threads), "thread");
+  if (varies(&Entry::concurrency)) row.name += fmt::format(" {} at once", setting.concurrency);
   if (std::set(settings.sources.begin(), settings.sources.end()).size() > 1)
     row.name = row.source + " on " + row.name;
   for (const auto& input : candidate.load.inputs) row.shapes[input.name] = input.shape;
   return row;
 }
 
-std::vector<Setting> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings,
-                            const std::vector<PipelineChoice>& pipelines) {
-  std::vector<Setting> product;
+std::vector<Entry> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings,
+                          const std::vector<PipelineChoice>& pipelines) {
+  std::vector<Entry> product;
   for (const auto& choice : choices) {
     for (const auto& precision : settings.precisions) {
       for (const auto& device : settings.devices) {
         for (const int threads : settings.threads) {
-          for (const auto& pipeline : pipelines)
-            product.push_back({choice, precision, device, threads, pipeline});
+          for (const int concurrency : settings.concurrencies) {
+            for (const auto& pipeline : pipelines)
+              product.push_back({choice, precision, device, threads, concurrency, pipeline});
+          }
         }
       }
     }
@@ -203,41 +221,54 @@ void keep_in_float(const std::vector<std::string>& layers, Candidate& candidate,
   row.name.replace(row.name.rfind(before), before.size(), with_options(row.backend, row.options));
 }
 
-Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,
-               const std::vector<Source>& sources, const Inputs& inputs) {
+std::vector<Entry> expand_entries(const Catalog& catalog, const RunSettings& settings,
+                                  const std::vector<BackendChoice>& named, const std::vector<Source>& sources,
+                                  const Inputs& inputs, std::vector<std::string>& notes) {
+  for (const BackendChoice& choice : named) require_effect(catalog, choice, sources, settings.precisions);
+  std::vector<Entry> field;
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    for (Entry& entry : expand(field_for(catalog, sources[source], named, notes), settings, inputs.pipelines))
+      field.emplace_back(std::move(entry)).source = source;
+  }
+  const std::size_t workloads = inputs.workloads.size();
+  if (field.size() * workloads > max_rows)
+    throw InputError("the lists make {} rows; the limit is {}", field.size() * workloads, max_rows);
+  std::vector<Entry> entries;
+  for (std::size_t workload = 0; workload < workloads; ++workload) {
+    for (const Entry& entry : field) entries.emplace_back(entry).workload = workload;
+  }
+  return entries;
+}
+
+Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Entry>& entries,
+               const std::vector<Source>& sources, const Inputs& inputs, int usable_cpus) {
   const auto& workloads = inputs.workloads;
   Plan plan;
-  for (const BackendChoice& choice : named) require_effect(catalog, choice, sources, settings.precisions);
-  std::vector<std::pair<const Source*, Setting>> field;
-  for (const Source& source : sources) {
-    for (auto& setting : expand(field_for(catalog, source, named, plan.notes), settings, inputs.pipelines))
-      field.emplace_back(&source, std::move(setting));
-  }
-  if (field.size() * workloads.size() > max_rows)
-    throw InputError("the lists make {} rows; the limit is {}", field.size() * workloads.size(), max_rows);
-
-  for (std::size_t workload = 0; workload < workloads.size(); ++workload) {
-    std::map<std::string, int> copies;
-    for (const auto& [source, setting] : field) {
-      Candidate& candidate = plan.candidates.emplace_back(
-          make_candidate(catalog, *source, setting, workloads[workload], *inputs.given[workload]));
-      choose_gate(candidate, setting.pipeline, sources.front().description, settings);
-      if (settings.no_fallback && !candidate.fault) {
-        candidate.order.routes.resize(1);
-        candidate.lacking.clear();
-      }
-      Row& row = plan.rows.emplace_back(make_row(settings, candidate, setting));
-      row.workload = workload;
-      row.batch = workloads[workload].batch;
-      row.copy = ++copies[row.name];
-      if (row.copy > 1) row.name += fmt::format(" #{}", row.copy);
+  std::map<std::pair<std::size_t, std::string>, int> copies;
+  for (const Entry& setting : entries) {
+    const std::size_t workload = setting.workload;
+    Candidate& candidate = plan.candidates.emplace_back(make_candidate(catalog, sources[setting.source],
+                                                                       setting, workloads[workload],
+                                                                       *inputs.given[workload], usable_cpus));
+    choose_gate(candidate, setting.pipeline, sources.front().description, settings);
+    if (settings.no_fallback && !candidate.fault) {
+      candidate.order.routes.resize(1);
+      candidate.lacking.clear();
     }
+    Row& row = plan.rows.emplace_back(make_row(settings, candidate, setting, entries));
+    row.workload = workload;
+    row.batch = workloads[workload].batch;
+    row.copy = ++copies[{workload, row.name}];
+    if (row.copy > 1) row.name += fmt::format(" #{}", row.copy);
+  }
+  for (std::size_t workload = 0; workload < workloads.size(); ++workload) {
     auto& reference = plan.references.emplace_back();
+    if (std::ranges::count(entries, workload, &Entry::workload) == 0) continue;
     const Source& first = sources.front();
     if (first.reference.backend == nullptr || !inputs.given[workload]->expected.empty()) continue;
     reference =
         make_candidate(catalog, first, {first.reference, "fp32", "cpu", std::ranges::max(settings.threads)},
-                       workloads[workload], *inputs.given[workload]);
+                       workloads[workload], *inputs.given[workload], usable_cpus);
     auto& routes = reference->order.routes;
     const auto alters = [&](const Route& route) {
       return std::ranges::any_of(route,

@@ -37,6 +37,17 @@ struct Candidate {
   std::optional<Fault> fault;
 };
 
+/// One row to be.
+struct Entry {
+  BackendChoice choice;
+  std::string precision;
+  std::string device;
+  int threads = 1;
+  int concurrency = 1;
+  PipelineChoice pipeline;
+  std::size_t source = 0, workload = 0;
+};
+
 struct Plan {
   std::vector<Row> rows;                             ///< In the order asked for, workloads outermost.
   std::vector<Candidate> candidates;                 ///< One for each row.
@@ -50,8 +61,14 @@ std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettin
 /// Makes a planned row into one that keeps these layers in float.
 void keep_in_float(const std::vector<std::string>& layers, Candidate& candidate, Row& row);
 
-/// `settings` has its defaults filled in. The plan points into `catalog` and `sources`.
-Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<BackendChoice>& named,
-               const std::vector<Source>& sources, const Inputs& inputs);
+/// The product of the lists in `settings`, which has its defaults filled in. Adds to `notes` who was left
+/// out.
+std::vector<Entry> expand_entries(const Catalog& catalog, const RunSettings& settings,
+                                  const std::vector<BackendChoice>& named, const std::vector<Source>& sources,
+                                  const Inputs& inputs, std::vector<std::string>& notes);
+
+/// The plan points into `catalog` and `sources`.
+Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::vector<Entry>& entries,
+               const std::vector<Source>& sources, const Inputs& inputs, int usable_cpus);
 
 }  // namespace bakeoff

@@ -4,33 +4,70 @@
 
 #include <algorithm>
 
+#include "engine/traffic.hpp"
+#include "record/scores.hpp"
+
 namespace bakeoff {
 
-Race::Race(Course& course, const RaceLimits& limits, Record& record, std::size_t workload)
-    : course_(course),
-      context_(course.launcher.context),
-      limits_(limits),
-      record_(record),
-      workload_(record.workloads[workload]),
-      random_(record.method.seed + workload) {}
+Race::Race(Context& context, const RaceLimits& limits, Record& record, std::size_t heat)
+    : context_(context), limits_(limits), record_(record), random_(record.method.seed + heat) {}
 
 void Race::run() {
   qualify();
+  note_in_workloads(&WorkloadRecord::interleaved, interleaved_);
   if (field_.empty()) return;
-  Referee referee(field_.size(), course_.effort, record_.method.judging, limits_.seconds);
+  if (scenario_.pattern == Pattern::sustained) {
+    sustain();
+    return doubt_lone_reference();
+  }
+  Referee referee(field_.size(), field_.front()->course().effort, record_.method.judging, limits_.seconds);
   report_states(referee);
   for (auto field = referee.next_generation(); !field.empty(); field = referee.next_generation()) {
     context_.progress.detail(fmt::format("generation {}, {} of {} racing", referee.generations().size() + 1,
                                          field.size(), field_.size()));
-    if (workload_.interleaved) {
+    if (interleaved_) {
       interleave(referee, field);
     } else {
       take_turns(referee, field);
     }
+    pool(referee);
     report_states(referee);
   }
-  workload_.cut_short = referee.cut_short();
+  if (referee.cut_short()) note_in_workloads(&WorkloadRecord::cut_short, true);
   doubt_lone_reference();
+}
+
+void Race::note_in_workloads(bool WorkloadRecord::*flag, bool value) {
+  for (Entrant& entrant : entrants_) record_.workloads[entrant.row().workload].*flag = value;
+}
+
+void Race::pool(Referee& referee) {
+  std::vector<const Row*> rows;
+  rows.reserve(field_.size());
+  for (Entrant* entrant : field_) rows.push_back(&entrant->row());
+  referee.pool(pooled_scores(scenario_, rows, referee.generations().size() - 1));
+}
+
+void Race::sustain() {
+  for (std::size_t entrant = 0; entrant < field_.size(); ++entrant) {
+    if (entrant > 0) cool_down(starting_c_);
+    launch({entrant});
+    double seconds = 0;
+    for (std::size_t round = 0; round < sustained_windows && field_[entrant]->can_run(); ++round) {
+      context_.progress.detail(
+          fmt::format("{}, {:.0f} of {:.0f} s", field_[entrant]->row().name, seconds, *scenario_.duration_s));
+      run_round({entrant}, 0, round, seconds);
+    }
+    field_[entrant]->finish();
+  }
+}
+
+/// So that each turn begins as the first did, as far as half a turn's wait allows.
+void Race::cool_down(std::optional<double> to_c) {
+  context_.progress.detail("letting the machine cool");
+  for (const Stopwatch watch; to_c && watch.seconds() < *scenario_.duration_s / 2 &&
+                              context_.probe.counters().temperature_c > *to_c + 3;)
+    context_.supervisor.wait(-1, 0, 0.5);
 }
 
 void Race::qualify() {
@@ -44,7 +81,8 @@ void Race::qualify() {
     }
     context_.progress.detail("checking " + entrant.row().name);
     entrant.qualify();
-    if (course_.paper.reference) workload_.reference = course_.paper.reference->name;
+    if (const auto& reference = entrant.course().paper.reference)
+      record_.workloads[entrant.row().workload].reference = reference->name;
     if (!entrant.can_run()) continue;
     field_.push_back(&entrant);
     qualifying_s_ += entrant.first_launch_s();
@@ -52,8 +90,8 @@ void Race::qualify() {
     largest = std::max(largest, entrant.row().peak_bytes.value_or(0));
     // The next one may well be as large as the largest so far.
     const std::uint64_t next = &entrant == &entrants_.back() ? 0 : largest;
-    if (entrants_.size() > 1 && resident + next > limits_.memory_bytes) workload_.interleaved = false;
-    if (!workload_.interleaved) std::ranges::for_each(field_, &Entrant::dismiss);
+    if (entrants_.size() > 1 && resident + next > limits_.memory_bytes) interleaved_ = false;
+    if (!interleaved_) std::ranges::for_each(field_, &Entrant::dismiss);
   }
   record_.wall_s["check"] += watch.seconds();
   doubt_lone_reference();
@@ -80,7 +118,8 @@ void Race::interleave(Referee& referee, const std::vector<std::size_t>& field) {
 
   for (std::size_t round = 0;; ++round) {
     report_states(referee);
-    const auto running = referee.next_round();
+    const auto running = referee.next_round(
+        [&](std::size_t entrant) { return lacks_calls(scenario_, field_[entrant]->row(), generation); });
     if (running.empty()) break;
     double seconds = 0;
     Round values = run_round(random_.shuffled(running), generation, round, seconds);
@@ -96,7 +135,12 @@ void Race::take_turns(Referee& referee, const std::vector<std::size_t>& field) {
   double timed_s = 0;
   for (const std::size_t entrant : random_.shuffled(field)) {
     launch({entrant});
-    for (std::size_t round = 0; round < Referee::least_rounds(field_[entrant]->call_s()); ++round) {
+    const auto wants_more = [&](std::size_t round) {
+      return round < Referee::least_rounds(field_[entrant]->call_s()) ||
+             (field_[entrant]->can_run() && watch.seconds() < limits_.seconds &&
+              lacks_calls(scenario_, field_[entrant]->row(), generation));
+    };
+    for (std::size_t round = 0; wants_more(round); ++round) {
       if (round == rounds.size()) rounds.emplace_back(field_.size(), std::nan(""));
       rounds[round][entrant] = run_round({entrant}, generation, round, timed_s)[entrant];
     }
@@ -110,12 +154,13 @@ void Race::take_turns(Referee& referee, const std::vector<std::size_t>& field) {
 
 std::optional<std::size_t> Race::photos_of(std::size_t round) const {
   if (field_.front()->row().pipeline.empty()) return std::nullopt;
-  return course_.paper.photo_call(round);
+  return field_.front()->course().paper.photo_call(round);
 }
 
 Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
                       double& seconds) {
   std::vector<std::optional<Slice>> slices;
+  const std::uint64_t trace = (record_.method.seed * 1009 + generation) * 1'000'003 + round;
   Stopwatch watch;
   for (int suspensions = -1; suspensions != context_.supervisor.suspensions();) {
     suspensions = context_.supervisor.suspensions();
@@ -125,7 +170,8 @@ Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generat
     // neighbour shares one's core. So each slice of a round begins where the one before it ended.
     int cpu = -1;
     for (const std::size_t entrant : order) {
-      if (const auto& slice = slices.emplace_back(field_[entrant]->slice(round, cpu))) cpu = slice->cpu;
+      if (const auto& slice = slices.emplace_back(field_[entrant]->slice(round, cpu, trace)))
+        cpu = slice->cpu;
     }
     context_.supervisor.take_signals();
   }
@@ -139,10 +185,12 @@ Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generat
     slice->generation = generation;
     slice->round = round;
     slice->position = position;
+    Row& row = field_[order[position]]->row();
     if (!slice->stages_ns.empty())
-      slice->samples_ns = workload_.ranks_total ? slice->totals_ns() : slice->stages_ns.at("inference");
-    values[order[position]] = std::log(slice->median_s());
-    field_[order[position]]->row().slices.push_back(std::move(*slice));
+      slice->samples_ns =
+          record_.workloads[row.workload].ranks_total ? slice->totals_ns() : slice->stages_ns.at("inference");
+    values[order[position]] = slice_score(scenario_, row, *slice);
+    row.slices.push_back(std::move(*slice));
   }
   return values;
 }

@@ -1,4 +1,4 @@
-// Races the candidates of one workload, doing what the referee decides.
+// Races the candidates of one heat, doing what the referee decides.
 #pragma once
 
 #include "core/random.hpp"
@@ -14,9 +14,12 @@ struct RaceLimits {
 
 class Race {
  public:
-  Race(Course& course, const RaceLimits& limits, Record& record, std::size_t workload);
+  Race(Context& context, const RaceLimits& limits, Record& record, std::size_t heat);
 
-  void enter(Candidate& candidate, Row& row) { entrants_.emplace_back(course_, candidate, row); }
+  /// All courses of a race have one effort and one scenario.
+  void enter(Course& course, Candidate& candidate, Row& row) {
+    entrants_.emplace_back(course, candidate, row);
+  }
   /// Rows hold every completed round, also when this throws Interrupted.
   void run();
 
@@ -25,6 +28,10 @@ class Race {
   void launch(const std::vector<std::size_t>& field);
   void interleave(Referee& referee, const std::vector<std::size_t>& field);
   void take_turns(Referee& referee, const std::vector<std::size_t>& field);
+  void sustain();
+  void cool_down(std::optional<double> to_c);
+  void pool(Referee& referee);
+  void note_in_workloads(bool WorkloadRecord::*flag, bool value);
   /// Gives each a slice, in this order. A round that Ctrl-Z interrupted is void, and is run again.
   Round run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
                   double& seconds);
@@ -32,15 +39,16 @@ class Race {
   void report_states(Referee& referee);
   void doubt_lone_reference();
 
-  Course& course_;
   Context& context_;
   RaceLimits limits_;
   Record& record_;
-  WorkloadRecord& workload_;
+  const Scenario& scenario_ = record_.method.scenario;
+  bool interleaved_ = scenario_.pattern != Pattern::sustained;
   Random random_;
   std::deque<Entrant> entrants_;
   std::vector<Entrant*> field_;  ///< Those that qualified; the referee's numbering.
   double qualifying_s_ = 0;
+  const std::optional<double> starting_c_ = context_.probe.counters().temperature_c;
 };
 
 }  // namespace bakeoff

@@ -1,6 +1,7 @@
 #include "engine/run.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -26,7 +27,8 @@ class Contest {
       convert();
       before = context_.probe.counters();
       Oracle oracle(job_.launcher(), job_.preparer());
-      for (std::size_t workload = 0; workload < workloads_.size(); ++workload) race(workload, oracle);
+      for (const Row& row : plan_.rows) heats_.insert(record_.heat_of(row));
+      for (; !heats_.empty(); heats_.erase(heats_.begin())) race(*heats_.begin(), oracle);
     } catch (const Interrupted& interrupted) {
       signal = interrupted.signal;
     }
@@ -63,10 +65,10 @@ class Contest {
     return std::nullopt;
   }
 
-  std::vector<std::size_t> starters(std::size_t workload) {
+  std::vector<std::size_t> starters(std::size_t heat) {
     std::vector<std::size_t> rows;
     for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
-      if (plan_.rows[row].workload != workload) continue;
+      if (record_.heat_of(plan_.rows[row]) != heat) continue;
       auto& fault = plan_.candidates[row].fault;
       if (!fault && job_.deadline.remaining_s() <= 0)
         fault = Fault{Status::timeout, "start", "not reached within --time-limit"};
@@ -78,46 +80,76 @@ class Contest {
     return rows;
   }
 
-  void race(std::size_t workload, Oracle& oracle) {
-    const std::vector<std::size_t> rows = starters(workload);
+  double share_s() const { return job_.deadline.remaining_s() / static_cast<double>(heats_.size()); }
+
+  void race(std::size_t heat, Oracle& oracle) {
+    const std::vector<std::size_t> rows = starters(heat);
     if (rows.empty()) return;
-    context_.progress.begin(fmt::format(
-        "racing {} at batch {}{}", count_of(rows.size(), "candidate"), workloads_[workload].batch,
-        workloads_.size() > 1 ? fmt::format(" ({} of {})", workload + 1, workloads_.size()) : ""));
-    const auto share_s = [&] {
-      return job_.deadline.remaining_s() / static_cast<double>(workloads_.size() - workload);
-    };
-    Effort effort = job_.effort;
+    const bool is_one_of_many = plan_.rows.front().workload != plan_.rows.back().workload;
+    context_.progress.begin(
+        fmt::format("racing {}", count_of(rows.size(), "candidate")) +
+        (record_.method.scenario.picks_batch
+             ? ""
+             : fmt::format(" at batch {}{}", workloads_[heat].batch,
+                           is_one_of_many ? fmt::format(" ({} of {})", heat + 1, workloads_.size()) : "")));
+    Effort effort = effort_named(record_.method.effort).value();
     effort.check_cap_s = std::min(effort.check_cap_s, share_s() / 8 / static_cast<double>(rows.size()));
     effort.warm_up_cap_s = std::min(effort.warm_up_cap_s, share_s() / 8 / static_cast<double>(rows.size()));
+    // Every turn of a run is as long as the first.
+    if (auto& duration_s = record_.method.scenario.duration_s; duration_s && !has_raced_) {
+      const double most_s = share_s() / 1.5 / static_cast<double>(rows.size());
+      record_.workloads[heat].cut_short = most_s < *duration_s;
+      duration_s = std::min(*duration_s, most_s);
+    }
+    has_raced_ = true;
 
-    const Feed feed = job_.feed(workload);
+    std::map<std::size_t, std::vector<std::size_t>> rows_by_workload;
+    for (const std::size_t row : rows) rows_by_workload[plan_.rows[row].workload].push_back(row);
+    std::deque<Feed> feeds;
+    std::map<std::size_t, Course> courses;
+    for (const auto& [workload, own] : rows_by_workload)
+      courses.emplace(workload,
+                      course_for(workload, own, feeds.emplace_back(job_.feed(workload)), effort, oracle));
+
+    const std::uint64_t memory = job_.settings.max_memory_bytes.value_or(
+        context_.probe.available_bytes().value_or(UINT64_MAX) / 10 * 9);
+    Race race(context_, {share_s(), job_.deadline.remaining_s(), memory}, record_, heat);
+    for (const std::size_t row : rows)
+      race.enter(courses.at(plan_.rows[row].workload), plan_.candidates[row], plan_.rows[row]);
+    race.run();
+    for (const auto& [workload, own] : rows_by_workload) {
+      const auto& reference = courses.at(workload).paper.reference;
+      if (has_task(own) && reference && reference->card && !reference->card->beats_guessing()) {
+        add_once(record_.notes,
+                 "The reference does not clearly beat chance on these labels, so lower precisions were "
+                 "judged as if "
+                 "there were none. Check the labels' order and the inputs' scale.");
+      }
+      suspect_baked_batch(workloads_[workload], own);
+    }
+  }
+
+  bool has_task(const std::vector<std::size_t>& rows) const {
+    return std::ranges::any_of(rows,
+                               [&](std::size_t row) { return plan_.candidates[row].is_judged_by_task; });
+  }
+
+  Course course_for(std::size_t workload, const std::vector<std::size_t>& rows, const Feed& feed,
+                    const Effort& effort, Oracle& oracle) {
     Course course{job_.launcher(), job_.preparer(), effort,
-                  paper_for(job_.sources.front(), workloads_[workload], feed, job_.settings)};
+                  paper_for(job_.sources.front(), workloads_[workload], feed, job_.settings),
+                  record_.method.scenario};
     Paper& paper = course.paper;
-    const bool has_task =
-        std::ranges::any_of(rows, [&](std::size_t row) { return plan_.candidates[row].is_judged_by_task; });
+
     const std::size_t task_calls = (least_task_samples - 1) / static_cast<std::size_t>(feed.batch()) + 1;
-    paper.ration = {std::max(paper.rotation, has_task ? task_calls : 0), effort.check_cap_s / 3};
+    paper.ration = {std::max(paper.rotation, has_task(rows) ? task_calls : 0), effort.check_cap_s / 3};
     const Stopwatch watch;
     paper.reference = find_reference(workload, paper, oracle);
     record_.wall_s["reference"] += watch.seconds();
     // Labels that do not fit the model are the caller's mistake, and no row's fault.
     if (workload == 0 && feed.labels() && paper.reference)
       Scorecard(*feed.labels(), paper.reference->answers.front(), feed.batch());
-
-    const std::uint64_t memory = job_.settings.max_memory_bytes.value_or(
-        context_.probe.available_bytes().value_or(UINT64_MAX) / 10 * 9);
-    Race race(course, {share_s(), job_.deadline.remaining_s(), memory}, record_, workload);
-    for (const std::size_t row : rows) race.enter(plan_.candidates[row], plan_.rows[row]);
-    race.run();
-    if (has_task && paper.reference && paper.reference->card && !paper.reference->card->beats_guessing()) {
-      add_once(
-          record_.notes,
-          "The reference does not clearly beat chance on these labels, so lower precisions were judged as if "
-          "there were none. Check the labels' order and the inputs' scale.");
-    }
-    suspect_baked_batch(workloads_[workload], rows);
+    return course;
   }
 
   void suspect_baked_batch(const Workload& workload, const std::vector<std::size_t>& rows) {
@@ -152,6 +184,8 @@ class Contest {
   Plan& plan_;
   const std::vector<Workload>& workloads_ = job_.inputs.workloads;
   Record record_ = job_.head;
+  std::set<std::size_t> heats_;  ///< Those that are not over.
+  bool has_raced_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "check/agreement.hpp"
+#include "core/scenario.hpp"
 #include "data/given.hpp"
 
 namespace bakeoff {
@@ -14,6 +15,8 @@ struct RunSettings {
   std::vector<std::string> precisions;
   std::vector<std::string> devices;
   std::vector<int> threads;  ///< Empty for all usable CPUs.
+  std::vector<int> concurrencies;
+  Scenario scenario;
   std::vector<std::string> pipelines;
   InputFlags inputs;
   std::string effort = "normal";

@@ -22,6 +22,7 @@ struct Source {
   std::vector<std::string> uncompared;  ///< those are named here.
   Artifact artifact;                    ///< Where every route starts.
   bool is_snapshot = false;             ///< The artifact's whole folder was made by an import step.
+  bool is_ready = false;                ///< It is a bundle's artifact, which its backend loads as it is.
   fs::path folder;                      ///< Where its configs would be.
   std::optional<fs::path> tokenizer;
   std::vector<std::string> notes;

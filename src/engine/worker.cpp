@@ -56,7 +56,7 @@ void Worker::fail(Status status, const std::string& reason) { throw fault(status
 
 template <typename Action>
 void Worker::guarded(Action action) {
-  deadline_ = Deadline(launcher_.context.supervisor, launcher_.timeout_s);
+  deadline_ = Deadline(launcher_.context.supervisor, launcher_.timeout_s + allowance_s_);
   try {
     action();
   } catch (const StreamClosed&) {
@@ -125,8 +125,15 @@ Reply Worker::slice(const SliceRequest& request, Tensors inputs) {
   return ask("race", request, inputs.empty() ? inputs : as_it_takes(std::move(inputs))).body;
 }
 
-Message<Reply> Worker::last_outputs() {
-  auto reply = ask("recheck", LastOutputsRequest{});
+Reply Worker::slice(const TrafficRequest& request) {
+  allowance_s_ = request.lead_s + request.window_s + (request.rate > 0 ? 20 / request.rate : 0);
+  Reply reply = ask("race", request).body;
+  allowance_s_ = 0;
+  return reply;
+}
+
+Message<Reply> Worker::last_outputs(std::size_t lane) {
+  auto reply = ask("recheck", LastOutputsRequest{lane});
   reply.tensors = reordered(std::move(reply.tensors), wiring_.outputs);
   return reply;
 }

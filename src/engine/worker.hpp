@@ -32,10 +32,12 @@ class Worker {
   Message<Reply> answer(Tensors inputs, bool keep);
   /// Without `inputs`, on kept ones.
   Reply slice(const SliceRequest& request, Tensors inputs);
+  /// Its length does not count towards the time limit.
+  Reply slice(const TrafficRequest& request);
   /// Posts an AnswerManyRequest.
   void post_many(Tensors joined, std::size_t calls, std::size_t output);
   /// Comes with the adapter's facts as they are by now.
-  Message<Reply> last_outputs();
+  Message<Reply> last_outputs(std::size_t lane);
 
   std::uint64_t peak_bytes() const { return peak_bytes_; }
   Progress& progress() const { return launcher_.context.progress; }
@@ -57,6 +59,7 @@ class Worker {
   Process process_;
   Stream stream_;
   Deadline deadline_;
+  double allowance_s_ = 0;
   std::deque<std::string> pending_;  ///< The stages of the unanswered requests.
   std::uint64_t peak_bytes_ = 0;
 };

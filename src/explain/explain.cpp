@@ -204,6 +204,9 @@ Record explain(Context& context, const Catalog& catalog, RunSettings settings) {
     settings.precisions.insert(settings.precisions.begin(), "fp32");
   if (!settings.pipelines.empty())
     throw InputError("explain times the model alone; --pipeline is for `bakeoff run`");
+  if (settings.scenario.pattern != Pattern::back_to_back)
+    throw InputError("explain times calls back to back; --scenario {} is for `bakeoff run`",
+                     name_of(settings.scenario.pattern));
   settings.pipelines = {"none"};
   Job job(context, catalog, std::move(settings));
   if (job.inputs.workloads.size() > 1)

@@ -139,6 +139,24 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
   throw Error("cannot write {}: {}", path.string(), cause);
 }
 
+void exchange_paths(const fs::path& first, const fs::path& second) {
+  if (::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0) return;
+  // NFS and some others lack it.
+  const fs::path aside = first.string() + "-aside";
+  if ((errno != EINVAL && errno != ENOSYS) || std::rename(second.c_str(), aside.c_str()) != 0)
+    throw Error("cannot replace {}: {}", second.string(), last_os_error());
+  if (std::rename(first.c_str(), second.c_str()) != 0) {
+    const std::string cause = last_os_error();
+    std::rename(aside.c_str(), second.c_str());
+    throw Error("cannot replace {}: {}", second.string(), cause);
+  }
+  std::rename(aside.c_str(), first.c_str());
+}
+
+bool stays_inside(const fs::path& path) {
+  return !path.empty() && path.is_relative() && std::find(path.begin(), path.end(), "..") == path.end();
+}
+
 fs::path executable_path() { return fs::read_symlink("/proc/self/exe"); }
 
 std::optional<fs::path> find_on_path(std::string_view program) {

@@ -54,6 +54,11 @@ void require_writable(const fs::path& path);
 /// Readers see the old file or the whole new one. A device or a pipe is written in place.
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write);
 
+/// Swaps two files or folders, in one step where the file system can. Throws Error.
+void exchange_paths(const fs::path& first, const fs::path& second);
+/// Whether a relative path, by its text, names something within its folder.
+bool stays_inside(const fs::path& path);
+
 fs::path executable_path();
 std::optional<fs::path> find_on_path(std::string_view program);
 /// Nothing if it is unset or empty.

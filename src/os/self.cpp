@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <ctime>
 
 #include "core/error.hpp"
@@ -23,6 +25,13 @@ std::uint64_t process_peak_bytes() {
   const std::string status = read_text("/proc/self/status").value_or("");
   const auto found = status.find("VmHWM:");
   return found == std::string::npos ? 0 : std::stoull(status.substr(found + 6)) * 1024;
+}
+
+void sleep_until_ns(std::int64_t time_ns) {
+  [[maybe_unused]] static thread_local const int tightened = ::prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
+  const timespec time{static_cast<time_t>(time_ns / 1'000'000'000),
+                      static_cast<long>(time_ns % 1'000'000'000)};
+  while (::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr) == EINTR) continue;
 }
 
 std::vector<int> allowed_cpus() {

@@ -12,6 +12,9 @@ double process_cpu_s();
 /// The most memory that was ever resident; 0 if unknown.
 std::uint64_t process_peak_bytes();
 
+/// By the steady clock, without the slack of 50 µs that the system would allow itself.
+void sleep_until_ns(std::int64_t time_ns);
+
 /// The CPUs that this process may run on.
 std::vector<int> allowed_cpus();
 /// The CPU that the calling thread is on; -1 if unknown.

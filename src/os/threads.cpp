@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace bakeoff {
@@ -30,6 +31,44 @@ void share_out(std::size_t pieces, std::size_t threads,
   }
   for (const auto& fault : faults) {
     if (fault) std::rethrow_exception(fault);
+  }
+}
+
+ParkedThread::~ParkedThread() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_dismissed_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void ParkedThread::post(std::function<void()> task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    task_ = std::move(task);
+  }
+  changed_.notify_all();
+}
+
+void ParkedThread::wait() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !task_; });
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ParkedThread::serve() {
+  for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
+    changed_.wait(lock, [&] { return task_ || is_dismissed_; });
+    if (!task_) return;
+    lock.unlock();
+    try {
+      task_();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    lock.lock();
+    task_ = nullptr;
   }
 }
 

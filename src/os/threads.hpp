@@ -1,8 +1,12 @@
-// Spreads independent pieces of work over threads that end with it.
+// Threads that end with their work or their owner.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
+#include <exception>
 #include <functional>
+#include <mutex>
+#include <thread>
 
 namespace bakeoff {
 
@@ -10,5 +14,27 @@ namespace bakeoff {
 /// After an exception no further piece begins, and that of the earliest piece is thrown.
 void share_out(std::size_t pieces, std::size_t threads,
                const std::function<void(std::size_t, std::size_t)>& work);
+
+/// Runs one task at a time, and sleeps between them.
+class ParkedThread {
+ public:
+  /// Finishes its task first.
+  ~ParkedThread();
+
+  /// The one before must have been waited for.
+  void post(std::function<void()> task);
+  /// Throws what the task threw.
+  void wait();
+
+ private:
+  void serve();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::function<void()> task_;
+  std::exception_ptr failure_;
+  bool is_dismissed_ = false;
+  std::thread thread_{[this] { serve(); }};
+};
 
 }  // namespace bakeoff

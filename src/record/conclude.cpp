@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/adoption.hpp"
+#include "record/scores.hpp"
 #include "record/stages.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
 namespace {
 
-Latency latency_of(const Row& row) {
+Latency latency_of(const Row& row, const Slices& slices) {
   Latency latency;
   std::vector<double> times_s;
   bool grouped = false;
-  for (const Slice& slice : row.slices) {
+  for (const Slice* ranked : slices) {
+    const Slice& slice = *ranked;
     for (const std::int64_t sample : slice.samples_ns)
       times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice.group));
     latency.calls += slice.samples_ns.size() * slice.group;
@@ -35,11 +38,14 @@ Latency latency_of(const Row& row) {
   return latency;
 }
 
-std::vector<Generation> generations_of(const std::vector<const Row*>& rows, bool interleaved,
+std::vector<Generation> generations_of(const Record& record, const std::vector<const Row*>& rows,
                                        bool of_totals = false) {
+  const Scenario& scenario = record.method.scenario;
   std::vector<Generation> generations;
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant) {
-    for (const Slice& slice : rows[entrant]->slices) {
+    const bool interleaved = record.workloads[rows[entrant]->workload].interleaved;
+    for (const Slice* ranked : ranked_slices(scenario, *rows[entrant])) {
+      const Slice& slice = *ranked;
       generations.resize(std::max(generations.size(), slice.generation + 1), {.interleaved = interleaved});
       auto& rounds = generations[slice.generation].rounds;
       rounds.resize(std::max(rounds.size(), slice.round + 1), Round(rows.size(), std::nan("")));
@@ -47,9 +53,12 @@ std::vector<Generation> generations_of(const std::vector<const Row*>& rows, bool
         generations[slice.generation].inputs.resize(rounds.size());
         generations[slice.generation].inputs[slice.round] = slice.call;
       }
-      rounds[slice.round][entrant] = std::log(of_totals ? stage_median_s(slice, "total") : slice.median_s());
+      rounds[slice.round][entrant] =
+          of_totals ? std::log(stage_median_s(slice, "total")) : slice_score(scenario, *rows[entrant], slice);
     }
   }
+  for (std::size_t index = 0; !of_totals && index < generations.size(); ++index)
+    generations[index].pooled = pooled_scores(scenario, rows, index);
   return generations;
 }
 
@@ -86,24 +95,27 @@ void add_break_even(const std::vector<Row*>& rows, const std::vector<std::size_t
   }
 }
 
-void conclude_workload(Record& record, std::size_t workload) {
+void conclude_heat(Record& record, std::size_t heat) {
+  const Scenario& scenario = record.method.scenario;
   std::vector<Row*> rows;
   std::vector<double> median_s;
   std::vector<std::size_t> field;
-  for (const std::size_t index : record.rows_of(workload)) {
-    Row& row = record.results[index];
+  for (Row& row : record.results) {
+    if (record.heat_of(row) != heat) continue;
+    row.service.reset();
     row.latency.reset();
     row.ratio = row.versus_best = row.end_to_end = std::nullopt;
     row.stages.clear();
     row.rank.reset();
     row.break_even.reset();
     if (row.slices.empty()) continue;
-    row.latency = latency_of(row);
+    row.latency = latency_of(row, ranked_slices(scenario, row));
+    row.service = service_of(scenario, row);
     if (row.status == Status::ok) field.push_back(rows.size());
     rows.push_back(&row);
-    median_s.push_back(row.latency->median_s);
+    median_s.push_back(goal_cost_s(scenario, row));
   }
-  const auto generations = generations_of({rows.begin(), rows.end()}, record.workloads[workload].interleaved);
+  const auto generations = generations_of(record, {rows.begin(), rows.end()});
   const Standings standings(generations, rows.size(), record.method.judging);
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
     rows[entrant]->ratio = ratio_of(standings, entrant, 0);
@@ -116,10 +128,9 @@ void conclude_workload(Record& record, std::size_t workload) {
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
     rows[entrant]->versus_best = ratio_of(standings, entrant, best);
   for (const std::size_t entrant : field) rows[entrant]->rank = standings.rank(entrant, best);
-  add_break_even(rows, field, standings);
+  if (scenario.goal == Goal::median) add_break_even(rows, field, standings);
   if (!has_stages) return;
-  const auto totals =
-      generations_of({rows.begin(), rows.end()}, record.workloads[workload].interleaved, true);
+  const auto totals = generations_of(record, {rows.begin(), rows.end()}, true);
   for (std::size_t entrant = 0; entrant < rows.size(); ++entrant)
     rows[entrant]->end_to_end =
         ratio_of(Standings(totals, rows.size(), record.method.judging), entrant, best);
@@ -130,16 +141,17 @@ void conclude_workload(Record& record, std::size_t workload) {
 std::optional<Ratio> ratio_between(const Record& record, const Row& row, const Row& against) {
   std::vector<const Row*> rows{&row, &against};
   for (const Row& other : record.results) {
-    if (other.workload == row.workload && !other.slices.empty() && &other != &row && &other != &against)
+    if (record.heat_of(other) == record.heat_of(row) && !other.slices.empty() && &other != &row &&
+        &other != &against)
       rows.push_back(&other);
   }
-  const auto generations = generations_of(rows, record.workloads[row.workload].interleaved);
+  const auto generations = generations_of(record, rows);
   return ratio_of(Standings(generations, rows.size(), record.method.judging), 0, 1);
 }
 
 void conclude(Record& record) {
-  for (std::size_t workload = 0; workload < record.workloads.size(); ++workload)
-    conclude_workload(record, workload);
+  for (std::size_t heat = 0; heat < record.workloads.size(); ++heat) conclude_heat(record, heat);
+  if (record.tuning) record.tuning->winner = adopt(record);
   record.warnings = warnings_for(record);
 }
 

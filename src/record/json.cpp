@@ -24,6 +24,10 @@ void to_json(Json& json, Status value) { json = name_of(value); }
 void to_json(Json& json, Rank value) { json = name_of(value); }
 void to_json(Json& json, Verdict value) { json = name_of(value); }
 void to_json(Json& json, Task value) { json = name_of(value); }
+void to_json(Json& json, Pattern value) { json = name_of(value); }
+void to_json(Json& json, Goal value) { json = name_of(value); }
+void from_json(const Json& json, Pattern& value) { value = parse_name(json, Pattern::sustained); }
+void from_json(const Json& json, Goal& value) { value = parse_name(json, Goal::throughput); }
 void from_json(const Json& json, Task& value) { value = parse_name(json, Task::other); }
 void from_json(const Json& json, Status& value) { value = parse_name(json, Status::timeout); }
 void from_json(const Json& json, Rank& value) { value = parse_name(json, Rank::slower); }
@@ -84,9 +88,28 @@ void fields(auto& field, Peak& value) {
   FIELD(threads); FIELD(flops_per_s); FIELD(memory_bytes_per_s); FIELD(model_bytes_per_s);
 }
 void fields(auto& field, Roofline& value) { FIELD(flops); FIELD(bytes); FIELD(peaks); }
+void fields(auto& field, Scenario& value) {
+  FIELD(pattern); FIELD(goal); FIELD(rate); FIELD(p99_bound_s); FIELD(duration_s); FIELD(picks_batch);
+}
+void fields(auto& field, SliceTraffic& value) {
+  FIELD(rate); FIELD(window_s); FIELD(completed); FIELD(arrivals_ns); FIELD(busy_ns); FIELD(temperature_c);
+  FIELD(board_throttle_flags);
+}
+void fields(auto& field, Service& value) {
+  FIELD(samples_per_s); FIELD(held_per_s); FIELD(offered_per_s); FIELD(busy_share); FIELD(late_share);
+  FIELD(early_median_s); FIELD(temperature_c); FIELD(was_throttled);
+}
+void fields(auto& field, Limits& value) { FIELD(latency_s); FIELD(memory_bytes); FIELD(file_bytes); }
+void fields(auto& field, Finalist& value) { FIELD(parent); FIELD(choice); }
+void fields(auto& field, Trial& value) {
+  FIELD(name); FIELD(cost); FIELD(rejection); FIELD(peak_bytes); FIELD(file_bytes);
+}
+void fields(auto& field, Tuning& value) {
+  FIELD(limits); FIELD(trials); FIELD(resumed_races); FIELD(cut_short); FIELD(finalists); FIELD(winner);
+}
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
-  FIELD(call); FIELD(stages_ns);
+  FIELD(call); FIELD(stages_ns); FIELD(traffic);
 }
 void fields(auto& field, StageTime& value) { FIELD(seconds); FIELD(low); FIELD(high); FIELD(share); }
 void fields(auto& field, PixelChoice& value) { FIELD(name); FIELD(value); FIELD(origin); }
@@ -107,6 +130,7 @@ void fields(auto& field, Setup& value) {
 void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
+  FIELD(concurrency); FIELD(service);
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
@@ -117,12 +141,13 @@ void fields(auto& field, WorkloadRecord& value) {
   FIELD(held_out); FIELD(ranks_total);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
-void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); }
+void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); FIELD(scenario); }
 // Without `results`, which are written one by one.
 void fields(auto& field, Record& value) {
   FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
   FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
   FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline); FIELD(photos);
+  FIELD(tuning);
 }
 // clang-format on
 
@@ -137,10 +162,38 @@ void write_json(std::ostream& out, const Record& record) {
 
 namespace {
 
+bool suits(const Scenario& scenario, const Slice& slice) {
+  if (scenario.pattern == Pattern::back_to_back) return true;
+  if (!slice.traffic) return false;
+  const SliceTraffic& traffic = *slice.traffic;
+  if (scenario.pattern != Pattern::server) return scenario.rate || traffic.window_s > 0;
+  return traffic.rate > 0 && traffic.busy_ns.size() == slice.samples_ns.size() &&
+         traffic.busy_ns.front() > 0 && traffic.arrivals_ns.size() == slice.samples_ns.size() &&
+         traffic.arrivals_ns.front() >= 0 && std::ranges::is_sorted(traffic.arrivals_ns);
+}
+
+void require_consistent_method(const Record& record) {
+  const Scenario& scenario = record.method.scenario;
+  if ((scenario.p99_bound_s && scenario.pattern != Pattern::server) ||
+      (scenario.goal == Goal::throughput) !=
+          (scenario.pattern == Pattern::throughput || scenario.p99_bound_s))
+    throw InputError("its goal does not suit its scenario");
+  if (!record.tuning) return;
+  const auto& finalists = record.tuning->finalists;
+  bool is_whole = finalists.size() == record.results.size() && !finalists.empty();
+  for (std::size_t row = 0; row < finalists.size(); ++row) is_whole = is_whole && finalists[row].parent < row;
+  if (const auto winner = record.tuning->winner)
+    is_whole = is_whole && *winner < finalists.size() && record.results[*winner].latency;
+  if (!is_whole) throw InputError("its finalists do not match its rows");
+}
+
 void require_consistent(const Record& record) {
+  require_consistent_method(record);
   for (const Row& row : record.results) {
     if (row.workload >= record.workloads.size())
       throw InputError("row \"{}\" names a workload that is not there", row.name);
+    if (row.concurrency < 1 || row.concurrency > 1024)
+      throw InputError("row \"{}\" has an impossible concurrency", row.name);
     if (row.rank && !row.latency) throw InputError("row \"{}\" has a rank and no time", row.name);
     const auto lacks_stage = [&](const char* stage) { return !row.stages.contains(stage); };
     if (!row.stages.empty() && (lacks_stage("total") || std::ranges::any_of(stage_names, lacks_stage)))
@@ -153,10 +206,11 @@ void require_consistent(const Record& record) {
       const auto has_stage = [&](const char* stage) {
         return slice.stages_ns.contains(stage) && are_times(slice.stages_ns.at(stage));
       };
-      const bool timed = slice.group > 0 && are_times(slice.samples_ns) &&
-                         (row.pipeline.empty() ? slice.stages_ns.empty()
-                                               : slice.stages_ns.size() == stage_names.size() &&
-                                                     std::ranges::all_of(stage_names, has_stage));
+      const bool timed =
+          slice.group > 0 && are_times(slice.samples_ns) && suits(record.method.scenario, slice) &&
+          (row.pipeline.empty()
+               ? slice.stages_ns.empty()
+               : slice.stages_ns.size() == stage_names.size() && std::ranges::all_of(stage_names, has_stage));
       // Rounds can be missing only where they were void, so their numbers stay near the count of slices.
       if (!timed || std::max(slice.generation, slice.round) > row.slices.size() + 10'000) {
         throw InputError("row \"{}\" has a damaged slice", row.name);

@@ -11,7 +11,9 @@
 #include "check/agreement.hpp"
 #include "core/machine.hpp"
 #include "core/photos.hpp"
+#include "core/scenario.hpp"
 #include "record/explanation.hpp"
+#include "record/tuning.hpp"
 #include "stats/standings.hpp"
 
 namespace bakeoff {
@@ -25,6 +27,17 @@ std::string_view name_of(Rank rank);
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Task task);
 
+/// What a slice has besides its latencies, in any scenario but back to back.
+struct SliceTraffic {
+  double rate = 0;       ///< Calls a second; 0 if each followed the last at once.
+  double window_s = 0;   ///< Without a rate: how long calls were counted,
+  double completed = 0;  ///< and how many, with those at its edges in part. Its samples are a draw from them.
+  /// For a server: when each call was due, and how long a lane spent on it; 0 if it was still waiting.
+  std::vector<std::int64_t> arrivals_ns, busy_ns;
+  std::optional<double> temperature_c;  ///< At the end of a sustained window, as is the next.
+  std::optional<std::uint32_t> board_throttle_flags;
+};
+
 struct Slice {
   std::size_t generation = 0;
   std::size_t round = 0;
@@ -37,6 +50,8 @@ struct Slice {
   /// From photos: each sample's time in each stage. `samples_ns` is then what is ranked: inference, or the
   /// total.
   std::map<std::string, std::vector<std::int64_t>> stages_ns;
+
+  std::optional<SliceTraffic> traffic;
 
   std::vector<std::int64_t> totals_ns() const;
 
@@ -58,6 +73,17 @@ struct Latency {
   std::optional<double> p99_s;
   double cpu_s = 0;  ///< Of all threads, for one call.
   std::uint64_t calls = 0;
+};
+
+/// How a row bears its scenario's load. Each figure is set where it applies.
+struct Service {
+  std::optional<double> samples_per_s;
+  std::optional<double> held_per_s;     ///< The highest rate of calls whose p99 is within the bound.
+  std::optional<double> offered_per_s;  ///< The rate at which a server's latencies were measured.
+  std::optional<double> busy_share;     ///< From 1 on, it cannot keep up.
+  std::optional<double> late_share;     ///< Of paced calls, those that took longer than their period.
+  std::optional<double> early_median_s, temperature_c;
+  bool was_throttled = false;
 };
 
 struct Ratio {
@@ -102,6 +128,7 @@ struct Row {
   std::string precision;
   std::string device;
   int threads = 1;
+  int concurrency = 1;
   std::map<std::string, std::string> options;  ///< Those that the user set.
   std::string pipeline;                        ///< Empty unless it was timed from photos' files.
   int copy = 1;                                ///< 2 for the second of two equal rows.
@@ -127,6 +154,7 @@ struct Row {
 
   // What follows from that; see conclude().
   std::optional<Latency> latency;
+  std::optional<Service> service;
   std::optional<Ratio> ratio;  ///< Over the workload's first timed row.
   std::optional<Ratio> versus_best;
   std::optional<Rank> rank;
@@ -156,6 +184,7 @@ struct Method {
   std::string effort;
   std::uint64_t seed = 0;
   Judging judging;
+  Scenario scenario;
 };
 
 struct Record {
@@ -177,10 +206,13 @@ struct Record {
   std::vector<std::string> warnings;  ///< Reasons to trust the timings less; see conclude().
   std::optional<Roofline> roofline;
   std::optional<PhotoRecord> photos;
+  std::optional<Tuning> tuning;
   std::vector<Row> results;
 
   /// Indexes into `results`.
   std::vector<std::size_t> rows_of(std::size_t workload) const;
+  /// Rows race each other if this is the same for both. It is their workload, unless batch sizes race.
+  std::size_t heat_of(const Row& row) const { return method.scenario.picks_batch ? 0 : row.workload; }
 };
 
 /// The row that differs from this lower precision in nothing else; null if there is none.

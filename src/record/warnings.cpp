@@ -123,7 +123,9 @@ std::vector<std::string> warnings_for(const Record& record) {
   warn_of_settings(record, warnings);
   warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
   warn_of_heat(record.conditions, warnings);
-  warn_of_drift(record, warnings);
+  // A sustained turn is there to drift, and a server's latency follows its trace.
+  const Pattern pattern = record.method.scenario.pattern;
+  if (pattern != Pattern::sustained && pattern != Pattern::server) warn_of_drift(record, warnings);
   warn_of_idle_cpus(record, warnings);
   for (const Row& row : record.results) {
     if (row.rank == Rank::unresolved && row.versus_best && row.versus_best->load_dependent) {
@@ -133,7 +135,7 @@ std::vector<std::string> warnings_for(const Record& record) {
     }
   }
   for (const WorkloadRecord& workload : record.workloads) {
-    if (!workload.interleaved) {
+    if (!workload.interleaved && pattern != Pattern::sustained) {
       add_once(warnings,
                "The candidates did not fit in memory together and took turns, which widens the intervals. "
                "Race fewer at once.");

@@ -19,6 +19,7 @@ Names::Names(const Record& record) : record_(record) {
   device_varies = varies(&Row::device);
   threads_vary = varies(&Row::threads);
   batch_varies = varies(&Row::batch);
+  concurrency_varies = varies(&Row::concurrency);
   pipeline_varies = varies(&Row::pipeline);
 }
 
@@ -34,6 +35,9 @@ std::string Names::candidate(const Row& row) const {
   if (precision_varies) settings.push_back(row.precision);
   if (device_varies) settings.push_back(row.device);
   if (threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
+  if (concurrency_varies) settings.push_back(fmt::format("{} at once", row.concurrency));
+  if (batch_varies && record_.method.scenario.picks_batch)
+    settings.push_back(fmt::format("batch {}", row.batch));
   if (pipeline_varies) settings.push_back("pipeline " + row.pipeline);
   return (source_varies ? row.source + " on " : "") + backend(row) +
          (settings.empty() ? "" : " (" + join(settings) + ")");
@@ -48,7 +52,9 @@ std::string Names::workload(std::size_t index) const {
 }
 
 std::string Names::in_full(const Row& row) const {
-  return candidate(row) + (record_.workloads.size() > 1 ? " at " + workload(row.workload) : "");
+  return candidate(row) + (record_.workloads.size() > 1 && !record_.method.scenario.picks_batch
+                               ? " at " + workload(row.workload)
+                               : "");
 }
 
 }  // namespace bakeoff

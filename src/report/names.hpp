@@ -10,7 +10,7 @@ class Names {
   explicit Names(const Record& record);
 
   bool source_varies = false, precision_varies = false, device_varies = false, threads_vary = false,
-       batch_varies = false, pipeline_varies = false;
+       batch_varies = false, pipeline_varies = false, concurrency_varies = false;
 
   static std::string backend(const Row& row);     ///< With its options and copy number.
   std::string candidate(const Row& row) const;    ///< With every other setting that varies.

@@ -7,6 +7,7 @@
 
 #include "core/units.hpp"
 #include "report/names.hpp"
+#include "report/scenario.hpp"
 #include "report/terminal.hpp"
 
 namespace bakeoff {
@@ -22,14 +23,14 @@ class RowTable {
       if (wanted(row)) rows_.push_back(&row);
     }
     // Paired ratios order the rows better than medians do: a dropped row's median comes from another time.
-    std::ranges::stable_sort(rows_, {}, [](const Row* row) {
+    std::ranges::stable_sort(rows_, {}, [&](const Row* row) {
       const double time = row->versus_best ? row->versus_best->value
                           : row->latency   ? row->latency->median_s
                                            : HUGE_VAL;
-      return std::tuple(row->workload, row->rank != Rank::best, !row->rank, time);
+      return std::tuple(record.heat_of(*row), row->rank != Rank::best, !row->rank, time);
     });
     for (std::size_t line = 1; line < rows_.size(); ++line) {
-      if (rows_[line]->workload != rows_[line - 1]->workload) table.add_gap(line);
+      if (record.heat_of(*rows_[line]) != record.heat_of(*rows_[line - 1])) table.add_gap(line);
     }
     const Names names(record);
     if (names.batch_varies)
@@ -52,6 +53,8 @@ class RowTable {
     if (names.device_varies) text("device", Align::left, &Row::device);
     if (names.threads_vary)
       text("threads", Align::right, [](const Row& row) { return std::to_string(row.threads); });
+    if (names.concurrency_varies)
+      text("at once", Align::right, [](const Row& row) { return std::to_string(row.concurrency); });
     if (names.pipeline_varies) text("pipeline", Align::left, &Row::pipeline);
   }
 
@@ -171,19 +174,41 @@ void add_task_columns(RowTable& rows) {
   column("same neighbour", [](const auto&, const auto& own) { return percent(own.same_neighbours, 0); });
 }
 
+void add_service_column(RowTable& rows, const std::string& heading, std::optional<double> Service::*figure,
+                        const std::function<std::string(double)>& format) {
+  rows.text(heading, Align::right, [&](const Row& row) {
+    return row.service && *row.service.*figure ? format(*(*row.service.*figure)) : "";
+  });
+}
+
 }  // namespace
 
 Table results_table(const Record& record) {
+  const Scenario& scenario = record.method.scenario;
   RowTable rows(record, [](const Row&) { return true; });
+  add_service_column(rows, "samples/s", &Service::samples_per_s, format_rate);
+  add_service_column(rows, "holds, calls/s", &Service::held_per_s, format_rate);
+  if (scenario.p99_bound_s) add_service_column(rows, "offered", &Service::offered_per_s, format_rate);
+  add_service_column(rows, "at first", &Service::early_median_s, format_seconds);
   rows.text("median", Align::right,
             [](const Row& row) { return row.latency ? format_seconds(row.latency->median_s) : ""; });
-  if (std::ranges::any_of(record.workloads, [](const auto& workload) { return workload.batch > 1; })) {
+  if (!scenario.is_concurrent() &&
+      std::ranges::any_of(record.workloads, [](const auto& workload) { return workload.batch > 1; })) {
     rows.text("a sample", Align::right,
               [](const Row& row) { return row.latency ? format_seconds(row.latency->per_sample_s) : ""; });
   }
   rows.text("p90", Align::right, [](const Row& row) {
     return !row.latency ? "" : row.latency->p90_s ? seconds(row.latency->p90_s) : "–";
   });
+  if (scenario.goal == Goal::p99 || scenario.is_concurrent()) {
+    rows.text("p99", Align::right, [](const Row& row) {
+      return !row.latency ? "" : row.latency->p99_s ? seconds(row.latency->p99_s) : "–";
+    });
+  }
+  add_service_column(rows, "busy", &Service::busy_share, [](double share) { return percent(share, 0); });
+  add_service_column(rows, "late", &Service::late_share, [](double share) { return percent(share, 1); });
+  add_service_column(rows, "hottest", &Service::temperature_c,
+                     [](double degrees) { return fmt::format("{:.0f} °C", degrees); });
   rows.text("ratio", Align::right,
             [](const Row& row) { return row.versus_best ? times(row.versus_best->value) + "×" : ""; });
   rows.cells("interval", Align::left, [](const Row& row) {

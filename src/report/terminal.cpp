@@ -9,6 +9,8 @@
 #include "report/explanation.hpp"
 #include "report/names.hpp"
 #include "report/photos.hpp"
+#include "report/scenario.hpp"
+#include "report/tuning.hpp"
 #include "report/verdict.hpp"
 #include "stats/summary.hpp"
 
@@ -51,7 +53,8 @@ class Remarks {
     for (const Row* row : rows) {
       const auto same_name = std::ranges::count(rows, row->name, &Row::name);
       const auto same_workload = std::ranges::count(rows, row->workload, &Row::workload);
-      if (static_cast<std::size_t>(same_name) == record_.workloads.size()) {
+      if (record_.method.scenario.picks_batch ||
+          static_cast<std::size_t>(same_name) == record_.workloads.size()) {
         add_once(subjects, names_.candidate(*row));
       } else if (static_cast<std::size_t>(same_workload) == record_.rows_of(row->workload).size()) {
         add_once(subjects, names_.workload(row->workload));
@@ -80,7 +83,11 @@ std::string heading(const Record& record, const Names& names, const Style& style
     if (!names.precision_varies) settings.push_back(row.precision);
     if (!names.device_varies) settings.push_back(row.device);
     if (!names.threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
+    if (!names.concurrency_varies && record.method.scenario.is_concurrent())
+      settings.push_back(fmt::format("{} at once", row.concurrency));
   }
+  if (const std::string label = scenario_label(record.method.scenario); !label.empty())
+    settings.push_back(label);
   settings.push_back(record.method.effort + " effort");
   return style.paint(join(sources), Tone::strong) + "  " + style.paint(join(settings, " · "), Tone::faint) +
          '\n';
@@ -190,7 +197,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
   text += notes.render(style, "· ", Tone::plain);
   for (const auto& note : record.notes) text += style.paragraph("· ", note);
   for (const Row& row : record.results) {
-    if (row.rank != Rank::best || !row.break_even || row.break_even->convert_calls == 0) continue;
+    if (record.tuning || row.rank != Rank::best || !row.break_even || row.break_even->convert_calls == 0)
+      continue;
     const auto against = std::ranges::find(record.results, row.break_even->against, &Row::name);
     const BreakEven& even = *row.break_even;
     text += style.paragraph(
@@ -201,7 +209,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
                               ? ""
                               : fmt::format("; once converted, after {}", format_count(even.launch_calls))));
   }
-  for (const auto& note : {method_note(record), gate_note(record), environment_note(record)}) {
+  for (const auto& note : {scenario_note(record.method.scenario), method_note(record), gate_note(record),
+                           environment_note(record)}) {
     if (!note.empty()) text += style.paragraph("· ", note, Tone::faint);
   }
   return text;
@@ -221,6 +230,7 @@ std::string render_terminal(const Record& record, const Style& style) {
   const auto reasons = speed_sentences(record);
   for (const auto& sentence : reasons)
     text += style.paragraph("· ", sentence) + (&sentence == &reasons.back() ? "\n" : "");
+  if (record.tuning) return text + render_tuning(record, style);
   const auto sentences = verdict_sentences(record);
   for (const auto& sentence : sentences)
     text += style.paragraph("", sentence, &sentence == &sentences.back() ? Tone::strong : Tone::plain);

@@ -9,6 +9,7 @@
 #include "core/units.hpp"
 #include "report/names.hpp"
 #include "report/photos.hpp"
+#include "report/scenario.hpp"
 
 namespace bakeoff {
 namespace {
@@ -51,7 +52,7 @@ struct Podium {
 
 bool is_verified(const Row* row) { return row->agreement && row->agreement->verdict == Verdict::pass; }
 
-/// What shipping a verified row does to the answers.
+}  // namespace
 std::string answers_of(const Row& row) {
   if (row.agreement->gate == "numbers") return "its answers agree";
   if (row.agreement->gate == "task" || !row.accuracy || !row.accuracy->change) {
@@ -68,6 +69,8 @@ std::string answers_of(const Row& row) {
                      100 * row.accuracy->top1, 100 * change.value, 100 * change.low, 100 * change.high);
 }
 
+namespace {
+
 class Writer {
  public:
   explicit Writer(const Record& record) : record_(record), names_(record) {}
@@ -76,36 +79,40 @@ class Writer {
     const Podium podium(record_, workload);
     if (podium.best == nullptr) return "nothing to ship: no candidate both ran and agreed.";
     const std::string best = names_.candidate(*podium.best);
-    const std::string time = format_seconds(podium.best->latency->median_s);
+    const Scenario& scenario = record_.method.scenario;
+    if (podium.best->service && podium.best->service->held_per_s == 0)
+      return fmt::format("nothing to ship: no candidate holds a p99 of {} at any rate.",
+                         format_seconds(scenario.p99_bound_s.value_or(0)));
+    const std::string time = goal_figure(scenario, *podium.best);
+    const bool is_rate = scenario.goal == Goal::throughput;
     if (!is_verified(podium.best)) {
       const Rows rivals = podium.in_order();
       const auto verified = std::ranges::find_if(rivals, is_verified);
-      return fmt::format(
-          "do not ship on this run alone: {} took {} a call, but its answers could not be verified.{}", best,
-          time,
-          verified == rivals.end()
-              ? ""
-              : fmt::format(" Of those that were, {} took {}.", names_.candidate(**verified),
-                            format_seconds((*verified)->latency->median_s)));
+      return fmt::format("do not ship on this run alone: {} {} {}, but its answers could not be verified.{}",
+                         best, is_rate ? "reached" : "took", time,
+                         verified == rivals.end()
+                             ? ""
+                             : fmt::format(" Of those that were, {} {} {}.", names_.candidate(**verified),
+                                           is_rate ? "reached" : "took", goal_figure(scenario, **verified)));
     }
     if (!podium.unresolved.empty()) {
       const Row& rival = *podium.unresolved.front();
-      return fmt::format("too close to call between {}: {} takes {} a call, and {} {}.{}",
-                         listed(podium.contenders()), best, time, names_.candidate(rival), span_of(rival),
-                         record_.method.effort == "thorough" ? "" : " A higher --effort may settle it.");
+      return fmt::format(
+          "too close to call between {}: {} {} {}, and {} {}.{}", listed(podium.contenders()), best,
+          is_rate ? "reaches" : "takes", time, names_.candidate(rival), span_of(rival, is_rate),
+          record_.method.effort == "thorough" || scenario.duration_s ? ""
+                                                                     : " A higher --effort may settle it.");
     }
     if (!podium.tied.empty()) {
-      return fmt::format("a tie: {} are within {:.0f}% of each other, at {} a call. {}",
-                         listed(podium.contenders()), record_.method.judging.margin * 100, time,
-                         tie_break(podium.contenders()));
+      return fmt::format("a tie: {} are within {:.0f}% of each other, at {}. {}", listed(podium.contenders()),
+                         record_.method.judging.margin * 100, time, tie_break(podium.contenders()));
     }
     if (podium.slower.empty())
-      return fmt::format("{} is the only candidate that ran and agreed: {} a call.", sentence_start(best),
-                         time);
+      return fmt::format("{} is the only candidate that ran and agreed: {}.", sentence_start(best), time);
     const Row& second = *podium.slower.front();
     const Ratio lead = second.versus_best.value_or(Ratio{});
-    return fmt::format("ship {}: {} a call, {:.2f}× as fast as {} ({:.2f}–{:.2f}), and {}.", best, time,
-                       lead.value, names_.candidate(second), lead.low, lead.high, answers_of(*podium.best));
+    return fmt::format("ship {}: {}, {:.2f}× as fast as {} ({:.2f}–{:.2f}), and {}.", best, time, lead.value,
+                       names_.candidate(second), lead.low, lead.high, answers_of(*podium.best));
   }
 
   std::string overall() const {
@@ -158,7 +165,9 @@ class Writer {
     return list_in_words(parts);
   }
 
-  static std::string span_of(const Row& row) {
+  static std::string span_of(const Row& row, bool is_rate) {
+    if (row.versus_best && is_rate)
+      return fmt::format("{:.2f}–{:.2f} times that", 1 / row.versus_best->high, 1 / row.versus_best->low);
     return row.versus_best
                ? fmt::format("{:.2f}–{:.2f} times that", row.versus_best->low, row.versus_best->high)
                : "never met it";
@@ -196,6 +205,7 @@ std::vector<std::string> verdict_sentences(const Record& record) {
     sentence[0] = static_cast<char>(std::toupper(sentence[0]));
     if (const Podium podium(record, workload); podium.best != nullptr) {
       const Rows rows = podium.in_order();
+      sentence += load_caveat(record.method.scenario, *podium.best);
       sentence += end_to_end_sentence(record, *podium.best, {rows.begin() + 1, rows.end()});
     }
     sentences.push_back(sentence);

@@ -139,7 +139,7 @@ bool Referee::is_hopeless(std::size_t entrant) const {
   });
 }
 
-std::vector<std::size_t> Referee::next_round() {
+std::vector<std::size_t> Referee::next_round(const std::function<bool(std::size_t)>& lacks_calls) {
   const auto& rounds = generations_.back().rounds;
   if (generations_.size() == 1)
     std::erase_if(running_, [&](std::size_t entrant) { return is_hopeless(entrant); });
@@ -151,7 +151,9 @@ std::vector<std::size_t> Referee::next_round() {
   for (const std::size_t entrant : running_) slowest = std::max(slowest, rounds.back()[entrant]);
   // Rounds go on for as long as the launches took, but leave the budget room for three generations.
   const double wanted_s = std::min(launch_s_, std::min(budget_s(), limit_s_) / 3 - launch_s_);
-  if (rounds.size() >= least_rounds(std::exp(slowest)) && rounds_s_ >= wanted_s) return {};
+  if (rounds.size() >= least_rounds(std::exp(slowest)) && rounds_s_ >= wanted_s &&
+      !(lacks_calls && std::ranges::any_of(running_, lacks_calls)))
+    return {};
   if (rounds.size() >= hurried_rounds && spent_s_ >= limit_s_) {
     cut_short_ = true;
     return {};

@@ -2,6 +2,7 @@
 // cost.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "stats/standings.hpp"
@@ -32,9 +33,13 @@ class Referee {
 
   std::vector<std::size_t> next_generation();
   void launched(double seconds, bool interleaved = true);
-  std::vector<std::size_t> next_round();
+  /// While `lacks_calls` is true of anyone who runs, only the time limit ends the generation.
+  std::vector<std::size_t> next_round(const std::function<bool(std::size_t)>& lacks_calls = {});
   /// `inputs` is as in Generation, and is given for every round or for none.
   void add_round(Round round, double seconds, std::optional<std::size_t> inputs = {});
+
+  /// At the end of a generation; see Generation::pooled.
+  void pool(std::vector<Round> pooled) { generations_.back().pooled = std::move(pooled); }
 
   /// How many rounds the coming generation needs if its slowest call takes `call_s`.
   static std::size_t least_rounds(double call_s);

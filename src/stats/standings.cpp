@@ -14,6 +14,9 @@ constexpr double prior_weight = 2;
 /// How far one round's difference is assumed to stray when there are too few rounds to tell.
 constexpr double lone_round_spread = 0.15;
 
+/// How far the ratio of two tails is assumed to stray from that of their medians.
+constexpr double unseen_tail_spread = 0.3;
+
 double square(double value) { return value * value; }
 
 struct GenerationEstimate {
@@ -41,6 +44,15 @@ UsualSums usual_sums(const std::vector<Generation>& generations, std::size_t ent
   return usual;
 }
 
+GenerationEstimate pooled_estimate(const std::vector<Round>& pooled, std::size_t entrant,
+                                   std::size_t against) {
+  const double value = pooled.front()[entrant] - pooled.front()[against];
+  std::vector<double> squares;
+  for (std::size_t i = 1; i < pooled.size(); ++i)
+    squares.push_back(square(pooled[i][entrant] - pooled[i][against] - value));
+  return {{value, mean(squares)}, value};
+}
+
 std::optional<GenerationEstimate> estimate(const Generation& generation, std::size_t entrant,
                                            std::size_t against, UsualSums& usual) {
   std::vector<std::pair<double, double>> pairs;
@@ -58,6 +70,12 @@ std::optional<GenerationEstimate> estimate(const Generation& generation, std::si
 
   TrimmedMean all = trimmed_mean(differences);
   if (std::isnan(all.variance)) all.variance = square(lone_round_spread) / static_cast<double>(pairs.size());
+  if (!generation.pooled.empty()) {
+    if (const auto pooled = pooled_estimate(generation.pooled, entrant, against);
+        !std::isnan(pooled.all.value))
+      return pooled;
+    all.variance += square(unseen_tail_spread);
+  }
   differences.resize((pairs.size() + 2) / 3);
   return GenerationEstimate{all, trimmed_mean(differences).value};
 }

@@ -17,6 +17,10 @@ struct Generation {
       true;  ///< False if the entrants took turns, so that a round's slices lie far apart in time.
   /// For each round, which inputs it timed, where they differ in cost as photos do. May be empty.
   std::vector<std::size_t> inputs;
+  /// For a figure that no one slice can give, such as p99: each entrant's from all its slices, and then from
+  /// resamples of the rounds. NaN where it had too few calls. If there are any, they count in place of
+  /// `rounds`.
+  std::vector<Round> pooled;
 };
 
 /// The constants that a verdict depends on. The record keeps them.

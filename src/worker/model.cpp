@@ -38,7 +38,7 @@ Tensor copy_of(const BakeoffTensor& view) {
 }  // namespace
 
 LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request,
-                         std::unique_ptr<Pipeline> pipeline)
+                         std::unique_ptr<Pipeline> pipeline, const LoadedModel* shared)
     : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()), pipeline_(std::move(pipeline)) {
   for (const auto& spec : specs_) {
     inputs_.push_back({spec.name.c_str(), static_cast<std::int32_t>(spec.dtype), spec.shape.size(),
@@ -53,8 +53,8 @@ LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const Loa
   const BakeoffLoad load{
       runtime,         request.artifact.c_str(), request.device.c_str(), request.precision.c_str(),
       request.threads, options.data(),           options.size(),         inputs_.data(),
-      inputs_.size(),  outputs.data(),           outputs.size()};
-  require(adapter_.load(&load, &model_));
+      inputs_.size(),  outputs.data(),           outputs.size(),         request.concurrency};
+  require(shared != nullptr ? adapter_.share(shared->model_, &model_) : adapter_.load(&load, &model_));
   if (!pipeline_) return;
   photo_input_ = request.pipeline.value().input;
   photo_bytes_ = element_count(specs_.at(photo_input_).shape) * size_of(specs_[photo_input_].dtype);

@@ -22,9 +22,9 @@ using Laps = std::array<double, stage_names.size()>;
 
 class LoadedModel {
  public:
-  /// `pipeline` is null unless the request asks for one.
+  /// `pipeline` is null unless the request asks for one. With `shared`, nothing is loaded anew.
   LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request,
-              std::unique_ptr<Pipeline> pipeline);
+              std::unique_ptr<Pipeline> pipeline, const LoadedModel* shared = nullptr);
   LoadedModel(const LoadedModel&) = delete;
   LoadedModel& operator=(const LoadedModel&) = delete;
   ~LoadedModel() { adapter_.unload(model_); }

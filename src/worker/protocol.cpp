@@ -34,6 +34,8 @@ void fields(auto& field, LoadRequest& value) {
   field("inputs", value.inputs);
   field("outputs", value.outputs);
   field("pipeline", value.pipeline);
+  field("concurrency", value.concurrency);
+  field("shares", value.shares);
 }
 
 void fields(auto& /*field*/, UnloadRequest& /*value*/) {}
@@ -46,8 +48,19 @@ void fields(auto& field, WarmUpRequest& value) { field("cap_s", value.cap_s); }
 void fields(auto& field, SliceRequest& value) {
   field("inputs", value.inputs);
   field("cpu", value.cpu);
+  field("single_calls", value.single_calls);
 }
-void fields(auto& /*field*/, LastOutputsRequest& /*value*/) {}
+void fields(auto& field, TrafficRequest& value) {
+  field("inputs", value.inputs);
+  field("rate", value.rate);
+  field("is_poisson", value.is_poisson);
+  field("seed", value.seed);
+  field("calls", value.calls);
+  field("lead_s", value.lead_s);
+  field("window_s", value.window_s);
+  field("is_continued", value.is_continued);
+}
+void fields(auto& field, LastOutputsRequest& value) { field("lane", value.lane); }
 
 void fields(auto& field, Reply& value) {
   field("status", value.status);
@@ -60,6 +73,9 @@ void fields(auto& field, Reply& value) {
   field("facts", value.facts);
   field("samples_ns", value.samples_ns);
   field("stages_ns", value.stages_ns);
+  field("completed", value.completed);
+  field("arrivals_ns", value.arrivals_ns);
+  field("busy_ns", value.busy_ns);
 }
 
 struct TensorHeader {

@@ -46,6 +46,8 @@ struct LoadRequest {
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
   std::optional<PipelineRequest> pipeline;
+  int concurrency = 1;  ///< How many lanes there are, each of which makes one call at a time.
+  bool shares = false;  ///< They share one model and `threads`. Otherwise each loads it, and has `threads`.
 };
 
 struct UnloadRequest {};
@@ -70,15 +72,31 @@ struct WarmUpRequest {
 /// The reply has `samples_ns`, `calls` a sample, the CPU `seconds` that they took and the `cpu` that they
 /// ended on; with a pipeline, also `stages_ns`.
 struct SliceRequest {
-  std::size_t inputs = 0;  ///< Which of the kept inputs to use, if none are attached.
-  int cpu = -1;            ///< Where to begin; -1 for wherever the worker wakes.
+  std::size_t inputs = 0;        ///< Which of the kept inputs to use, if none are attached.
+  int cpu = -1;                  ///< Where to begin; -1 for wherever the worker wakes.
+  std::size_t single_calls = 0;  ///< See Timer::slice.
+};
+
+/// A slice in which calls follow a schedule, or all lanes are kept busy. The reply has `samples_ns` and their
+/// CPU `seconds`; without a schedule, the calls `completed`; and for a server, `arrivals_ns` and `busy_ns`.
+struct TrafficRequest {
+  std::size_t inputs = 0;  ///< Lane 0 takes these of the kept ones, and each further lane the next.
+  double rate = 0;         ///< Calls a second; 0 for no schedule.
+  bool is_poisson = false;
+  std::uint64_t seed = 0;
+  std::size_t calls = 0;      ///< With a schedule.
+  double lead_s = 0;          ///< Without one: how long calls go untimed.
+  double window_s = 0;        ///< How long they are then counted. With one: when a worker that lags gives up.
+  bool is_continued = false;  ///< No rival has run since the last slice.
 };
 
 /// The reply has the outputs of the last call, without a new one, and the `facts` again.
-struct LastOutputsRequest {};
+struct LastOutputsRequest {
+  std::size_t lane = 0;
+};
 
 using Request = std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest,
-                             SliceRequest, LastOutputsRequest, AnswerManyRequest>;
+                             SliceRequest, LastOutputsRequest, AnswerManyRequest, TrafficRequest>;
 
 struct Reply {
   int status = 0;  ///< One of the adapter interface's codes.
@@ -91,6 +109,8 @@ struct Reply {
   Settings facts;
   std::vector<std::int64_t> samples_ns;
   std::map<std::string, std::vector<std::int64_t>> stages_ns;
+  double completed = 0;
+  std::vector<std::int64_t> arrivals_ns, busy_ns;
 };
 
 template <typename Body>

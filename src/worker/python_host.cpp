@@ -22,6 +22,24 @@ struct Release {
 };
 using Object = std::unique_ptr<PyObject, Release>;
 
+/// Costs a few nanoseconds on a thread that holds the lock already, as the only lane does.
+class Gil {
+ public:
+  Gil() = default;
+  Gil(const Gil&) = delete;
+  Gil& operator=(const Gil&) = delete;
+  ~Gil() { PyGILState_Release(state_); }
+
+  /// From now on this thread keeps its Python state, and holds the lock only while it is in Python.
+  static void let_go() {
+    [[maybe_unused]] static thread_local const PyThreadState* const kept =
+        (PyGILState_Ensure(), PyEval_SaveThread());
+  }
+
+ private:
+  PyGILState_STATE state_ = PyGILState_Ensure();
+};
+
 std::string text_of(PyObject* object) {
   const Object text(PyObject_Str(object));
   const char* utf8 = text ? PyUnicode_AsUTF8AndSize(text.get(), nullptr) : nullptr;
@@ -84,13 +102,28 @@ Object bridge() { return own(PyImport_ImportModule("bakeoff._bridge")); }
 class PythonAdapter {
  public:
   explicit PythonAdapter(const Load& load) {
+    if (load.concurrency > 1) Gil::let_go();
+    const Gil gil;
     const Object options = pairs_of(load.options);
-    model_ = own(PyObject_CallMethod(bridge().get(), "Bridge", "NssiOOO", string_of(load.artifact),
+    model_ = own(PyObject_CallMethod(bridge().get(), "Bridge", "NssiOOOi", string_of(load.artifact),
                                      load.device.c_str(), load.precision.c_str(), load.threads, options.get(),
-                                     list_of(load.inputs).get(), list_of(load.outputs, string_of).get()));
+                                     list_of(load.inputs).get(), list_of(load.outputs, string_of).get(),
+                                     load.concurrency));
+  }
+
+  PythonAdapter(bakeoff::adapter::Share /*tag*/, const PythonAdapter& first) {
+    Gil::let_go();
+    const Gil gil;
+    model_ = own(PyObject_CallMethod(first.model_.get(), "share", nullptr));
+  }
+
+  ~PythonAdapter() {
+    const Gil gil;
+    for (Object* object : {&outputs_, &result_, &call_, &model_}) object->reset();
   }
 
   Settings describe() {
+    const Gil gil;
     const Object facts = own(PyObject_CallMethod(model_.get(), "describe", nullptr));
     Settings settings;
     PyObject* key = nullptr;
@@ -101,12 +134,17 @@ class PythonAdapter {
   }
 
   void set_inputs(const Views& inputs) {
+    const Gil gil;
     call_ = own(PyObject_CallMethod(model_.get(), "bind", "(O)", list_of(inputs).get()));
   }
 
-  void run() { result_ = own(PyObject_CallNoArgs(call_.get())); }
+  void run() {
+    const Gil gil;
+    result_ = own(PyObject_CallNoArgs(call_.get()));
+  }
 
   Views outputs() {
+    const Gil gil;
     outputs_ = own(PyObject_CallMethod(model_.get(), "outputs", "(O)", result_.get()));
     Views views(static_cast<std::size_t>(PyList_Size(outputs_.get())));
     Py_ssize_t index = 0;
@@ -184,7 +222,9 @@ std::unique_ptr<bakeoff::Pipeline> open_pipeline(const bakeoff::PipelineRequest&
 }
 
 PyObject* serve(PyObject* /*module*/, PyObject* /*arguments*/) {
-  return PyLong_FromLong(bakeoff::serve(open_adapter, open_pipeline));
+  const int status = bakeoff::serve(open_adapter, open_pipeline);
+  PyGILState_Ensure();  // It may have been let go.
+  return PyLong_FromLong(status);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include "core/error.hpp"
 #include "core/stopwatch.hpp"
 #include "os/process.hpp"
-#include "worker/model.hpp"
-#include "worker/timing.hpp"
+#include "worker/lanes.hpp"
+#include "worker/traffic.hpp"
 
 namespace bakeoff {
 namespace {
@@ -45,6 +45,7 @@ class Server {
       reply.body = {.status = BAKEOFF_FAILED, .error = fault.what()};
     }
     if (!std::holds_alternative<SliceRequest>(request.body) &&
+        !std::holds_alternative<TrafficRequest>(request.body) &&
         !std::holds_alternative<AnswerManyRequest>(request.body))
       reply.body.peak_bytes = process_peak_bytes();
     return reply;
@@ -76,25 +77,25 @@ class Server {
     on(UnloadRequest{});
     auto pipeline = pipeline_for(request);
     const Stopwatch watch;
-    model_.emplace(*adapter_, runtime_, request, std::move(pipeline));
-    return {{.seconds = watch.seconds(), .facts = model_->describe()}, {}};
+    lanes_.emplace(*adapter_, runtime_, request, std::move(pipeline));
+    return {{.seconds = watch.seconds(), .facts = model().describe()}, {}};
   }
 
   Message<Reply> on(const UnloadRequest& /*request*/) {
     timer_.reset();
-    model_.reset();
+    lanes_.reset();
     kept_.clear();
     return {};
   }
 
   Message<Reply> on(const AnswerRequest& request) {
-    model_.value().set_inputs(attached_);
+    model().set_inputs(attached_);
     const Stopwatch watch;
-    model_->run();
+    model().run();
     last_call_s_ = watch.seconds();
     if (request.keep) kept_.push_back(std::move(attached_));
-    return {{.seconds = model_->laps().empty() ? last_call_s_ : model_->laps().back().back()},
-            model_->outputs()};
+    return {{.seconds = model().laps().empty() ? last_call_s_ : model().laps().back().back()},
+            model().outputs()};
   }
 
   Message<Reply> on(const AnswerManyRequest& request) {
@@ -102,41 +103,66 @@ class Server {
     Tensor& joined = reply.tensors.front();
     std::vector<std::size_t> offsets(attached_.size());
     for (std::size_t call = 0; call < request.calls; ++call) {
-      model_.value().take_inputs(attached_, offsets);
+      model().take_inputs(attached_, offsets);
       const Stopwatch watch;
-      model_->run();
+      model().run();
       reply.body.seconds += watch.seconds();
-      model_->append_output(request.output, joined);
+      model().append_output(request.output, joined);
     }
     return reply;
   }
 
   Message<Reply> on(const WarmUpRequest& request) {
-    const WarmUp result = timer_.emplace(model_.value(), last_call_s_).warm_up(request.cap_s);
+    const WarmUp result = timer_.emplace(model(), last_call_s_).warm_up(request.cap_s);
+    for (std::size_t lane = 1; lane < lanes_->size(); ++lane) {
+      lanes_->on(lane, [&](LoadedModel& other, std::size_t /*lane*/) {
+        other.set_inputs(kept_.at(0));
+        other.run();
+        Timer(other, result.call_s).warm_up(request.cap_s / static_cast<double>(lanes_->size()));
+      });
+    }
     return {{.seconds = result.call_s, .calls = result.calls, .steady = result.steady}, {}};
   }
 
   Message<Reply> on(const SliceRequest& request) {
     move_to(request.cpu);
-    model_.value().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_);
-    const auto& samples_ns = timer_.value().slice();
+    model().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_);
+    const auto& samples_ns = timer_.value().slice(request.single_calls);
     return {{.seconds = timer_->slice_cpu_s(),
              .calls = timer_->group(),
              .cpu = current_cpu(),
              .samples_ns = samples_ns,
-             .stages_ns = stages_of(model_->laps(), samples_ns.size(), timer_->group())},
+             .stages_ns = stages_of(model().laps(), samples_ns.size(), timer_->group())},
             {}};
   }
 
-  Message<Reply> on(const LastOutputsRequest& /*request*/) {
-    return {{.facts = model_.value().describe()}, model_->outputs()};
+  /// Lanes take different inputs, so that one which disturbs another gives wrong answers.
+  Message<Reply> on(const TrafficRequest& request) {
+    Lanes& lanes = lanes_.value();
+    lanes.on_each([&](LoadedModel& own, std::size_t lane) {
+      own.set_inputs(kept_.at((request.inputs + lane) % kept_.size()));
+    });
+    Traffic traffic(request, lanes.size());
+    lanes.on_each([&](LoadedModel& own, std::size_t /*lane*/) { traffic.warm(own); });
+    lanes.on_each([&](LoadedModel& own, std::size_t lane) { traffic.drive(own, lane); });
+    return {traffic.finish(), {}};
   }
+
+  Message<Reply> on(const LastOutputsRequest& request) {
+    Message<Reply> reply;
+    lanes_.value().on(request.lane, [&](LoadedModel& own, std::size_t /*lane*/) {
+      reply = {{.facts = own.describe()}, own.outputs()};
+    });
+    return reply;
+  }
+
+  LoadedModel& model() { return lanes_.value().first(); }
 
   const OpenAdapter& open_adapter_;
   const OpenPipeline& open_pipeline_;
   const BakeoffAdapter* adapter_ = nullptr;
   void* runtime_ = nullptr;
-  std::optional<LoadedModel> model_;
+  std::optional<Lanes> lanes_;
   std::optional<Timer<LoadedModel>> timer_;
   Tensors attached_;
   std::vector<Tensors> kept_;

@@ -1,4 +1,5 @@
-// The one timing loop, and the warm-up before it. The clock is a parameter so that tests can script it.
+// The loop that times calls back to back, and the warm-up before it. The clock is a parameter so that tests
+// can script it.
 #pragma once
 
 #include <algorithm>
@@ -16,6 +17,9 @@ struct SystemClock {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
   static double cpu_s() { return process_cpu_s(); }
+  static void sleep_until_ns(std::int64_t time_ns) {
+    if (time_ns > now_ns()) bakeoff::sleep_until_ns(time_ns);
+  }
 };
 
 struct WarmUp {
@@ -60,7 +64,9 @@ class Timer {
   }
 
   /// Re-warms what the other workers displaced, then times calls. Each sample covers `group()` calls.
-  const std::vector<std::int64_t>& slice() {
+  /// `single_calls` asks for at least so many, each timed by itself, as a tail needs.
+  const std::vector<std::int64_t>& slice(std::size_t single_calls = 0) {
+    if (single_calls > 0) group_ = 1;
     const std::int64_t start = clock_.now_ns();
     for (std::int64_t calls = 0, spent = 0; static_cast<double>(spent) + call_ns_ <= max_rewarm_ns; ++calls) {
       if (calls >= rewarm_calls && spent >= min_rewarm_ns) break;
@@ -68,7 +74,7 @@ class Timer {
       spent = clock_.now_ns() - start;
     }
     const double cpu_before_s = clock_.cpu_s();
-    sample();
+    sample(single_calls);
     cpu_s_ = clock_.cpu_s() - cpu_before_s;
     return samples_ns_;
   }
@@ -92,7 +98,7 @@ class Timer {
   void regroup() { group_ = static_cast<std::size_t>(std::ceil(min_sample_ns / std::max(call_ns_, 1.0))); }
 
   /// One clock reading ends a sample and starts the next.
-  void sample() {
+  void sample(std::size_t least = 0) {
     samples_ns_.clear();
     const std::size_t group = group_;
     const std::int64_t start = clock_.now_ns();
@@ -102,7 +108,7 @@ class Timer {
       const std::int64_t now = clock_.now_ns();
       samples_ns_.push_back(std::max<std::int64_t>(now - last, 1));
       last = now;
-    } while (last - start < slice_ns && samples_ns_.size() < max_samples);
+    } while ((last - start < slice_ns || samples_ns_.size() < least) && samples_ns_.size() < max_samples);
   }
 
   Model& model_;

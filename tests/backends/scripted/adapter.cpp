@@ -21,7 +21,7 @@ class Scripted {
         faulty_(fault_ != "none"),
         after_(std::stol(load.options.at("after"))),
         work_(std::stol(load.options.at("work"))),
-        sleep_(std::stol(load.options.at("sleep_ms"))),
+        sleep_(load.options.at("shortcut") == "no" ? std::stol(load.options.at("sleep_ms")) : 0),
         thrash_(std::stoul(load.options.at("thrash")) * 1'000'000, 1),
         threads_(load.threads) {
     if (const auto& marker = load.options.at("marker"); !marker.empty())
@@ -30,6 +30,10 @@ class Scripted {
       spinners_.emplace_back([](const std::stop_token& token) {
         while (!token.stop_requested()) continue;
       });
+    }
+    if (load.options.at("shortcut") == "cheat") {
+      fault_ = "wrong";
+      faulty_ = true;
     }
     if (after_ < 0) misbehave();
   }
@@ -79,6 +83,14 @@ class Scripted {
       for (;;) pause();
     }
     if (fault_ == "fork") faulty_ = false;
+    if (fault_ == "stall" && calls_ % after_ == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    if (fault_ == "crosstalk") {  // Callers share a buffer that they should not.
+      static std::atomic<float> shared;
+      shared = output_.at(0);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      output_.at(0) = shared;
+    }
   }
 
   std::string fault_;

@@ -1,0 +1,56 @@
+"""The model on ONNX Runtime. Call it with its inputs in order, as NumPy arrays."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+
+class Model:
+    def __init__(self, file: Path, settings: dict[str, Any]) -> None:
+        chosen = settings["options"]
+        options = onnxruntime.SessionOptions()
+        level = "DISABLE_ALL" if chosen["optimize"] == "none" else f"ENABLE_{chosen['optimize'].upper()}"
+        options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_{level}")
+        # Each caller's thread works too.
+        options.intra_op_num_threads = max(1, settings["threads"] - settings["concurrency"] + 1)
+        for key, value in chosen.items():
+            if key.startswith("session.") and value:
+                options.add_session_config_entry(key, value)
+        self.session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
+
+        # A converter may have dropped an input that the model does not use.
+        names = [port["name"] for port in settings["inputs"]]
+        self._places = {entry.name: names.index(entry.name) for entry in self.session.get_inputs()}
+        self._outputs = [port["name"] for port in settings["outputs"] if port["name"]]
+        self._outputs = self._outputs or [entry.name for entry in self.session.get_outputs()]
+        self._settings = settings
+        self._bind()
+
+    def _bind(self) -> None:
+        """Buffers that are bound once save several microseconds a call."""
+        self._binding = self.session.io_binding() if self._settings["options"]["call"] == "bound" else None
+        if self._binding is None:
+            return
+        ports = self._settings["inputs"]
+        self._buffers = {i: np.zeros(ports[i]["shape"], ports[i]["dtype"]) for i in self._places.values()}
+        for name, place in self._places.items():
+            self._binding.bind_cpu_input(name, self._buffers[place])
+        for name in self._outputs:
+            self._binding.bind_output(name)
+
+    def share(self) -> "Model":
+        """For calls from another thread."""
+        other = copy.copy(self)
+        other._bind()
+        return other
+
+    def __call__(self, inputs: list[Any]) -> Any:
+        if self._binding is None:
+            return self.session.run(self._outputs, {name: inputs[i] for name, i in self._places.items()})
+        for place, buffer in self._buffers.items():
+            buffer[...] = inputs[place]
+        self.session.run_with_iobinding(self._binding)
+        return self._binding.copy_outputs_to_cpu()
