@@ -18,4 +18,6 @@ def convert(step: Step) -> Made:
     if not counts:
         raise NotImplementedError("ONNX Runtime's optimiser found nothing to fuse")
     fused.topological_sort()
+    if all(entry.domain != "com.microsoft" for entry in fused.model.opset_import):
+        fused.model.opset_import.add(domain="com.microsoft", version=1)
     return Made(save(fused.model, step.folder), [f"ran a copy with fused operators: {', '.join(counts)}"])
