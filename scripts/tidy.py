@@ -32,6 +32,8 @@ def flags_by_file() -> dict[Path, list[str]]:
         flags[script.with_name("adapter.cpp")] = import_file(script, "build_adapter").compile_flags()
     for file in ROOT.glob("examples/backends/*/adapter.cpp"):
         flags[file] = ["-std=c++17", f"-I{ROOT / 'include'}"]
+    for file in ROOT.glob("examples/race/*.cpp"):
+        flags[file] = ["-std=c++20", f"-I{ROOT / 'include'}"]
     return flags
 
 
@@ -89,7 +91,9 @@ def main() -> int:
     units: dict[object, list[Path]] = {}
     for file in files:
         # Highway includes a kernel's file again for each instruction set.
-        stands_alone = re.search(r"^int main\(|HWY_TARGET_INCLUDE", file.read_text(), re.MULTILINE)
+        stands_alone = re.search(
+            r"^int main\(|HWY_TARGET_INCLUDE|bakeoff/race.hpp>", file.read_text(), re.MULTILINE
+        )
         units.setdefault(file if stands_alone else (file.parent, *flags[file]), []).append(file)
     largest_first = [(unit, flags[unit[0]]) for unit in sorted(units.values(), key=len, reverse=True)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

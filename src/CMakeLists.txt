@@ -23,9 +23,10 @@ bakeoff_folder(record USES core stats check)
 bakeoff_folder(report USES core stats record)
 bakeoff_folder(engine USES core os stats check model data worker record EXTERNAL tomlplusplus::tomlplusplus)
 bakeoff_folder(explain USES core os stats check data record engine)
+bakeoff_folder(functions USES core os record engine)
 bakeoff_folder(bundle USES core os data worker record report engine)
 bakeoff_folder(tune USES core os record engine bundle)
-bakeoff_folder(cli USES core os check model image data record report engine explain bundle tune
+bakeoff_folder(cli USES core os check model image data record report engine explain functions bundle tune
   EXTERNAL tomlplusplus::tomlplusplus CLI11::CLI11)
 
 target_include_directories(bakeoff_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")

@@ -2,6 +2,21 @@
 
 from bakeoff._driver import get_include
 from bakeoff.api import BakeoffError, InputError, run, tune
+from bakeoff.functions import candidate, cpp, inputs
+from bakeoff.live_race import race
 from bakeoff.record import Record, Row, load
 
-__all__ = ["BakeoffError", "InputError", "Record", "Row", "get_include", "load", "run", "tune"]
+__all__ = [
+    "BakeoffError",
+    "InputError",
+    "Record",
+    "Row",
+    "candidate",
+    "cpp",
+    "get_include",
+    "inputs",
+    "load",
+    "race",
+    "run",
+    "tune",
+]

@@ -7,15 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bakeoff.backend import Adapter, InputSpec, Load, import_backend_file
+from bakeoff.backend import DTYPE_NAMES, Adapter, InputSpec, Load, import_backend_file
 
-# Numbered as in the adapter interface.
-_DTYPES = {
-    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 9: "bool",
-    10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
-}  # fmt: skip
 _STRING = 8
-_CODES = {name: code for code, name in _DTYPES.items()}
+_CODES = {name: code for code, name in DTYPE_NAMES.items()}
 
 View = tuple[str, int, list[int], memoryview]
 
@@ -28,9 +23,9 @@ def _array(view: View) -> Any:
     _, code, shape, memory = view
     if code == _STRING:
         return np.array([text.decode() for text in bytes(memory).split(b"\0")[:-1]], object).reshape(shape)
-    if _DTYPES[code] == "bfloat16":
+    if DTYPE_NAMES[code] == "bfloat16":
         import ml_dtypes  # noqa: F401  # Teaches NumPy the type.
-    return np.frombuffer(memory, _DTYPES[code]).reshape(shape)
+    return np.frombuffer(memory, DTYPE_NAMES[code]).reshape(shape)
 
 
 def _packed(array: Any) -> tuple[int, tuple[int, ...], bytes]:
@@ -56,7 +51,7 @@ class Bridge:
         concurrency: int,
     ) -> None:
         specs = [
-            InputSpec(name, _DTYPES.get(code, "string"), tuple(shape)) for name, code, shape, _ in inputs
+            InputSpec(name, DTYPE_NAMES.get(code, "string"), tuple(shape)) for name, code, shape, _ in inputs
         ]
         self._adapter = self.adapter_type(
             Load(Path(artifact), device, precision, threads, dict(options), specs, outputs, concurrency)
@@ -70,6 +65,10 @@ class Bridge:
         other = copy.copy(self)
         other._adapter = self._adapter.share()
         return other
+
+    def close(self) -> None:
+        if hasattr(self._adapter, "close"):
+            self._adapter.close()
 
     def describe(self) -> dict[str, object]:
         return dict(self._adapter.describe())

@@ -64,6 +64,9 @@ class Staging:
             os.close(root_lock)
         return folder
 
+    def file(self, name: str) -> Path:
+        return self._folder / name
+
     def anonymous_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()
 

@@ -113,7 +113,7 @@ def run(
                 raise InputError("a module needs example_inputs, the arguments to call it with")
             sources = [staging.module(source, example_inputs)]
         else:
-            sources = [_path(item) for item in _items(source)]
+            sources = [path_argument(item) for item in _items(source)]
             if isinstance(example_inputs, Mapping):
                 input = {**example_inputs, **(input or {})}
             elif example_inputs is not None:
@@ -135,7 +135,7 @@ def run(
                 f"--labels={labels if isinstance(labels, str | os.PathLike) else staging.array(labels)}"
             )
         command = "tune" if tuning else "explain" if explain else "run"
-        return _run_driver([command, "--json=-", *flags, *sources], staging)
+        return run_driver([command, "--json=-", *flags, *sources], staging)
 
 
 def tune(
@@ -161,7 +161,7 @@ def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def _path(source: object) -> str:
+def path_argument(source: object) -> str:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a path or a torch.nn.Module, not a {type(source).__name__}")
     path: str = os.fspath(source)
@@ -178,7 +178,7 @@ def _relay(stream: IO[bytes], errors: list[str]) -> None:
             print(line, end="", file=sys.stderr, flush=True)
 
 
-def _run_driver(arguments: list[str], staging: Staging) -> Record:
+def run_driver(arguments: list[str], staging: Staging) -> Record:
     errors: list[str] = []
     with (
         staging.anonymous_file() as output,

@@ -13,6 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
+# The types of number, as the adapter interface numbers them.
+DTYPE_NAMES = {
+    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 9: "bool",
+    10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
+}  # fmt: skip
+
 
 @dataclass(frozen=True)
 class InputSpec:
@@ -43,7 +49,8 @@ class Adapter(Protocol):
     """An adapter file defines a class of this name and shape.
 
     Where the manifest has `concurrency = "shared"` it also has `share()`, which returns another adapter
-    on the same weights and threads, for calls from another thread.
+    on the same weights and threads, for calls from another thread. If it has `close()`, that is called
+    when it is unloaded; but most workers are killed without that.
     """
 
     def __init__(self, load: Load) -> None: ...

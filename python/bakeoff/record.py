@@ -79,6 +79,7 @@ class Row:
     name: str
     source: str
     backend: str
+    function: str
     host: str
     precision: str
     device: str
@@ -105,6 +106,8 @@ class Row:
     rank: Literal["best", "tie", "unresolved", "slower"] | None
     setup: Setup
     peak_bytes: int | None
+    suspicion: str
+    break_even: dict[str, Any] | None
     pipeline: str
     stages: dict[str, dict[str, float]]
     end_to_end: Ratio | None

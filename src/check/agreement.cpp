@@ -76,7 +76,10 @@ double AnswerCheck::add(const Tensors& expected, const Tensors& actual) {
     const Output& output = outputs_[i];
     const double error = output.squared_error, size = output.squared_size;
     const std::uint64_t misplaced = output.misplaced;
-    add(outputs_[i], expected[i], actual[i]);
+    const auto recast = tolerance_.casts && actual[i].dtype != expected[i].dtype
+                            ? cast(actual[i], expected[i].dtype)
+                            : std::nullopt;
+    add(outputs_[i], expected[i], recast ? *recast : actual[i]);
     largest =
         std::max(largest, output.misplaced > misplaced
                               ? HUGE_VAL
@@ -107,8 +110,9 @@ void AnswerCheck::add(Output& output, const Tensor& expected, const Tensor& actu
   const bool exact = !is_float(expected.dtype);
   const Shape& shape = expected.shape;
   if (!exact)
-    output.figures.limit =
-        tolerance_.relative.value_or(std::max(default_tolerance(expected.dtype), least_tolerance_));
+    output.figures.limit = tolerance_.relative.value_or(
+        std::max({default_tolerance(expected.dtype), least_tolerance_,
+                  tolerance_.summation / std::sqrt(std::max(1.0, static_cast<double>(expected.size())))}));
 
   output.only_reordered = output.only_reordered && !output.rule.chosen_by.empty() &&
                           same_values_in_any_order(expected, actual, output.figures.limit);

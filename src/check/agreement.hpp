@@ -68,6 +68,10 @@ struct Tolerance {
   std::optional<double> relative;
   /// If set, each value must instead be within `absolute + relative × |expected|`, as numpy.allclose has it.
   std::optional<double> absolute;
+  /// What summing all the inputs in another order may cost. An output of n values gets this over the root of
+  /// n.
+  double summation = 0;
+  bool casts = false;  ///< A number of another type than the reference's is judged by its value.
 };
 
 /// Accumulates calls, so that each output is judged on its scale over all of them.

@@ -23,6 +23,12 @@ void require_record_file(const RunCommand& command);
 /// Prints the report, and writes the record if that was asked for.
 void hand_over(const Record& record, const RunCommand& command);
 
+struct RaceCommand {
+  RunCommand run;
+  std::vector<std::int64_t> sizes;
+};
+int execute(const RaceCommand& command);
+
 struct TuneCommand {
   RunCommand run;
   Limits limits;

@@ -137,6 +137,15 @@ void add_candidate_flags(CLI::App& app, RunSettings& settings) {
              append_to(settings.inputs.dimensions));
 }
 
+void add_seed_flag(CLI::App& app, RunSettings& settings) {
+  single(app, "--seed", "N", "For generated inputs and the order of slices. Default: 0",
+         [&](const std::string& text) {
+           const auto seed = parse_integer(text);
+           if (!seed || *seed < 0) throw InputError("--seed takes a whole number from 0, not \"{}\"", text);
+           settings.seed = static_cast<std::uint64_t>(*seed);
+         });
+}
+
 void add_input_flags(CLI::App& app, RunSettings& settings) {
   app.option_defaults()->group("Inputs (generated unless given)");
   repeatable(app, "--shape", "NAME=1x3x224x224", "An input's shape", append_to(settings.inputs.shapes));
@@ -152,12 +161,7 @@ void add_input_flags(CLI::App& app, RunSettings& settings) {
          [&](const std::string& path) { settings.inputs.class_names = path; });
   single(app, "--tokenizer", "FILE", "For a text file. Default: the model's tokenizer.json",
          [&](const std::string& path) { settings.inputs.tokenizer = path; });
-  single(app, "--seed", "N", "For generated inputs and the order of slices. Default: 0",
-         [&](const std::string& text) {
-           const auto seed = parse_integer(text);
-           if (!seed || *seed < 0) throw InputError("--seed takes a whole number from 0, not \"{}\"", text);
-           settings.seed = static_cast<std::uint64_t>(*seed);
-         });
+  add_seed_flag(app, settings);
 }
 
 void add_pixel_flags(CLI::App& app, PixelFlags& pixels) {
@@ -285,6 +289,21 @@ void add_tune_flags(CLI::App& app, TuneCommand& command) {
   app.footer(
       "Exit status: 0 a bundle was written and verified; 1 nothing could be shipped; 2 wrong call or input; "
       "3 agreement inconclusive.");
+}
+
+void add_race_flags(CLI::App& app, RaceCommand& command) {
+  RunSettings& settings = command.run.settings;
+  single(app, "FILE", "", "A .py or .cpp file of functions", append_to(settings.sources))->required();
+  repeatable(app, "--size", "LIST", "In place of the file's sizes",
+             counts_to(command.sizes, "--size", std::int64_t{1} << 53));
+  add_seed_flag(app, settings);
+  add_limit_flags(app, settings);
+  for (const char* flag : {"--trust-pickle", "--no-fallback"}) app.remove_option(app.get_option(flag));
+  app.get_option("--tolerance")
+      ->description("The limit on relative error. Default: by the inputs' type and length");
+  single(app, "--max-memory", "SIZE", "Candidates that need more together take turns",
+         bytes_to(settings.max_memory_bytes, "--max-memory"));
+  add_output_flags(app, command.run);
 }
 
 void add_run_flags(CLI::App& app, RunCommand& command) {

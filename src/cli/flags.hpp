@@ -12,6 +12,7 @@ namespace bakeoff {
 inline constexpr const char* trust_help = "Load pickled modules and object arrays, which runs their code";
 
 void add_run_flags(CLI::App& app, RunCommand& command);
+void add_race_flags(CLI::App& app, RaceCommand& command);
 void add_tune_flags(CLI::App& app, TuneCommand& command);
 void add_predict_flags(CLI::App& app, PredictCommand& command);
 void add_prep_flags(CLI::App& app, PrepCommand& command);

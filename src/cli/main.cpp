@@ -31,6 +31,8 @@ int dispatch(int argc, char** argv) {
                     "explain", "Run, then say where the time goes, where answers go wrong, and the way out"),
                 run);
 
+  RaceCommand race{run};
+  add_race_flags(*app.add_subcommand("race", "Race Python and C++ functions in place of a model"), race);
   TuneCommand tune{run};
   add_tune_flags(*app.add_subcommand("tune", "Find the fastest correct setting, and write it as a bundle"),
                  tune);
@@ -91,6 +93,7 @@ int dispatch(int argc, char** argv) {
     settle(*app.get_subcommand("tune"), tune.run);
     return execute(tune);
   }
+  if (app.got_subcommand("race")) return execute(race);
   if (app.got_subcommand("verify")) return execute(verify);
   if (app.got_subcommand("predict")) return execute(predict);
   if (app.got_subcommand("prep")) return execute(prep);

@@ -1,4 +1,4 @@
-// bakeoff run, and bakeoff explain
+// bakeoff run, bakeoff explain and bakeoff race
 #include "engine/run.hpp"
 
 #include <iostream>
@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "explain/explain.hpp"
+#include "functions/race.hpp"
 #include "report/terminal.hpp"
 
 namespace bakeoff {
@@ -52,6 +53,17 @@ int execute(const RunCommand& command) {
   const Record record = (command.explains ? explain : run)(context, catalog, command.settings);
   progress.clear();
   hand_over(record, command);
+  return record.exit_code;
+}
+
+int execute(const RaceCommand& command) {
+  require_record_file(command.run);
+  ProgressLine progress(command.run.quiet);
+  Context context(progress);
+  const Catalog catalog(context);
+  const Record record = race_functions(context, catalog, command.run.settings, command.sizes);
+  progress.clear();
+  hand_over(record, command.run);
   return record.exit_code;
 }
 

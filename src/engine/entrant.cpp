@@ -246,7 +246,19 @@ void Entrant::finish() {
       keep_facts(std::move(reply.body.facts));
     }
     row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
+    if (const auto violation = take(row_.facts, "violation"); violation && row_.status == Status::ok) {
+      row_.agreement->verdict = Verdict::fail;
+      row_.agreement->reason = *violation;
+      Fault{Status::mismatch, "recheck", *violation}.mark(row_);
+    }
     judge("recheck");
+  });
+  dismiss();
+}
+
+void Entrant::dismiss() {
+  attempt([&] {
+    if (worker_ && candidate_.tears_down) worker_->ask("tear-down", UnloadRequest{});
   });
   worker_.reset();
 }

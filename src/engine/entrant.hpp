@@ -34,7 +34,7 @@ class Entrant {
   std::optional<Slice> slice(std::size_t turn, int cpu, std::uint64_t seed);
   /// Checks the outputs of each lane's last timed call, and ends the worker.
   void finish();
-  void dismiss() { worker_.reset(); }
+  void dismiss();
 
   bool can_run() const { return row_.status == Status::ok || row_.status == Status::mismatch; }
   bool is_reference() const { return is_reference_; }

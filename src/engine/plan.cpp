@@ -269,6 +269,7 @@ Plan plan_rows(const Catalog& catalog, const RunSettings& settings, const std::v
     reference =
         make_candidate(catalog, first, {first.reference, "fp32", "cpu", std::ranges::max(settings.threads)},
                        workloads[workload], *inputs.given[workload], usable_cpus);
+    reference->name = format_choice(first.reference);
     auto& routes = reference->order.routes;
     const auto alters = [&](const Route& route) {
       return std::ranges::any_of(route,

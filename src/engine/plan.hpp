@@ -18,6 +18,8 @@ struct Candidate {
   std::string adapter;
   std::vector<ChannelMove>
       moves;                ///< For each of its inputs, from the first source's layout. Empty if none moves.
+  std::string name;         ///< For when it is the reference.
+  bool tears_down = false;  ///< It must be unloaded before its worker is ended.
   bool is_faithful = true;  ///< Of its present artifact.
   std::string lacking;      ///< What a further route would need installed, if any does.
   std::optional<DType> narrowed_to;  ///< A 16-bit float that it computes in, where the reference may not.

@@ -210,8 +210,9 @@ void Race::doubt_lone_reference() {
   if (reference == entrants_.end()) return;
   const auto passed = [](const Row& row) { return row.agreement && row.agreement->verdict == Verdict::pass; };
   const bool confirmed = std::ranges::any_of(entrants_, [&](Entrant& other) {
-    return passed(other.row()) &&
-           (other.row().backend != reference->row().backend || other.row().source != reference->row().source);
+    return passed(other.row()) && (other.row().backend != reference->row().backend ||
+                                   other.row().source != reference->row().source ||
+                                   other.row().function != reference->row().function);
   });
   const bool grounded = std::ranges::any_of(
       entrants_, [&](Entrant& other) { return passed(other.row()) && other.is_faithful(); });

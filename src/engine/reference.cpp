@@ -41,8 +41,7 @@ Reference Oracle::consult(Candidate& candidate, const Feed& feed, const AnswerCh
       worker_->ask("load", candidate.load);
       Reference reference = take_answers(*worker_, feed, check, ration);
       worker_->ask("load", UnloadRequest{});
-      reference.name =
-          format_choice(candidate.source->reference) + (first ? " (on a copy that computes the same)" : "");
+      reference.name = candidate.name + (first ? " (on a copy that computes the same)" : "");
       return reference;
     } catch (const Fault& fault) {
       worker_.reset();

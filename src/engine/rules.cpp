@@ -10,6 +10,7 @@ constexpr double sigmoid_noise = 0x1p-21;
 
 /// A model that computes in less cannot be held to more, whatever the type of its outputs.
 double least_tolerance(const ModelDescription& model, const Workload& workload) {
+  if (model.rounding) return *model.rounding;
   double tolerance = model.inner_dtype ? default_tolerance(*model.inner_dtype) : 0;
   // Where an output has no step of its own, one is taken to be 1/255 of its range.
   if (model.is_quantised) tolerance = std::max(tolerance, quantisation_steps / 255);

@@ -56,7 +56,10 @@ class Contest {
     try {
       if (candidate) return oracle.consult(*candidate, paper.feed, paper.fresh_check, paper.ration);
     } catch (const Fault& fault) {
-      why = fmt::format("{}: {}", candidate->backend->manifest.name, one_line(fault.reason, 200));
+      why = fmt::format("{}: {}",
+                        candidate->source->reference.backend != nullptr ? candidate->backend->manifest.name
+                                                                        : candidate->name,
+                        one_line(fault.reason, 200));
     }
     add_once(
         record_.notes,
@@ -86,12 +89,13 @@ class Contest {
     const std::vector<std::size_t> rows = starters(heat);
     if (rows.empty()) return;
     const bool is_one_of_many = plan_.rows.front().workload != plan_.rows.back().workload;
-    context_.progress.begin(
-        fmt::format("racing {}", count_of(rows.size(), "candidate")) +
-        (record_.method.scenario.picks_batch
-             ? ""
-             : fmt::format(" at batch {}{}", workloads_[heat].batch,
-                           is_one_of_many ? fmt::format(" ({} of {})", heat + 1, workloads_.size()) : "")));
+    context_.progress.begin(fmt::format("racing {}", count_of(rows.size(), "candidate")) +
+                            (record_.method.scenario.picks_batch || !plan_.rows.front().function.empty()
+                                 ? ""
+                                 : fmt::format(" at batch {}", workloads_[heat].batch)) +
+                            (is_one_of_many && !record_.method.scenario.picks_batch
+                                 ? fmt::format(" ({} of {})", heat + 1, workloads_.size())
+                                 : ""));
     Effort effort = effort_named(record_.method.effort).value();
     effort.check_cap_s = std::min(effort.check_cap_s, share_s() / 8 / static_cast<double>(rows.size()));
     effort.warm_up_cap_s = std::min(effort.warm_up_cap_s, share_s() / 8 / static_cast<double>(rows.size()));

@@ -6,15 +6,13 @@
 #include "core/error.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "engine/peaks.hpp"
 #include "engine/routes.hpp"
 #include "engine/samples.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
 namespace {
-
-/// Far past any cache.
-constexpr std::uint64_t memory_probe_bytes = 512 << 20;
 
 /// Runs the order's last step afresh, and gives `read` its JSON and the file that holds that.
 template <typename Read>
@@ -51,23 +49,6 @@ Order order_on_artifact(const Candidate& candidate, const std::string& step, con
   order.source = {.path = candidate.load.artifact};
   order.routes = {{step}};
   return order;
-}
-
-Peak measure_peak(Job& job, int threads, std::uint64_t model_bytes) {
-  Context& context = job.context;
-  context.progress.begin("measuring this machine's limits");
-  const std::uint64_t most =
-      std::min(memory_probe_bytes, context.probe.available_bytes().value_or(UINT64_MAX) / 4);
-  const Command command{{context.home / "bin/bakeoff-limits", std::to_string(threads), std::to_string(most),
-                         std::to_string(std::min(most, model_bytes))},
-                        {},
-                        context.scratch.fresh("-limits.log")};
-  const auto exit = Process(context.supervisor, command).wait(job.settings.timeout_s);
-  const Json rates = Json::parse(read_text(command.log).value_or(""), nullptr, false);
-  if (!exit || !exit->succeeded() || !rates.is_array() || rates.size() != 3)
-    throw Fault{Status::failed, "explain",
-                "the probe " + (exit ? describe_end(*exit, command.log) : "did not finish")};
-  return {threads, rates[0], rates[1], rates[2]};
 }
 
 }  // namespace
@@ -128,7 +109,7 @@ Roofline roofline_of(Job& job, const Candidate& of_first_source) {
   });
   for (const int threads : job.settings.threads) {
     if (std::ranges::count(roofline.peaks, threads, &Peak::threads) == 0)
-      roofline.peaks.push_back(measure_peak(job, threads, roofline.bytes));
+      roofline.peaks.push_back(measure_peaks(job, threads, {roofline.bytes}).front());
   }
   return roofline;
 }

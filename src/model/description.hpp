@@ -65,6 +65,8 @@ struct ModelDescription {
   std::optional<std::uint64_t> file_bytes;  ///< Of all its files, where an import step made several.
   bool is_quantised = false;                ///< It rounds its activations to integers and goes on computing.
   std::optional<DType> inner_dtype;  ///< A 16-bit float that it computes in, whatever it takes and gives.
+  std::optional<double>
+      rounding;  ///< The least limit on relative error, where its inputs' types do not tell it.
   Inventory inventory;
 };
 

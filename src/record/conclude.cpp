@@ -6,6 +6,7 @@
 #include "record/adoption.hpp"
 #include "record/scores.hpp"
 #include "record/stages.hpp"
+#include "record/suspicion.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
@@ -151,6 +152,7 @@ std::optional<Ratio> ratio_between(const Record& record, const Row& row, const R
 
 void conclude(Record& record) {
   for (std::size_t heat = 0; heat < record.workloads.size(); ++heat) conclude_heat(record, heat);
+  for (Row& row : record.results) row.suspicion = suspicion_of(record, row);
   if (record.tuning) record.tuning->winner = adopt(record);
   record.warnings = warnings_for(record);
 }

@@ -48,6 +48,7 @@ struct Roofline {
   double flops = 0;         ///< Of one call's convolutions, matrix products and recurrent layers.
   std::uint64_t bytes = 0;  ///< That one call cannot avoid: its weights, inputs and outputs.
   std::vector<Peak> peaks;  ///< One for each thread count.
+  bool is_fp64 = false;     ///< The arithmetic is, so half the peak applies.
 };
 
 }  // namespace bakeoff

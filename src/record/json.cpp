@@ -87,7 +87,7 @@ void fields(auto& field, Explanation& value) { FIELD(operators); FIELD(divergenc
 void fields(auto& field, Peak& value) {
   FIELD(threads); FIELD(flops_per_s); FIELD(memory_bytes_per_s); FIELD(model_bytes_per_s);
 }
-void fields(auto& field, Roofline& value) { FIELD(flops); FIELD(bytes); FIELD(peaks); }
+void fields(auto& field, Roofline& value) { FIELD(flops); FIELD(bytes); FIELD(peaks); FIELD(is_fp64); }
 void fields(auto& field, Scenario& value) {
   FIELD(pattern); FIELD(goal); FIELD(rate); FIELD(p99_bound_s); FIELD(duration_s); FIELD(picks_batch);
 }
@@ -130,7 +130,7 @@ void fields(auto& field, Setup& value) {
 void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
-  FIELD(concurrency); FIELD(service);
+  FIELD(concurrency); FIELD(service); FIELD(function); FIELD(suspicion);
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
@@ -138,7 +138,7 @@ void fields(auto& field, Row& value) {
 }
 void fields(auto& field, WorkloadRecord& value) {
   FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
-  FIELD(held_out); FIELD(ranks_total);
+  FIELD(held_out); FIELD(ranks_total); FIELD(work);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
 void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); FIELD(scenario); }

@@ -124,6 +124,7 @@ struct Row {
   std::string name;
   std::string source;
   std::string backend;
+  std::string function;  ///< Its name, in a race of functions. `options` are then its parameters.
   std::string host;
   std::string precision;
   std::string device;
@@ -159,6 +160,7 @@ struct Row {
   std::optional<Ratio> versus_best;
   std::optional<Rank> rank;
   std::optional<BreakEven> break_even;
+  std::string suspicion;                    ///< Why a function's work was probably removed.
   std::map<std::string, StageTime> stages;  ///< By `stage_names`, and "total".
   std::optional<Ratio> end_to_end;          ///< Its total over the best row's.
 };
@@ -169,9 +171,10 @@ struct WorkloadRecord {
   std::string inputs;     ///< Where the values came from.
   std::string reference;  ///< Whose answers were taken as right.
   bool interleaved = true;
-  bool cut_short = false;      ///< By the time limit.
-  std::uint64_t held_out = 0;  ///< Samples of the data that no row was judged on.
-  bool ranks_total = false;    ///< Several pipelines race, so a call is the whole way from a photo's file.
+  bool cut_short = false;        ///< By the time limit.
+  std::uint64_t held_out = 0;    ///< Samples of the data that no row was judged on.
+  bool ranks_total = false;      ///< Several pipelines race, so a call is the whole way from a photo's file.
+  std::optional<Roofline> work;  ///< As a race of functions declares it.
 };
 
 struct SourceRecord {
@@ -209,6 +212,7 @@ struct Record {
   std::optional<Tuning> tuning;
   std::vector<Row> results;
 
+  bool is_of_functions() const { return !results.empty() && !results.front().function.empty(); }
   /// Indexes into `results`.
   std::vector<std::size_t> rows_of(std::size_t workload) const;
   /// Rows race each other if this is the same for both. It is their workload, unless batch sizes race.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/units.hpp"
+#include "record/suspicion.hpp"
 #include "report/names.hpp"
 #include "report/scenario.hpp"
 #include "report/terminal.hpp"
@@ -46,7 +47,7 @@ class RowTable {
       });
     }
     if (names.source_varies) text("source", Align::left, &Row::source);
-    cells("backend", Align::left, [](const Row& row) {
+    cells(record.is_of_functions() ? "function" : "backend", Align::left, [](const Row& row) {
       return Cell{Names::backend(row), row.rank == Rank::best ? Tone::strong : Tone::plain};
     });
     if (names.precision_varies) text("precision", Align::left, &Row::precision);
@@ -103,7 +104,7 @@ Cell agreement_cell(const Row& row) {
 
 /// Only a model whose one output is a row of scores for each sample has labels.
 std::string labels_cell(const Row& row) {
-  if (row.accuracy || !row.agreement || row.agreement->outputs.size() != 1 ||
+  if (!row.function.empty() || row.accuracy || !row.agreement || row.agreement->outputs.size() != 1 ||
       row.agreement->outputs[0].labels == 0)
     return "";
   if (const auto& figures = row.agreement->outputs[0].task; figures && figures->task != Task::classifier)
@@ -174,6 +175,27 @@ void add_task_columns(RowTable& rows) {
   column("same neighbour", [](const auto&, const auto& own) { return percent(own.same_neighbours, 0); });
 }
 
+void add_work_columns(const Record& record, RowTable& rows) {
+  using Amount = double (*)(const Roofline&);
+  const auto columns = [&](const std::string& unit, Amount amount, Amount peak) {
+    const auto per_s = [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      return work && row.latency ? amount(*work) / row.latency->median_s : 0;
+    };
+    rows.text(unit, Align::right,
+              [&](const Row& row) { return per_s(row) > 0 ? format_rate(per_s(row) / 1e9) : ""; });
+    rows.text("of peak", Align::right, [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      return per_s(row) > 0 && !work->peaks.empty() ? percent(per_s(row) / peak(*work), 0) : "";
+    });
+  };
+  columns(
+      "GFLOP/s", [](const Roofline& work) { return work.flops; }, peak_flops_per_s);
+  columns(
+      "GB/s", [](const Roofline& work) { return static_cast<double>(work.bytes); },
+      [](const Roofline& work) { return work.peaks.front().model_bytes_per_s; });
+}
+
 void add_service_column(RowTable& rows, const std::string& heading, std::optional<double> Service::*figure,
                         const std::function<std::string(double)>& format) {
   rows.text(heading, Align::right, [&](const Row& row) {
@@ -197,6 +219,9 @@ Table results_table(const Record& record) {
     rows.text("a sample", Align::right,
               [](const Row& row) { return row.latency ? format_seconds(row.latency->per_sample_s) : ""; });
   }
+  if (record.is_of_functions())
+    rows.text("min", Align::right,
+              [](const Row& row) { return row.latency ? format_seconds(row.latency->min_s) : ""; });
   rows.text("p90", Align::right, [](const Row& row) {
     return !row.latency ? "" : row.latency->p90_s ? seconds(row.latency->p90_s) : "–";
   });
@@ -218,7 +243,9 @@ Table results_table(const Record& record) {
   rows.cells("rank", Align::left, rank_cell);
   rows.cells("agreement", Align::left, agreement_cell);
   rows.text("top answers", Align::left, labels_cell);
-  rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
+  add_work_columns(record, rows);
+  if (!record.is_of_functions())
+    rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
   rows.text("memory", Align::right, [](const Row& row) { return bytes(row.peak_bytes); });
   return rows.table;
 }
@@ -265,7 +292,15 @@ Table setup_table(const Record& record) {
     return Cell{row.setup.cached ? "cached" : "", Tone::faint};
   });
   rows.text("start", Align::right, [](const Row& row) { return seconds(row.setup.start_s); });
+  if (record.is_of_functions())
+    rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
   rows.text("first call", Align::right, [](const Row& row) { return seconds(row.setup.first_call_s); });
+  if (record.is_of_functions()) {
+    rows.text("break-even", Align::left, [](const Row& row) {
+      const BreakEven even = row.break_even.value_or(BreakEven{});
+      return even.launch_calls > 0 ? count_of(even.launch_calls, "call") + ", against " + even.against : "";
+    });
+  }
   rows.text("CPU a call", Align::right, [](const Row& row) { return format_seconds(row.latency->cpu_s); });
   rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
   rows.text("package", Align::right, [](const Row& row) { return bytes(row.setup.installed_bytes); });

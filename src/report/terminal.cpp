@@ -10,6 +10,7 @@
 #include "report/names.hpp"
 #include "report/photos.hpp"
 #include "report/scenario.hpp"
+#include "report/sweeps.hpp"
 #include "report/tuning.hpp"
 #include "report/verdict.hpp"
 #include "stats/summary.hpp"
@@ -74,7 +75,7 @@ std::string heading(const Record& record, const Names& names, const Style& style
   std::vector<std::string> sources;
   for (const auto& source : record.sources) add_once(sources, source.path);
   std::vector<std::string> settings;
-  if (!record.results.empty()) {
+  if (!record.results.empty() && !record.is_of_functions()) {
     const Row& row = record.results.front();
     for (const auto& [name, shape] : row.shapes) {
       if (record.workloads.size() == 1 && row.shapes.size() <= 4)
@@ -183,6 +184,9 @@ std::string remarks(const Record& record, const Names& names, const Style& style
     } else if (row.agreement && row.agreement->verdict == Verdict::inconclusive) {
       doubts.add(row, "agreement is inconclusive: " + row.agreement->reason);
     }
+    if (!row.suspicion.empty())
+      doubts.add(row,
+                 row.suspicion + ", so the compiler has probably removed its work, unless it needs none");
     if (row.computed) notes.add(row, *row.computed);
     if (const std::string flips = flips_note(row); !flips.empty()) notes.add(row, flips);
     for (const auto& note : row.notes) notes.add(row, note);
@@ -197,7 +201,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
   text += notes.render(style, "· ", Tone::plain);
   for (const auto& note : record.notes) text += style.paragraph("· ", note);
   for (const Row& row : record.results) {
-    if (record.tuning || row.rank != Rank::best || !row.break_even || row.break_even->convert_calls == 0)
+    if (record.tuning || record.is_of_functions() || row.rank != Rank::best || !row.break_even ||
+        row.break_even->convert_calls == 0)
       continue;
     const auto against = std::ranges::find(record.results, row.break_even->against, &Row::name);
     const BreakEven& even = *row.break_even;
@@ -209,8 +214,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
                               ? ""
                               : fmt::format("; once converted, after {}", format_count(even.launch_calls))));
   }
-  for (const auto& note : {scenario_note(record.method.scenario), method_note(record), gate_note(record),
-                           environment_note(record)}) {
+  for (const auto& note : {scenario_note(record.method.scenario), limits_note(record), method_note(record),
+                           gate_note(record), environment_note(record)}) {
     if (!note.empty()) text += style.paragraph("· ", note, Tone::faint);
   }
   return text;
@@ -227,7 +232,7 @@ std::string render_terminal(const Record& record, const Style& style) {
   }
   text += remarks(record, names, style) + '\n';
   text += render_profiles(record, style) + render_roofline(record, style) + render_errors(record, style);
-  const auto reasons = speed_sentences(record);
+  const auto reasons = record.is_of_functions() ? crossover_sentences(record) : speed_sentences(record);
   for (const auto& sentence : reasons)
     text += style.paragraph("· ", sentence) + (&sentence == &reasons.back() ? "\n" : "");
   if (record.tuning) return text + render_tuning(record, style);

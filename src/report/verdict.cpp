@@ -95,6 +95,17 @@ class Writer {
                              : fmt::format(" Of those that were, {} {} {}.", names_.candidate(**verified),
                                            is_rate ? "reached" : "took", goal_figure(scenario, **verified)));
     }
+    if (!podium.best->suspicion.empty()) {
+      const Rows rivals = podium.in_order();
+      const auto trusted =
+          std::ranges::find_if(rivals, [](const Row* row) { return row->suspicion.empty(); });
+      return fmt::format("{} is fastest at {} and its answers agree, but check that it does the work.{}",
+                         "the function " + best, time,
+                         trusted == rivals.end()
+                             ? ""
+                             : fmt::format(" Next is {}, at {}.", names_.candidate(**trusted),
+                                           goal_figure(scenario, **trusted)));
+    }
     if (!podium.unresolved.empty()) {
       const Row& rival = *podium.unresolved.front();
       return fmt::format(
@@ -122,7 +133,7 @@ class Writer {
     bool settled = true;
     for (std::size_t workload = 0; workload < record_.workloads.size(); ++workload) {
       const Podium podium(record_, workload);
-      if (podium.best == nullptr || !is_verified(podium.best)) continue;
+      if (podium.best == nullptr || !is_verified(podium.best) || !podium.best->suspicion.empty()) continue;
       ++decided;
       settled = settled && podium.unresolved.empty();
       std::vector<std::string> contenders;
@@ -135,7 +146,9 @@ class Writer {
       if (wins.empty() || wins.back().first != choice) wins.push_back({choice, {}});
       wins.back().second.push_back(names_.workload(workload));
     }
-    if (decided == 0) return "No workload has a verified winner.";
+    if (decided == 0)
+      return record_.is_of_functions() ? "No size has a winner that is beyond doubt."
+                                       : "No workload has a verified winner.";
     const auto& [name, counts] =
         *std::ranges::max_element(unbeaten_and_best, {}, [](const auto& entry) { return entry.second; });
     if (counts.first == decided) {

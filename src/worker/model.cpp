@@ -39,7 +39,11 @@ Tensor copy_of(const BakeoffTensor& view) {
 
 LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& request,
                          std::unique_ptr<Pipeline> pipeline, const LoadedModel* shared)
-    : adapter_(adapter), specs_(request.inputs), structures_(specs_.size()), pipeline_(std::move(pipeline)) {
+    : adapter_(adapter),
+      specs_(request.inputs),
+      structures_(specs_.size()),
+      pipeline_(std::move(pipeline)),
+      spoils_inputs_(request.spoils_inputs) {
   for (const auto& spec : specs_) {
     inputs_.push_back({spec.name.c_str(), static_cast<std::int32_t>(spec.dtype), spec.shape.size(),
                        spec.shape.data(), nullptr});

@@ -36,6 +36,8 @@ class LoadedModel {
   /// it.
   void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets);
   void run() { pipeline_ ? run_from_files() : require(adapter_.run(model_)); }
+  bool spoils_inputs() const { return spoils_inputs_; }
+  void restore_inputs() { require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size())); }
   /// Of each call since the inputs were set. Empty without a pipeline.
   const std::vector<Laps>& laps() const { return laps_; }
   Tensors outputs();
@@ -63,6 +65,7 @@ class LoadedModel {
   std::vector<std::string> files_;
   std::vector<Laps> laps_;
   void* model_ = nullptr;
+  bool spoils_inputs_ = false;
 };
 
 }  // namespace bakeoff

@@ -36,6 +36,7 @@ void fields(auto& field, LoadRequest& value) {
   field("pipeline", value.pipeline);
   field("concurrency", value.concurrency);
   field("shares", value.shares);
+  field("spoils_inputs", value.spoils_inputs);
 }
 
 void fields(auto& /*field*/, UnloadRequest& /*value*/) {}

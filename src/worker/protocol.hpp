@@ -46,7 +46,8 @@ struct LoadRequest {
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
   std::optional<PipelineRequest> pipeline;
-  int concurrency = 1;  ///< How many lanes there are, each of which makes one call at a time.
+  bool spoils_inputs = false;  ///< They are set anew before each call, outside the clock.
+  int concurrency = 1;         ///< How many lanes there are, each of which makes one call at a time.
   bool shares = false;  ///< They share one model and `threads`. Otherwise each loads it, and has `threads`.
 };
 

@@ -119,6 +119,7 @@ class PythonAdapter {
 
   ~PythonAdapter() {
     const Gil gil;
+    if (!Object(PyObject_CallMethod(model_.get(), "close", nullptr))) PyErr_PrintEx(0);
     for (Object* object : {&outputs_, &result_, &call_, &model_}) object->reset();
   }
 

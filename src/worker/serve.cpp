@@ -113,6 +113,7 @@ class Server {
   }
 
   Message<Reply> on(const WarmUpRequest& request) {
+    model().set_inputs(kept_.empty() ? attached_ : kept_.back());
     const WarmUp result = timer_.emplace(model(), last_call_s_).warm_up(request.cap_s);
     for (std::size_t lane = 1; lane < lanes_->size(); ++lane) {
       lanes_->on(lane, [&](LoadedModel& other, std::size_t /*lane*/) {
@@ -126,6 +127,7 @@ class Server {
 
   Message<Reply> on(const SliceRequest& request) {
     move_to(request.cpu);
+
     model().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_);
     const auto& samples_ns = timer_.value().slice(request.single_calls);
     return {{.seconds = timer_->slice_cpu_s(),

@@ -28,7 +28,7 @@ struct WarmUp {
   bool steady = false;  ///< False if the cap came while the time was still falling.
 };
 
-/// `model.run()` is the call.
+/// `model.run()` is the call. If `model.spoils_inputs()`, they are restored before each, outside the clock.
 template <typename Model, typename Clock = SystemClock>
 class Timer {
  public:
@@ -70,6 +70,7 @@ class Timer {
     const std::int64_t start = clock_.now_ns();
     for (std::int64_t calls = 0, spent = 0; static_cast<double>(spent) + call_ns_ <= max_rewarm_ns; ++calls) {
       if (calls >= rewarm_calls && spent >= min_rewarm_ns) break;
+      restore_inputs();
       model_.run();
       spent = clock_.now_ns() - start;
     }
@@ -95,7 +96,22 @@ class Timer {
   static constexpr std::uint64_t min_warm_up_calls = 30;
   static constexpr double min_warm_up_ns = 20'000'000;
 
-  void regroup() { group_ = static_cast<std::size_t>(std::ceil(min_sample_ns / std::max(call_ns_, 1.0))); }
+  bool spoils_inputs() const {
+    if constexpr (requires { model_.spoils_inputs(); }) return model_.spoils_inputs();
+    return false;
+  }
+
+  bool restore_inputs() {
+    if constexpr (requires { model_.spoils_inputs(); }) {
+      if (spoils_inputs()) model_.restore_inputs();
+    }
+    return spoils_inputs();
+  }
+
+  void regroup() {
+    group_ =
+        spoils_inputs() ? 1 : static_cast<std::size_t>(std::ceil(min_sample_ns / std::max(call_ns_, 1.0)));
+  }
 
   /// One clock reading ends a sample and starts the next.
   void sample(std::size_t least = 0) {
@@ -104,6 +120,7 @@ class Timer {
     const std::int64_t start = clock_.now_ns();
     std::int64_t last = start;
     do {
+      if (restore_inputs()) last = clock_.now_ns();
       for (std::size_t call = 0; call < group; ++call) model_.run();
       const std::int64_t now = clock_.now_ns();
       samples_ns_.push_back(std::max<std::int64_t>(now - last, 1));

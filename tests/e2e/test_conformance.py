@@ -23,6 +23,8 @@ def heats():
     """The --backend flags that race together. Only "main" is quick and needs no further packages."""
     found = collections.defaultdict(list)
     for name, manifest in MANIFESTS.items():
+        if "functions" in manifest["routes"]:  # It takes no models; see test_race.py.
+            continue
         _, *others = manifest["adapter"] if isinstance(manifest["adapter"], list) else [manifest["adapter"]]
         if not {"pytorch", "onnx"} & set(manifest["routes"]):
             found[name] += [name, "onnxruntime"]

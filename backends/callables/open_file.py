@@ -1,0 +1,169 @@
+"""Lists a race file's candidates in race.json, and makes their inputs once, so that all get the same."""
+
+import inspect
+import json
+import math
+import os
+import pickle
+from pathlib import Path
+from typing import Any
+
+import native_units
+import numpy as np
+from race_file import import_race_file, variants
+from results import as_array, flatten
+
+from bakeoff.backend import DTYPE_NAMES, Made, SourceError, Step
+from bakeoff.functions import Candidate, Declared, Inputs, NativeFile
+
+_CODES = {name: code for code, name in DTYPE_NAMES.items()}
+Entry = dict[str, Any]
+
+
+def convert(step: Step) -> Made:
+    sizes = [int(size) for size in step.options["sizes"].split(",") if size]
+    if step.source.suffix == ".py":
+        declared = import_race_file(step.source)
+        if len(declared.inputs) != 1:
+            raise SourceError(f"it needs one @bakeoff.inputs function, and has {len(declared.inputs)}")
+        if not declared.candidates:
+            raise SourceError("it has no @bakeoff.candidate function")
+        has_native = any(isinstance(candidate, NativeFile) for candidate in declared.candidates)
+        race = _python_inputs(declared.inputs[0], sizes, step.folder, has_native)
+    elif step.source.suffix in (".cpp", ".cc", ".cxx"):
+        declared = Declared(step.source.parent, candidates=[NativeFile(step.source, "")])
+        race = _native_inputs(step.source, sizes, step.folder)
+    else:
+        raise SourceError("a race file ends in .py or .cpp; models go to `bakeoff run`")
+    race |= {"file": str(step.source), "candidates": _candidates(declared, step.folder)}
+    (step.folder / "race.json").write_text(json.dumps(race))
+    return Made("race.json")
+
+
+def _candidates(declared: Declared, folder: Path) -> list[Entry]:
+    entries: list[Entry] = []
+    for place, candidate in enumerate(declared.candidates):
+        if isinstance(candidate, NativeFile):
+            entries += _native_candidates(candidate, folder / f"unit-{place}.ii")
+            continue
+        for key, (own, parameters) in enumerate(variants(declared)):
+            if own is candidate:
+                entries.append(_python_candidate(candidate, parameters) | {"key": str(key)})
+    return entries
+
+
+def _python_candidate(candidate: Candidate, parameters: dict[str, Any]) -> Entry:
+    function = candidate.function
+    return {
+        "name": candidate.name,
+        "parameters": {key: getattr(value, "__name__", str(value)) for key, value in parameters.items()},
+        "mutates": candidate.mutates,
+        "tears_down": inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function),
+    }
+
+
+def _native_candidates(native: NativeFile, unit: Path) -> list[Entry]:
+    """Preprocessing puts every header into the file whose hash is the cache's key."""
+    if not native.file.is_file():
+        raise SourceError(f"there is no file {native.file}")
+    shared: Entry = {
+        "unit": unit.name,
+        "flags": native.flags,
+        "parameters": {"flags": native.flags} if native.flags else {},
+    }
+    try:
+        native_units.run_compiler(native.flags, "-E", native.file, "-o", unit)
+    except (ImportError, SourceError) as error:
+        is_missing = (
+            isinstance(error, ImportError) or "No such file" in str(error) or "file not found" in str(error)
+        )
+        shared |= {"fault": str(error), "is_missing": is_missing}
+    return [
+        shared | {"name": name, "key": name, "mutates": mutates}
+        for name, mutates in native_units.candidates_in(native.file)
+    ]
+
+
+def _choose_sizes(name: str, own: list[int], given: list[int], takes_size: bool) -> list[int]:
+    if takes_size and not (given or own):
+        raise SourceError(f"{name} takes a size; list the sizes beside it, or give --size")
+    if not takes_size and (given or own):
+        raise SourceError(f"there are sizes, and {name} takes none")
+    return sorted(set(given or own)) or [0]
+
+
+def _rounding(leaves: list[tuple[str, int]]) -> Entry:
+    """`leaves` has each input's type and size. A sum's rounding grows with the root of its length."""
+    floats = [np.finfo(dtype) for dtype, size in leaves if dtype.startswith("float") and size > 1]
+    least_precise = max(floats, key=lambda kind: kind.eps, default=np.finfo(np.float64))
+    longest = max((size for _, size in leaves), default=1)
+    return {
+        "dtype": least_precise.dtype.name,
+        "rounding": min(0.05, 16 * float(least_precise.eps) * math.sqrt(longest)),
+    }
+
+
+def _python_inputs(inputs: Inputs, given: list[int], folder: Path, has_native: bool) -> Entry:
+    name, parameters = inputs.function.__name__, inspect.signature(inputs.function).parameters
+    first = next(iter(parameters.values()), None)
+    takes_size = first is not None and (first.default is first.empty or bool(given or inputs.sizes))
+    workloads, leaves = [], []
+    for index, size in enumerate(_choose_sizes(f"{name}()", inputs.sizes, given, takes_size)):
+        arguments = inputs.function(*[size] * takes_size)
+        if not isinstance(arguments, tuple):
+            raise SourceError(
+                f"{name}() must return a tuple, as in `return (x,)`, and returns a {type(arguments).__name__}"
+            )
+        try:
+            with (folder / f"{index}.pickle").open("wb") as stream:
+                pickle.dump(arguments, stream, 5)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise SourceError(f"the inputs cannot be copied to another process: {error}") from error
+        if has_native:
+            _write_for_native(arguments, folder / f"{index}.bin")
+        try:
+            leaves += [(leaf.dtype.name, leaf.size) for leaf in flatten(arguments)]
+        except (TypeError, RecursionError):
+            print("the inputs' types are not known")
+        work = {key: float(value(size) if callable(value) else value) for key, value in inputs.work.items()}
+        if not all(0 <= amount < 1e18 for amount in work.values()):
+            raise SourceError("flops and bytes must be numbers from 0")
+        workloads.append({"size": size, **work})
+    return {
+        "inputs": f"{name}()",
+        "dimension": first.name if first and takes_size else "",
+        "workloads": workloads,
+    } | _rounding(leaves)
+
+
+def _write_for_native(arguments: tuple[Any, ...], file: Path) -> None:
+    """include/bakeoff/race.hpp has the format. There is no file if C++ cannot take the inputs."""
+    arrays = [as_array(argument) for argument in arguments]
+    if any(array is None for array in arrays):
+        return
+    with file.open("wb") as stream:
+        for array in arrays:
+            stream.write(
+                " ".join(
+                    map(str, (_CODES[array.dtype.name], array.nbytes, array.ndim, *array.shape))
+                ).encode()
+                + b"\n"
+            )
+            stream.write(array.tobytes())
+
+
+def _native_inputs(file: Path, given: list[int], folder: Path) -> Entry:
+    name, own = native_units.inputs_in(file)
+    sizes = _choose_sizes(f"{name}()", own, given, bool(own))
+    files = {size: folder / f"{index}.bin" for index, size in enumerate(sizes)}
+    native_units.write_inputs(file, files, folder)
+    leaves = []
+    with files[sizes[-1]].open("rb") as stream:
+        while header := [int(word) for word in stream.readline().split()]:
+            leaves.append((DTYPE_NAMES[header[0]], math.prod(header[3:])))
+            stream.seek(header[1], os.SEEK_CUR)
+    return {
+        "inputs": f"{name}()",
+        "dimension": "size" * bool(own),
+        "workloads": [{"size": size} for size in sizes],
+    } | _rounding(leaves)

@@ -1,0 +1,114 @@
+"""Turns whatever a function returns into arrays, which the driver compares."""
+
+import dataclasses
+import inspect
+import numbers
+from collections import deque
+from collections.abc import Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+# The items of a longer container are judged together, field by field.
+MOST_APART = 32
+
+Leaves = dict[tuple[object, ...], list[Any]]
+
+
+def flatten(result: object) -> list[Any]:
+    """Its numbers and arrays; and last, unless it is just one of those, a string of all the rest of it."""
+    if result is None:
+        return []
+    leaves: Leaves = {}
+    nesting = _walk(result, leaves, ())
+    arrays = []
+    for alike in leaves.values():
+        if len(alike) > 1:
+            nesting += repr([leaf.shape for leaf in alike])
+            wide = [
+                leaf.ravel() if leaf.dtype.kind == "f" else leaf.ravel().astype(np.int64) for leaf in alike
+            ]
+        arrays.append(np.concatenate(wide) if len(alike) > 1 else alike[0])
+    return arrays if nesting == "#" else [*arrays, np.array(nesting)]
+
+
+def as_array(value: Any) -> Any:
+    """None unless it is a number, text, or an array or list of numbers."""
+    if isinstance(value, str):
+        value = value.encode(errors="surrogatepass")
+    if isinstance(value, bytes | bytearray):
+        return np.frombuffer(value, np.uint8)
+    if hasattr(value, "detach") and hasattr(value, "numpy"):
+        value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy(force=True)
+    elif isinstance(value, list | range | deque):
+        kinds = set(map(type, value))
+        if not all(issubclass(kind, numbers.Number | np.bool_ | list | np.ndarray) for kind in kinds):
+            return None
+    elif (
+        not isinstance(value, int | float | complex | memoryview)
+        and not hasattr(value, "__array__")
+        and not hasattr(value, "typecode")
+    ):
+        return None
+    try:
+        array = np.asarray(value)
+    except ValueError:  # It is ragged.
+        return None
+    if (
+        array.dtype.kind == "f"
+        and isinstance(value, list)
+        and all(type(item) is int for item in value)
+        and value
+    ):
+        return None  # Integers past 63 bits must not be rounded.
+    if array.dtype.kind == "c":
+        array = np.stack([array.real, array.imag], -1)
+    is_plain = array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
+    return array.astype(array.dtype.newbyteorder("="), copy=False) if is_plain else None
+
+
+def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
+    def parts(items: Any, labels: Any = None) -> str:
+        is_short = len(items) <= MOST_APART
+        texts = (_walk(item, leaves, (*path, place * is_short)) for place, item in enumerate(items))
+        return "".join(f"{labels[place] + ':' if labels else ''}{text}," for place, text in enumerate(texts))
+
+    if (array := as_array(value)) is not None:
+        if array.size > 0:
+            leaves.setdefault(path, []).append(array)
+        return "#" if array.size > 0 else "_"
+    if value is None or isinstance(value, numbers.Number):
+        return hex(value) if isinstance(value, int) else repr(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        keys = sorted(value, key=_spelling)
+        return "{" + parts([value[key] for key in keys], list(map(_spelling, keys))) + "}"
+    if isinstance(value, Set):
+        return _spelling(value)
+    if isinstance(value, tuple):
+        return f"({parts(value)})"
+    if isinstance(value, list | deque):
+        return f"[{parts(value)}]"
+    if hasattr(value, "__array__") and not isinstance(value, np.longdouble):
+        return _walk(np.asarray(value).tolist(), leaves, path)
+    if isinstance(value, Iterator) or inspect.isawaitable(value):
+        raise TypeError(
+            f"it returns a {type(value).__name__}, which works after the clock stops; return its values"
+        )
+    if type(value).__repr__ is object.__repr__ or type(value).__eq__ is object.__eq__:
+        raise TypeError(
+            f"it returns a {type(value).__name__}, which cannot be compared; return numbers or text"
+        )
+    return _spelling(value)
+
+
+def _spelling(key: Any) -> str:
+    """The same for keys that are equal."""
+    if isinstance(key, np.generic):
+        key = key.item()
+    if isinstance(key, Set):
+        return "{" + ",".join(sorted(map(_spelling, key))) + "}"
+    if isinstance(key, tuple):
+        return "(" + ",".join(map(_spelling, key)) + ")"
+    return ascii(int(key) if isinstance(key, float) and key.is_integer() else key).replace("\0", "\\0")
