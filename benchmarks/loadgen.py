@@ -58,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=7)
     repeats = parser.parse_args().repeats
-    model = models.mnist_cnn()
+    model = models.mnist_cnn(open_batch=True)
     shape = (8, *model.shape[1:])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

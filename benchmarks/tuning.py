@@ -21,7 +21,15 @@ from huggingface_hub import hf_hub_download
 
 
 def tune(model: dict[str, Any], flags: list[str], out: Path, folder: Path) -> tuple[dict[str, Any], float]:
-    command = [COMMAND, "tune", model["source"], *model.get("flags", []), *flags, f"--out={out}", "--quiet"]
+    command = [
+        str(COMMAND),
+        "tune",
+        model["source"],
+        *model.get("flags", []),
+        *flags,
+        f"--out={out}",
+        "--quiet",
+    ]
     start = time.monotonic()
     subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
     return json.loads((out / "record.json").read_bytes()), time.monotonic() - start

@@ -1,6 +1,7 @@
 """Unpacks a conda-forge package: fetch_conda_package.py headers|program SPEC FOLDER."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -24,3 +25,4 @@ async def fetch_headers(spec: str, folder: Path) -> None:
 if __name__ == "__main__":
     fetch = {"headers": fetch_headers, "program": fetch_program}[sys.argv[1]]
     asyncio.run(fetch(sys.argv[2], Path(sys.argv[3]).absolute()))
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down.

@@ -78,7 +78,7 @@ class Adapter:
         if inspect.iscoroutinefunction(self._timed):
             run = self._loop.run_until_complete
             return lambda: run(call())
-        return call  # type: ignore[no-any-return]
+        return call
 
     def outputs(self, result: object) -> list[Any]:
         if result is None and self._candidate.mutates:

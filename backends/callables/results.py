@@ -96,7 +96,7 @@ def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
         raise TypeError(
             f"it returns a {type(value).__name__}, which works after the clock stops; return its values"
         )
-    if type(value).__repr__ is object.__repr__ or type(value).__eq__ is object.__eq__:
+    if any(getattr(type(value), name) is getattr(object, name) for name in ("__repr__", "__eq__")):
         raise TypeError(
             f"it returns a {type(value).__name__}, which cannot be compared; return numbers or text"
         )

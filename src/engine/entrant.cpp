@@ -1,6 +1,7 @@
 #include "engine/entrant.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -13,6 +14,14 @@ namespace {
 std::optional<std::string> take(Settings& facts, const std::string& key) {
   auto node = facts.extract(key);
   return node ? std::optional(std::move(node.mapped())) : std::nullopt;
+}
+
+/// A function chooses its own threads, so its last slice's CPU time has to tell.
+bool has_one_thread(const Row& row) {
+  if (row.function.empty() || row.slices.empty()) return row.threads == 1;
+  const Slice& last = row.slices.back();
+  return last.cpu_s <
+         1.2e-9 * static_cast<double>(std::reduce(last.samples_ns.begin(), last.samples_ns.end()));
 }
 
 }  // namespace
@@ -224,7 +233,7 @@ std::optional<Slice> Entrant::slice(std::size_t turn, int cpu, std::uint64_t see
     }
     // With a thread pool, the caller might be moved onto one of its own threads.
     Reply reply =
-        worker_->slice({*last_timed_, row_.threads == 1 ? cpu : -1, least_slice_calls(course_.scenario)},
+        worker_->slice({*last_timed_, has_one_thread(row_) ? cpu : -1, least_slice_calls(course_.scenario)},
                        candidate_.load.pipeline ? exam_.feed().call(*last_timed_) : Tensors{});
     slice = Slice{.cpu = reply.cpu,
                   .group = reply.calls,
