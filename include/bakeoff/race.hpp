@@ -233,8 +233,10 @@ inline Values read_values(const std::string& path) {
   if (!file)
     throw std::runtime_error("C++ takes only numbers, arrays of numbers, bytes and strings as inputs");
   Values values;
-  Value value;
-  for (size_t bytes = 0, rank = 0; file >> value.dtype >> bytes >> rank; values.push_back(std::move(value))) {
+  int32_t dtype = 0;
+  for (size_t bytes = 0, rank = 0; file >> dtype >> bytes >> rank;) {
+    Value& value = values.emplace_back();
+    value.dtype = dtype;
     value.shape.assign(rank, 0);
     for (int64_t& size : value.shape) file >> size;
     value.bytes.assign(bytes, '\0');

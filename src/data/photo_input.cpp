@@ -85,7 +85,10 @@ const PixelSettings& preset_named(const std::string& name) {
   throw InputError("--preset cannot be \"{}\"; it takes: {}", name, join(names));
 }
 
-bool may_be_channels(const Dimension& dimension) { return dimension.size == 1 || dimension.size == 3; }
+bool may_be_channels(const Dimension& dimension) {
+  const std::int64_t size = dimension.size.value_or(0);
+  return size == 1 || size == 3;
+}
 
 bool takes_pixels(const TensorSpec& spec) {
   if (!spec.dtype || spec.dtype == DType::string || spec.container != Container::tensor) return false;

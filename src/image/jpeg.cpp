@@ -58,7 +58,7 @@ class JpegReader {
 
   void read(const PictureRequest& request, Bitmap& bitmap) {
     const bool is_ink = info_.num_components == 4;
-    const auto [columns, rows] = request.window;
+    const Span columns = request.window.columns, rows = request.window.rows;
     info_.out_color_space = is_ink ? JCS_CMYK : JCS_EXT_RGBX;
     info_.scale_num = 1;
     info_.scale_denom = static_cast<unsigned>(request.shrink);

@@ -42,8 +42,8 @@ struct Sampling {
   double centre(int result) const { return start + (static_cast<double>(axis.first + result) + 0.5) * step; }
 
   Span span(int result) const {
-    return {std::max(0, static_cast<int>(centre(result) - reach + 0.5)),
-            std::min(pixels, static_cast<int>(centre(result) + reach + 0.5))};
+    return {std::max(0, static_cast<int>(std::floor(centre(result) - reach + 0.5))),
+            std::min(pixels, static_cast<int>(std::floor(centre(result) + reach + 0.5)))};
   }
 
   Span all() const { return {span(0).begin, span(axis.count - 1).end}; }

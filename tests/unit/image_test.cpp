@@ -136,11 +136,13 @@ TEST(Photo, DamagedFilesAreDecodedOrRefused) {
   const std::string bmp_rest = std::string(15, '\0') + "\2\0\0\0\0\0\0\0\1\2\3\0\4\5\6\0"s;
   const std::string webp =
       "RIFF\x1a\0\0\0WEBPVP8L\x0d\0\0\0\x2f\0\0\0\x10\x07\x10\x11\x11\x88\x88\xfe\x07\0"s;
-  for (const std::string& valid :
-       {random_jpeg({24, 20}, 6, false, random), random_jpeg({24, 20}, 3, true, random),
-        random_png({9, 7}, random), webp,
-        bmp_header + "\x08\0\1"s + bmp_rest + "\1\1\0\3\1\0\1\0\0\0\0\2\2\0\2\1\0\1"s,
-        bmp_header + "\x10\0\0"s + bmp_rest + std::string(16, '\x55')}) {
+  const std::array files{random_jpeg({24, 20}, 6, false, random),
+                         random_jpeg({24, 20}, 3, true, random),
+                         random_png({9, 7}, random),
+                         webp,
+                         bmp_header + "\x08\0\1"s + bmp_rest + "\1\1\0\3\1\0\1\0\0\0\0\2\2\0\2\1\0\1"s,
+                         bmp_header + "\x10\0\0"s + bmp_rest + std::string(16, '\x55')};
+  for (const std::string& valid : files) {
     expect_parsed_or_refused(valid, [](const std::string& file) {
       prepared(file, {.size = {5, 5}, .fit = Fit::crop, .crop_ratio = 0.5, .max_pixels = 1 << 14});
     });
