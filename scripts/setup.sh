@@ -11,8 +11,8 @@ install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
     libjpeg-dev libpng-dev libwebp-dev)
-  case $1 in test | all | bench) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
-  case $1 in all) wanted+=(clang-format clang-tidy git) ;; esac
+  case $1 in test | all | bench | gpu) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
+  case $1 in all) wanted+=(clang-format clang-tidy git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd) ;; esac
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the equivalents of these are installed: ${wanted[*]}" >&2
     return
@@ -102,11 +102,17 @@ install_environments() {
   echo "$wanted" >"$stamp"
 }
 
+# It cannot share an environment with the CPU's ONNX Runtime, nor with TensorRT 11.
+install_onnxruntime_gpu() {
+  [[ -x build/onnxruntime-gpu/bin/python ]] || uv venv --quiet --python "$(base_python)" build/onnxruntime-gpu
+  uv pip install --quiet --python build/onnxruntime-gpu 'onnxruntime-gpu[cuda,cudnn]' 'tensorrt-cu13-libs<11'
+}
+
 # The level is a dependency group of pyproject.toml.
 set_up() {
   install_system_packages "$1"
   install_python_packages "$1"
   [[ $1 != all ]] || fetch_onnxruntime_header
   build "$1"
-  case $1 in all | bench) install_environments ;; esac
+  case $1 in all | bench) install_environments ;; gpu) install_onnxruntime_gpu ;; esac
 }

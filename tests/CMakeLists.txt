@@ -13,6 +13,13 @@ foreach(manifest IN LISTS test_backends)
   bakeoff_backend("${folder}" "${PROJECT_BINARY_DIR}/test-backends")
 endforeach()
 
+add_library(nvidia_stand_in MODULE stand-ins/nvidia_driver.cpp)
+target_include_directories(nvidia_stand_in PRIVATE "${PROJECT_SOURCE_DIR}/src")
+set_target_properties(nvidia_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins")
+file(CREATE_LINK libcuda.so.1 "${PROJECT_BINARY_DIR}/stand-ins/libnvidia-ml.so.1" SYMBOLIC)
+
 # Each binding is checked against the runtime's own header by compiling, wherever that header can be found.
 function(check_binding backend header)
   find_path(${backend}_HEADERS ${header} HINTS ${ARGN})
@@ -26,5 +33,10 @@ function(check_binding backend header)
   endif()
 endfunction()
 
+check_binding(nvml nvml.h "${Python_SITELIB}/nvidia/cu13/include")
+if(TARGET nvml_binding_test)
+  target_include_directories(nvml_binding_test PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_compile_options(nvml_binding_test PRIVATE -Wno-deprecated-declarations)
+endif()
 check_binding(openvino openvino/c/openvino.h "${Python_SITELIB}/openvino/include")
 check_binding(onnxruntime onnxruntime_c_api.h "${PROJECT_SOURCE_DIR}/build/onnxruntime/include/onnxruntime/core/session")

@@ -9,9 +9,11 @@ def convert(step: Step) -> Made:
     import torch
 
     from bakeoff.sources.pytorch import Snapshot, export_program
+    from bakeoff.sources.pytorch_device import use_device
 
     torch.set_num_threads(int(step.options["threads"]))  # The generated loops are split for this many.
-    program = export_program(Snapshot(step.source), step.inputs)
+    use_device(step.options["device"], step.options["precision"])
+    program = export_program(Snapshot(step.source, step.options["device"]), step.inputs)
     with torch.no_grad():
         torch._inductor.aoti_compile_and_package(
             program,

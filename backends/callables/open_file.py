@@ -58,6 +58,7 @@ def _python_candidate(candidate: Candidate, parameters: dict[str, Any]) -> Entry
         "name": candidate.name,
         "parameters": {key: getattr(value, "__name__", str(value)) for key, value in parameters.items()},
         "mutates": candidate.mutates,
+        "device": candidate.device,
         "tears_down": inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function),
     }
 

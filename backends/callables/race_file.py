@@ -6,6 +6,7 @@ import importlib.util
 import itertools
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from bakeoff import functions
@@ -46,11 +47,19 @@ class _Absent:
 def _execute(file: Path, name: str, absent: set[str]) -> None:
     def import_or_stand_in(module: str, *arguments: Any, **options: Any) -> Any:
         try:
-            return builtins.__import__(module, *arguments, **options)
+            found = builtins.__import__(module, *arguments, **options)
         except ModuleNotFoundError as error:
             if error.name not in absent or not _Absent.is_importing:
                 raise
             return _Absent(error.name)
+        # A namespace package is there as soon as any of its parts is, as with `from cuda import core`.
+        wanted = arguments[2] if len(arguments) > 2 and arguments[2] else ()
+        if hasattr(found, "__path__") and getattr(found, "__file__", None) is None:
+            parts = {
+                name: getattr(found, name, _Absent(f"{module}.{name}")) for name in wanted if name != "*"
+            }
+            return SimpleNamespace(**parts) if parts else found
+        return found
 
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader
@@ -69,7 +78,7 @@ def import_race_file(file: Path) -> Declared:
     name = file.stem if is_free else "bakeoff_race_file"
     # This backend's own modules must not hide the user's.
     sys.path = [entry for entry in sys.path if entry != str(Path(__file__).parent)] + [str(file.parent)]
-    for own in ("race_file", "results", "native_units"):
+    for own in ("race_file", "results", "native_units", "devices"):
         sys.modules.pop(own, None)
     absent: set[str] = set()
     while True:
@@ -80,6 +89,10 @@ def import_race_file(file: Path) -> Declared:
             if error.name is None or error.name in absent:
                 raise
             absent.add(error.name)
+        except ImportError as error:
+            if error.name is None or error.path is not None or f"{error.name}.*" in absent:
+                raise
+            absent.add(f"{error.name}.*")
         else:
             _Absent.is_importing = False
             return functions.declared

@@ -1,13 +1,22 @@
 """IREE's runtime, through its Python API."""
 
+import functools
+import re
 import time
 from collections.abc import Callable
 from typing import Any
 
 from entry_point import choose
 from iree import runtime
+from ship.model import fetched
 
 from bakeoff.backend import Load, thread_names
+from bakeoff.sources.cuda import nvml_uuid
+
+
+def is_software(device: dict[str, Any]) -> bool:
+    """IREE does not pass on a device's type, so Vulkan's software drivers are told by their names."""
+    return any(name in device["name"].lower() for name in ("llvmpipe", "lavapipe", "swiftshader"))
 
 
 def await_thread_names(before: list[str]) -> None:
@@ -34,12 +43,12 @@ class Adapter:
         threads_before = thread_names()
         try:
             driver = runtime.get_driver(self._driver)
-            self._hardware = driver.query_available_devices()[0]["name"]
-            device = driver.create_default_device()
+            self._found = sorted(driver.query_available_devices(), key=is_software)[0]
+            self._handle = device = driver.create_device(self._found)
         except (RuntimeError, ValueError, IndexError) as error:
             raise ImportError(f"IREE finds no {self._driver} device: {error}") from error
-        if "llvmpipe" in self._hardware or "SwiftShader" in self._hardware:
-            raise ImportError(f"the only Vulkan device is {self._hardware}, which is the CPU")
+        self._placement = "pageable"
+        self._fetch = functools.partial(fetched, device, self._driver)
         if self._device == "cpu":
             await_thread_names(threads_before)
         config = runtime.Config(device=device)
@@ -50,18 +59,26 @@ class Adapter:
     def describe(self) -> dict[str, object]:
         facts: dict[str, object] = {"device": self._device, "precision": "fp32", "driver": self._driver}
         if self._device != "cpu":
-            return facts | {"hardware": self._hardware}
+            if re.fullmatch(r"GPU-(-?[0-9a-f]){32}", self._found["path"]):
+                facts["uuid"] = nvml_uuid(self._found["path"].removeprefix("GPU-"))
+            # For Vulkan, the driver follows in brackets.
+            name = re.sub(r" \(([^()]|\([^()]*\))*\)$", "", self._found["name"])
+            software = "yes" if is_software(self._found) else "no"
+            return facts | {"hardware": name, "software": software, "placements": "resident"}
         # With local-task the caller only waits.
         return facts | {"threads": sum(name.startswith("iree-worker") for name in thread_names()) or 1}
 
+    def place(self, placement: str) -> None:
+        self._placement = placement
+
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        function = self._function
+        """An entry function returns once the device has finished."""
+        if self._placement == "resident":
+            return functools.partial(
+                self._function, *(runtime.asdevicearray(self._handle, array) for array in inputs)
+            )
+        function, fetch = self._function, self._fetch
+        return lambda: fetch(function(*inputs))
 
-        def call() -> list[Any]:
-            result = function(*inputs)
-            return [array.to_host() for array in (result if isinstance(result, tuple) else (result,))]
-
-        return call
-
-    def outputs(self, result: list[Any]) -> list[Any]:
-        return result
+    def outputs(self, result: Any) -> list[Any]:
+        return list(self._fetch(result) if self._placement == "resident" else result)

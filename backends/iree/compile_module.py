@@ -6,6 +6,7 @@ import time
 from iree.compiler.tools.binaries import find_tool
 
 from bakeoff.backend import Made, Step
+from bakeoff.sources import cuda
 from bakeoff.sources.tools import run_tool
 
 _TARGETS = {"cpu": "llvm-cpu", "cuda": "cuda", "vulkan": "vulkan-spirv"}
@@ -17,6 +18,8 @@ def convert(step: Step) -> Made:
     flags = [f"--iree-hal-target-backends={target}", f"--iree-opt-level={options['optimize']}"]
     if target == "llvm-cpu":
         flags.append(f"--iree-llvmcpu-target-cpu={options['cpu']}")
+    if target == "cuda" and "iree-cuda-target" not in options["flags"]:
+        flags.append("--iree-cuda-target=sm_{}{}".format(*cuda.gpu().capability))
     flags.append("--iree-input-demote-f64-to-f32=false")  # Left alone, it narrows doubles.
     extra = shlex.split(options["flags"])
     # The compiler refuses a flag that comes twice.

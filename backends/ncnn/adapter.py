@@ -1,4 +1,4 @@
-"""ncnn on the CPU, through its Python API."""
+"""ncnn, through its Python API."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from bakeoff.backend import Load
 from bakeoff.sources.operators import Operator, census
 
+_SOFTWARE = 3  # Of GpuInfo.type().
 _NARROWING = (
     "use_fp16_packed",
     "use_fp16_storage",
@@ -25,7 +26,9 @@ class Adapter:
         self._is_layout_timed = load.options["layout"] == "timed"
         self._net = ncnn.Net()
         self._net.opt.num_threads = load.threads
-        self._net.opt.use_vulkan_compute = False
+        self._net.opt.use_vulkan_compute = load.device == "vulkan"
+        if load.device == "vulkan" and ncnn.get_gpu_count() == 0:
+            raise ImportError("ncnn finds no Vulkan device")
         for switch in _NARROWING:  # Some are on by default, wherever the CPU has the instructions.
             setattr(self._net.opt, switch, load.precision in switch)
         if complaint := blobs.load_layers(self._net, load.artifact):
@@ -39,21 +42,39 @@ class Adapter:
     def _operators(self, precision: str) -> list[Operator]:
         """A layer that cannot store its operands in 16 bits on this CPU is given floats."""
         is_on = getattr(self._net.opt, f"use_{precision}_storage")
+        support = "support_vulkan" if self._net.opt.use_vulkan_compute else f"support_{precision}_storage"
         return [
             Operator(
                 layer.name,
                 layer.type,
-                precision if is_on and getattr(layer, f"support_{precision}_storage") else "fp32",
+                precision if is_on and getattr(layer, support) else "fp32",
             )
             for layer in self._net.layers()
         ]
 
     def describe(self) -> dict[str, object]:
         clock = "which is timed" if self._is_layout_timed else "outside the clock"
-        return self._precision_facts | {
-            "device": "cpu",
-            "threads": self._net.opt.num_threads,
-            "notes": f"copies inputs into ncnn's padded layout, and outputs out of it, {clock}",
+        note = f"copies inputs into ncnn's padded layout, and outputs out of it, {clock}"
+        facts = self._precision_facts | {"device": "cpu", "threads": self._net.opt.num_threads, "notes": note}
+        layers = [layer for layer in self._net.layers() if layer.type not in ("Input", "Split")]
+        left = [layer.type for layer in layers if not layer.support_vulkan]
+        if not self._net.opt.use_vulkan_compute or len(left) == len(layers):
+            return facts
+        notes = [
+            note,
+            "has no figure for compute alone, since ncnn's Python API has no tensors on the device",
+        ]
+        if left:
+            notes.append(
+                f"leaves {len(left)} of {len(layers)} layers to the CPU: {', '.join(sorted(set(left)))}"
+            )
+        gpu = ncnn.get_gpu_info(ncnn.get_default_gpu_index())
+        software = "yes" if gpu.type() == _SOFTWARE else "no"
+        return facts | {
+            "device": "vulkan",
+            "hardware": gpu.device_name(),
+            "software": software,
+            "notes": "\n".join(notes),
         }
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:

@@ -1,14 +1,20 @@
 """ONNX Runtime through its Python API, called as a bundle calls it."""
 
 import copy
+import dataclasses
 import functools
+import hashlib
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import on_cuda
 import onnxruntime
 
 from bakeoff.backend import Load, shipped_model, thread_names
+from bakeoff.sources import cuda
 
 
 class Adapter:
@@ -19,8 +25,13 @@ class Adapter:
             raise NotImplementedError("call=bound takes no strings")
         # The API cannot report the pool's size, but its threads can be counted. The callers' work too.
         before = len(thread_names())
-        self._model = shipped_model(__file__, load)
-        self._threads = len(thread_names()) - before + load.concurrency
+        self._placement = "pageable"
+        self._facts: dict[str, object] = {"precision": "tf32" if load.precision == "tf32" else "fp32"}
+        if load.device == "cpu":
+            self._model = shipped_model(__file__, load)
+            self._facts |= {"device": "cpu", "threads": len(thread_names()) - before + load.concurrency}
+        else:
+            self._open_on_gpu(load)
         session = self._model.session
         for entry in (*session.get_inputs(), *session.get_outputs()):
             if "seq(" in entry.type or "map(" in entry.type or "bfloat16" in entry.type:
@@ -34,21 +45,34 @@ class Adapter:
                     f'call=bound needs outputs of fixed shape, and "{entry.name}" is not'
                 )
 
+    def _open_on_gpu(self, load: Load) -> None:
+        gpu, provider = cuda.gpu_for(load.precision), on_cuda.PROVIDERS[load.options["provider"]]
+        # The temporary folder lasts for the run, so only the first launch builds TensorRT's engines.
+        engines = Path(tempfile.gettempdir(), hashlib.sha256(repr(load).encode()).hexdigest())
+        load = dataclasses.replace(load, options=load.options | {"engines": str(engines)})
+        self._model = on_cuda.open_model(provider, lambda: shipped_model(__file__, load))
+        self._facts |= gpu.facts | on_cuda.assignment(self._model.session, provider)
+        self._bound = on_cuda.Bound(self._model, "cuda")
+        ports = (*self._model.session.get_inputs(), *self._model.session.get_outputs())
+        if not any("string" in port.type for port in ports):
+            self._facts["placements"] = "pinned,resident"
+
     def share(self) -> "Adapter":
         other = copy.copy(self)
         other._model = self._model.share()
         return other
 
     def describe(self) -> dict[str, object]:
-        return {
-            "device": "cpu",
-            "precision": "fp32",
-            "threads": self._threads,
-            "version": onnxruntime.__version__,
-        }
+        return self._facts | {"version": onnxruntime.__version__}
+
+    def place(self, placement: str) -> None:
+        self._placement = placement
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        return functools.partial(self._model, inputs)
+        if self._placement == "pageable":
+            return functools.partial(self._model, inputs)
+        return (self._bound.pinned if self._placement == "pinned" else self._bound.resident)(inputs)
 
-    def outputs(self, result: list[Any]) -> list[Any]:
-        return [np.asarray(output) for output in result]
+    def outputs(self, result: Any) -> list[Any]:
+        arrays = result.copy_outputs_to_cpu() if self._placement == "resident" else result
+        return [np.asarray(output) for output in arrays]

@@ -8,6 +8,8 @@ from sessions import census_of
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import onnx_layers
 from bakeoff.sources.onnx_edits import save
+from bakeoff.sources.onnx_types import typed_operators
+from bakeoff.sources.operators import census
 
 
 def convert(step: Step) -> Made:
@@ -20,5 +22,8 @@ def convert(step: Step) -> Made:
         for weights in model.graph.initializer
     )
     name = save(model, step.folder)
-    facts = census_of(step, step.folder / name, "fp16", has_weights=has_weights)
+    if step.options["device"] == "cpu":
+        facts = census_of(step, step.folder / name, "fp16", has_weights=has_weights)
+    else:
+        facts = census(typed_operators(step.folder / name), "fp16", has_weights=has_weights)
     return Made(name, facts=facts | {"layers": layers.listed})

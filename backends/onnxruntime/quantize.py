@@ -3,7 +3,6 @@
 import collections
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import onnx
 from onnxruntime import quantization
@@ -12,19 +11,11 @@ from sessions import census_of
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import onnx_layers
 from bakeoff.sources.onnx_edits import MAX_INLINE_BYTES, graphs_of, save
+from bakeoff.sources.onnx_samples import SampleReader
 from bakeoff.sources.operators import SEVEN_BITS, role_of, saturates_in_int8
 
 # Its dynamic convolutions are slower than float ones.
 _DYNAMIC_OPERATORS = ["MatMul", "Gemm", "Attention", "LSTM", "Gather"]
-
-
-class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, step: Step, graph: onnx.GraphProto) -> None:
-        names = [entry.name for entry in graph.input]
-        self._feeds = ({name: call[name] for name in names} for call in step.named_calls())
-
-    def get_next(self) -> dict[str, Any] | None:
-        return next(self._feeds, None)
 
 
 def convert(step: Step) -> Made:
@@ -59,7 +50,7 @@ def convert(step: Step) -> Made:
         unsigned = quantization.QuantType.QUInt8
         shared["nodes_to_exclude"] = [*layers.kept(step.options), *_tail_of(model.graph)]
         quantization.quantize_static(
-            source, file, _Reader(step, model.graph), activation_type=unsigned, **shared
+            source, file, SampleReader(step, model.graph), activation_type=unsigned, **shared
         )
     else:
         # Types cannot be inferred through fused operators.

@@ -38,7 +38,17 @@ def feed_for(model: Any, call: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in call.items() if name in names}
 
 
-def compile_model(model: Any, precision: str, threads: int = 1, *, profiled: bool = False) -> Any:
+def require_device(device: str) -> str:
+    """Returns its name."""
+    core = openvino.Core()
+    if not any(name.partition(".")[0] == device.upper() for name in core.available_devices):
+        raise ImportError(f"OpenVINO finds no {device.upper()}, only: {', '.join(core.available_devices)}")
+    return str(core.get_property(device.upper(), "FULL_DEVICE_NAME"))
+
+
+def compile_model(
+    model: Any, precision: str, threads: int = 1, *, profiled: bool = False, device: str = "cpu"
+) -> Any:
     # Left alone, OpenVINO computes in bf16 or fp16 on CPUs that have them.
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
@@ -46,7 +56,9 @@ def compile_model(model: Any, precision: str, threads: int = 1, *, profiled: boo
         "INFERENCE_NUM_THREADS": threads,
         "PERF_COUNT": profiled,
     }
-    return openvino.Core().compile_model(model, "CPU", settings)
+    if device != "cpu":
+        del settings["INFERENCE_NUM_THREADS"]
+    return openvino.Core().compile_model(model, device.upper(), settings)
 
 
 def operators_of(compiled: Any) -> list[Operator]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import nncf
 import openvino
-from compiling import compile_model, feed_for, operators_of, read_model
+from compiling import compile_model, feed_for, operators_of, read_model, require_device
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import Layers
@@ -27,6 +27,8 @@ class _Feeds:
 
 
 def convert(step: Step) -> Made:
+    if step.options["device"] != "cpu":
+        require_device(step.options["device"])
     model = read_model(step.source, step.inputs)
     if step.options["quantised"] == "yes":
         return Made(_FILE, facts=_save_and_count(model, step))
@@ -50,7 +52,7 @@ def convert(step: Step) -> Made:
         and any(port.get_node().get_type_name() == "MatMul" for port in node.output(0).get_target_inputs())
         for node in nodes
     )
-    reduced = saturates_in_int8(step.options)
+    reduced = step.options["device"] == "cpu" and saturates_in_int8(step.options)
     feeds = _Feeds(step, model)
     quantised = nncf.quantize(
         model,
@@ -70,4 +72,7 @@ def convert(step: Step) -> Made:
 
 def _save_and_count(model: Any, step: Step) -> dict[str, str]:
     openvino.save_model(model, step.folder / _FILE, compress_to_fp16=False)
-    return census(operators_of(compile_model(read_model(step.folder / _FILE, step.inputs), "int8")), "int8")
+    compiled = compile_model(
+        read_model(step.folder / _FILE, step.inputs), "int8", device=step.options["device"]
+    )
+    return census(operators_of(compiled), "int8")

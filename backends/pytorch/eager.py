@@ -17,7 +17,8 @@ class Eager(ModuleAdapter):
     """fp16 and bf16 are autocast's, which PyTorch's documentation advises over casting the model."""
 
     def __init__(self, load: Load) -> None:
-        snapshot = Snapshot(load.artifact)
+        super().__init__(load)
+        snapshot = Snapshot(load.artifact, load.device)
         self.module = snapshot.module
         self._precision = load.precision
         self._facts: dict[str, str] = {}
@@ -25,7 +26,7 @@ class Eager(ModuleAdapter):
             # A TorchScript file has no eager form. The nearest thing runs its operators one by one.
             torch._C._set_graph_executor_optimize(False)
         if load.precision not in _NARROW:
-            super().__init__(load, self.module, snapshot.arguments)
+            self.host(self.module, snapshot.arguments)
             return
 
         weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
@@ -34,8 +35,8 @@ class Eager(ModuleAdapter):
         # Autocast casts a weight only once if it could have a gradient, and outside inference mode.
         for weight in weights:
             weight.requires_grad_()
-        modes = (torch.no_grad(), torch.autocast("cpu", _NARROW[load.precision]))
-        super().__init__(load, self.module, snapshot.arguments, modes)
+        modes = (torch.no_grad(), torch.autocast(load.device, _NARROW[load.precision]))
+        self.host(self.module, snapshot.arguments, modes)
         args, kwargs = snapshot.arguments(snapshot.inputs_for(load.inputs))
         self._facts = census(operators_in(lambda: self.module(*args, **kwargs), repeat=False), load.precision)
 

@@ -21,10 +21,11 @@ class CompiledModule(ModuleAdapter):
             raise NotImplementedError(
                 "torch.compile cannot look inside TorchScript; give the model's Python code"
             )
-        self.snapshot = Snapshot(load.artifact)
+        super().__init__(load)
+        self.snapshot = Snapshot(load.artifact, load.device)
         torch._inductor.config.freezing = load.options["freezing"] == "yes"
         module = torch.compile(self.snapshot.module, mode=load.options["mode"], dynamic=False)
-        super().__init__(load, module, self.snapshot.arguments)
+        self.host(module, self.snapshot.arguments)
 
     def describe(self) -> dict[str, object]:
         counters: Mapping[str, Any] = torch._dynamo.utils.counters

@@ -2,7 +2,7 @@
 
 import shutil
 
-from bakeoff.backend import Load, Made, Step
+from bakeoff.backend import Made, Step
 from bakeoff.sources import inductor
 
 
@@ -12,9 +12,7 @@ def convert(step: Step) -> Made:
 
     from bakeoff.sources.pytorch import to_numpy
 
-    model = CompiledModule(
-        Load(step.source, "cpu", "fp32", int(step.options["threads"]), step.options, step.inputs, [])
-    )
+    model = CompiledModule(step.as_load())
     model.bind([to_numpy(tensor) for tensor in model.snapshot.inputs_for(step.inputs)])()
     shutil.copytree(step.source.parent, step.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     shutil.copytree(cache, step.folder / CACHE, ignore=shutil.ignore_patterns("locks"))

@@ -8,4 +8,5 @@ from bakeoff.sources.pytorch_host import ModuleAdapter
 
 class Adapter(ModuleAdapter):
     def __init__(self, load: Load) -> None:
-        super().__init__(load, torch.jit.load(load.artifact), lambda tensors: (tuple(tensors), {}))
+        super().__init__(load)
+        self.host(torch.jit.load(load.artifact, load.device), lambda tensors: (tuple(tensors), {}))

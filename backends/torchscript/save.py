@@ -7,10 +7,14 @@ import torch
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.pytorch import Flat, Snapshot
+from bakeoff.sources.pytorch_device import use_device
 
 
 def convert(step: Step) -> Made:
-    snapshot = Snapshot(step.source)
+    use_device(
+        step.options["device"], "fp32"
+    )  # A trace keeps the device of each tensor that the model makes.
+    snapshot = Snapshot(step.source, step.options["device"])
     method = step.options["method"]
     file = step.folder / "model.pt"
     # Scripting comes first because it keeps data-dependent branches, which tracing freezes.

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define BAKEOFF_ADAPTER_VERSION 1
+#define BAKEOFF_ADAPTER_VERSION 2
 
 /* What every function that can fail returns. */
 enum {
@@ -41,6 +41,13 @@ enum {
   BAKEOFF_UINT32 = 12,
   BAKEOFF_UINT64 = 13,
   BAKEOFF_BFLOAT16 = 16
+};
+
+/* Where the tensors of a timed call on a device begin and end. */
+enum {
+  BAKEOFF_PAGEABLE = 0, /* In ordinary host memory, so that the call copies both ways. The default. */
+  BAKEOFF_PINNED = 1,   /* The same from and to page-locked host memory. */
+  BAKEOFF_RESIDENT = 2  /* On the device: `set_inputs` and `outputs` copy, outside the clock. */
 };
 
 /* Dense, row-major, in host memory. This struct is passed in arrays, so it never grows. */
@@ -87,14 +94,16 @@ typedef struct BakeoffAdapter {
   void (*unload)(void* model);
 
   /* What is really in effect, read back from the runtime: "device", "precision", "threads", "version" and any
-   * other facts. Leave out what cannot be known. Valid until the next call. */
+   * other facts. On a device also its "hardware", "software" = "yes" if the CPU stands in for it, its "uuid"
+   * as NVML spells it, and the "placements" that `place` takes, as in "pinned,resident". Leave out what
+   * cannot be known. Valid until the next call. */
   int (*describe)(void* model, const BakeoffSetting** facts, size_t* count);
 
   /* Binds the inputs of the following runs, outside the clock. The buffers are writable, aligned to 64 bytes,
    * and valid until the next `set_inputs` returns or the model is unloaded. */
   int (*set_inputs)(void* model, const BakeoffTensor* inputs, size_t count);
 
-  /* The timed call. Returns once the outputs can be read on the host. */
+  /* The timed call. Once it and `wait` have returned, the outputs can be read. */
   int (*run)(void* model);
 
   /* The last run's outputs. Valid until the next call. */
@@ -103,6 +112,14 @@ typedef struct BakeoffAdapter {
   /* May be NULL. Makes another model on the same weights and threads, with inputs and outputs of its own.
    * `model` is idle meanwhile, and is unloaded last. */
   int (*share)(void* model, void** other);
+
+  /* From version 2. Either may be NULL. */
+
+  /* Follows each `run`, inside the clock. Returns once the device has done all that was asked of it. */
+  int (*wait)(void* model);
+
+  /* Chooses one of the placements above. A `set_inputs` follows it. */
+  int (*place)(void* model, int32_t placement);
 } BakeoffAdapter;
 
 /* `worker_version` tells an adapter which fields the worker fills in. */

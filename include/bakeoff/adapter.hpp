@@ -7,7 +7,9 @@
 //     void set_inputs(const bakeoff::adapter::Views& inputs);
 //     void run();
 //     bakeoff::adapter::Views outputs();
-//     Mine(bakeoff::adapter::Share, const Mine& first);  // optional
+//     Mine(bakeoff::adapter::Share, const Mine& first);  // optional, as are the next two
+//     void wait();
+//     void place(int32_t placement);
 //   };
 //
 // adapter.h states each method's contract. Report a fault by throwing.
@@ -131,7 +133,9 @@ class Table {
                                       set_inputs,
                                       run,
                                       outputs,
-                                      std::is_constructible_v<Class, Share, const Class&> ? share : nullptr};
+                                      std::is_constructible_v<Class, Share, const Class&> ? share : nullptr,
+                                      wait_of<Class>(0),
+                                      place_of<Class>(0)};
     return &table;
   }
 
@@ -229,6 +233,27 @@ class Table {
 
   static int run(void* model) {
     return guarded([&] { instance(model).model.run(); });
+  }
+
+  // The first of each pair is chosen if the class has the method.
+  template <typename Own, typename = decltype(&Own::wait)>
+  static decltype(BakeoffAdapter::wait) wait_of(int /*rank*/) {
+    return [](void* model) { return guarded([&] { instance(model).model.wait(); }); };
+  }
+  template <typename Own>
+  static std::nullptr_t wait_of(long /*rank*/) {
+    return nullptr;
+  }
+
+  template <typename Own, typename = decltype(&Own::place)>
+  static decltype(BakeoffAdapter::place) place_of(int /*rank*/) {
+    return [](void* model, int32_t placement) {
+      return guarded([&] { instance(model).model.place(placement); });
+    };
+  }
+  template <typename Own>
+  static std::nullptr_t place_of(long /*rank*/) {
+    return nullptr;
   }
 
   static int outputs(void* model, const BakeoffTensor** tensors, size_t* count) {

@@ -73,8 +73,17 @@ class Bridge:
     def describe(self) -> dict[str, object]:
         return dict(self._adapter.describe())
 
+    def place(self, placement: str) -> None:
+        if not hasattr(self._adapter, "place"):
+            raise TypeError("the adapter lists placements, and has no place()")
+        self._adapter.place(placement)
+
     def bind(self, inputs: list[View]) -> Callable[[], object]:
-        return self._adapter.bind([_array(view) for view in inputs])
+        call = self._adapter.bind([_array(view) for view in inputs])
+        if not hasattr(self._adapter, "wait"):
+            return call
+        wait = self._adapter.wait
+        return lambda: (call(), wait())[0]
 
     def outputs(self, result: object) -> list[tuple[int, tuple[int, ...], bytes]]:
         return [_packed(np.asarray(output)) for output in self._adapter.outputs(result)]

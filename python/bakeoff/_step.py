@@ -32,6 +32,7 @@ def main(script: str, request_file: str, source: str, folder: str, result_file: 
             request["options"],
             inputs,
             Path(samples) if "samples" in request else None,
+            Path(result_file + ".progress").write_text,
         )
         result = asdict(import_backend_file(Path(script), "bakeoff_step").convert(step))
     except Exception as error:

@@ -51,6 +51,10 @@ class Adapter(Protocol):
     Where the manifest has `concurrency = "shared"` it also has `share()`, which returns another adapter
     on the same weights and threads, for calls from another thread. If it has `close()`, that is called
     when it is unloaded; but most workers are killed without that.
+
+    On a device it may have `wait()`, which follows each call inside the clock and returns once the device
+    is done; and `place(placement)`, which a `bind` follows. include/bakeoff/adapter.h has the placements,
+    and the facts that describe a device.
     """
 
     def __init__(self, load: Load) -> None: ...
@@ -80,6 +84,8 @@ class Step:
     inputs: list[InputSpec]
     samples: Path | None = None
     """For a step that takes samples; `calls` reads them."""
+    report: Callable[[str], object] = print
+    """Shows how far a long step has come."""
 
     def calls(self) -> Iterator[list[Any]]:
         """NumPy arrays of the inputs' shapes, until each sample has been given. The last may start over."""
@@ -106,10 +112,10 @@ class Step:
         return (dict(zip((spec.name for spec in self.inputs), call, strict=True)) for call in self.calls())
 
     def as_load(self) -> Load:
-        """For a step that studies an artifact through its adapter, and takes `precision` and `threads`."""
+        """For a step that runs an artifact through its adapter, and takes `precision` and `threads`."""
         return Load(
             self.source,
-            "cpu",
+            self.options.get("device", "cpu"),
             self.options["precision"],
             int(self.options["threads"]),
             self.options,

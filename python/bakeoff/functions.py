@@ -23,6 +23,8 @@ class Candidate:
     name: str
     mutates: bool = False
     parameters: dict[str, list[Any]] = field(default_factory=dict)
+    device: str = "cpu"
+    upload: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,27 @@ def inputs(
 
 
 def candidate(
-    function: Callable[..., Any] | None = None, /, *, name: str = "", mutates: bool = False, **parameters: Any
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str = "",
+    mutates: bool = False,
+    device: str = "cpu",
+    upload: Callable[[Any], Any] | None = None,
+    **parameters: Any,
 ) -> Any:
     """Marks a function that races. The first is the reference. Further keywords list its parameters' values.
 
     One that `mutates` gets fresh inputs before each call. One that yields is a set-up and tear-down around
-    the function that it yields.
+    the function that it yields. One on a `device`, "cuda" or "opencl", takes what `upload` makes of each
+    array, so that it can be timed with and without the transfers.
     """
+    if device not in ("cpu", "cuda", "opencl"):
+        raise ValueError(f'device is "cpu", "cuda" or "opencl", not {device!r}')
+    if device == "cpu" and upload is not None:
+        raise ValueError('upload needs device="cuda" or device="opencl"')
+    if device == "opencl" and upload is None:
+        raise ValueError('device="opencl" needs upload, a function that makes a pyopencl.array.Array')
     lists = {
         key: list(value) if isinstance(value, list | tuple | range) else [value]
         for key, value in parameters.items()
@@ -83,7 +99,9 @@ def candidate(
     def mark(function: Callable[..., Any]) -> Any:
         if not callable(function):
             raise TypeError(f"a candidate is a function, not a {type(function).__name__}")
-        declared.candidates.append(Candidate(function, name or name_of(function), mutates, lists))
+        declared.candidates.append(
+            Candidate(function, name or name_of(function), mutates, lists, device, upload)
+        )
         return function
 
     return mark if function is None else mark(function)

@@ -1,5 +1,6 @@
 """`bakeoff.race`: functions from a script or a notebook travel to the workers by value."""
 
+import dataclasses
 import gc
 import os
 import pickle
@@ -70,7 +71,7 @@ def _entered(name: str, function: Any) -> Candidate | NativeFile:
     marked = [each for each in functions.declared.candidates if getattr(each, "function", None) is function]
     own = marked[-1] if marked else Candidate(function, functions.name_of(function))
     assert isinstance(own, Candidate)
-    return Candidate(function, name or own.name, own.mutates, own.parameters)
+    return dataclasses.replace(own, name=name or own.name)
 
 
 def _stage(script: Path, inputs: Inputs, candidates: list[Candidate | NativeFile]) -> str:

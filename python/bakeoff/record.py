@@ -106,6 +106,7 @@ class Row:
     rank: Literal["best", "tie", "unresolved", "slower"] | None
     setup: Setup
     peak_bytes: int | None
+    on_device: dict[str, Any] | None
     suspicion: str
     break_even: dict[str, Any] | None
     pipeline: str

@@ -109,7 +109,7 @@ void copy_programs(const Context& context, const Backend& backend, const BundleS
   const bool has_strings = std::ranges::count(settings.inputs, "string", &BundlePort::dtype) +
                                std::ranges::count(settings.outputs, "string", &BundlePort::dtype) >
                            0;
-  if (!fs::exists(own / "model.hpp") || has_strings) return;
+  if (!fs::exists(own / "model.hpp") || has_strings || settings.device != "cpu") return;
   for (const char* name : {"model.hpp", "build.sh"}) copy_in(own / name, folder / name);
   copy_in(generic / "run.cpp", folder / "run.cpp");
   write_text(folder / "settings.hpp", settings_header(read_text(generic / "settings.hpp").value(), settings));

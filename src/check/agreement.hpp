@@ -81,8 +81,8 @@ class AnswerCheck {
   /// that is given, else the default for its type but at least `least_tolerance`.
   AnswerCheck(std::vector<OutputRule> rules, Tolerance tolerance, double least_tolerance);
 
-  /// For a candidate that computes in this type, whatever the model's own is.
-  void allow_for(DType dtype) { least_tolerance_ = std::max(least_tolerance_, default_tolerance(dtype)); }
+  /// For a candidate that computes in a narrower type, whatever the model's own is.
+  void allow(double tolerance) { least_tolerance_ = std::max(least_tolerance_, tolerance); }
   /// Returns the largest relative L2 error among this call's outputs; infinity for a stray NaN.
   double add(const Tensors& expected, const Tensors& actual);
   Agreement result(const Doubt& doubt = {}) const;

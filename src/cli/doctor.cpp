@@ -65,7 +65,7 @@ std::string state_of(const Backend& backend, const Catalog& catalog) {
 }
 
 std::string describe_backends(const Catalog& catalog, const Style& style) {
-  std::vector<Cell> names, versions, hosts, precisions, states, options, helps;
+  std::vector<Cell> names, versions, hosts, devices, precisions, states, options, helps;
   for (const Backend& backend : catalog.backends()) {
     const Manifest& manifest = backend.manifest;
     names.push_back({manifest.name, Tone::strong});
@@ -73,7 +73,12 @@ std::string describe_backends(const Catalog& catalog, const Style& style) {
     std::vector<std::string> own_hosts;
     for (const Adapter& adapter : manifest.adapters) own_hosts.push_back(adapter.host);
     hosts.push_back({join(own_hosts)});
-    precisions.push_back({join(manifest.precisions)});
+    devices.push_back({join(manifest.devices)});
+    auto anywhere = manifest.precisions;
+    for (const auto& entry : manifest.precisions_on) {
+      for (const auto& precision : entry.second) add_once(anywhere, precision);
+    }
+    precisions.push_back({join(anywhere)});
     states.push_back({state_of(backend, catalog), backend.missing.empty() ? Tone::plain : Tone::warning});
     for (const Option& option : manifest.options) {
       options.push_back({fmt::format("{}:{}={}", manifest.name, option.name,
@@ -92,6 +97,7 @@ std::string describe_backends(const Catalog& catalog, const Style& style) {
   backends.add_column("backend", Table::Align::left, names);
   backends.add_column("version", Table::Align::left, versions);
   backends.add_column("host", Table::Align::left, hosts);
+  backends.add_column("devices", Table::Align::left, devices);
   backends.add_column("precisions", Table::Align::left, precisions);
   backends.add_column("state", Table::Align::left, states);
   settings.add_column("--backend", Table::Align::left, options);

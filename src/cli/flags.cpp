@@ -125,9 +125,10 @@ void add_candidate_flags(CLI::App& app, RunSettings& settings) {
       app, "--backend", "NAME[:KEY=VALUE,...]",
       "Repeatable, or \"all\". Default: the quick, installed ones that suit the source; see `bakeoff doctor`",
       append_to(settings.backends));
-  repeatable(app, "--precision", "LIST", "fp32, fp16, bf16, int8. Default: fp32",
+  repeatable(app, "--precision", "LIST", "fp32, tf32, fp16, bf16, int8. Default: fp32",
              words_to(settings.precisions));
-  repeatable(app, "--device", "LIST", "Default: cpu", words_to(settings.devices));
+  repeatable(app, "--device", "LIST", "cpu, cuda, vulkan, gpu, npu. Default: cpu",
+             words_to(settings.devices));
   repeatable(app, "--threads", "LIST", "Default: every usable CPU",
              counts_to(settings.threads, "--threads", max_threads));
   add_pipeline_flag(app, settings);

@@ -106,6 +106,19 @@ BackendChoice parse_choice(const Catalog& catalog, const std::string& text) {
   return {&catalog.vary(manifest, *adapter, python, std::move(step_pythons)), options};
 }
 
+BackendChoice moved_to(const Catalog& catalog, BackendChoice choice, const std::string& device) {
+  const Backend& usual = *choice.backend;
+  const auto runs_there = [&](const Adapter& adapter) {
+    return std::ranges::count(adapter.devices, device) > 0;
+  };
+  const auto adapter = std::ranges::find_if(usual.manifest.adapters, runs_there);
+  if (!runs_there(usual.adapter) && adapter != usual.manifest.adapters.end() &&
+      !choice.options.contains("host"))
+    choice.backend = &catalog.vary(usual.manifest, *adapter, usual.python_was_named ? usual.python : nullptr,
+                                   usual.step_pythons);
+  return choice;
+}
+
 std::string format_choice(const BackendChoice& choice) {
   return with_options(choice.backend->manifest.name, choice.options);
 }

@@ -16,6 +16,9 @@ struct BackendChoice {
 /// Parses NAME[:KEY=VALUE,…]. Throws InputError listing the real names, keys or values.
 BackendChoice parse_choice(const Catalog& catalog, const std::string& text);
 
+/// With an adapter that runs on the device, if it has one and nothing holds it to another host.
+BackendChoice moved_to(const Catalog& catalog, BackendChoice choice, const std::string& device);
+
 /// "name" or "name:key=value,key=value", as --backend takes it.
 std::string format_choice(const BackendChoice& choice);
 

@@ -1,6 +1,7 @@
 // What one command works with: its files, its processes and the machine.
 #pragma once
 
+#include "engine/devices.hpp"
 #include "engine/progress.hpp"
 #include "os/hashes.hpp"
 #include "os/probe.hpp"
@@ -25,6 +26,7 @@ class Context {
   const Machine machine;
   Scratch scratch;
   Supervisor supervisor;
+  Devices devices;
   std::map<std::string, std::string> environment;  ///< For every child.
 };
 

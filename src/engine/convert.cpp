@@ -20,6 +20,12 @@ bool is_code(const fs::path& path) {
   return extension == ".py" || extension == ".cpp" || extension == ".hpp" || extension == ".h";
 }
 
+/// Such a step may choose its kernels by timing them, so only one runs at a time.
+bool takes_device(const Step& step, const StepNeeds& needs) {
+  return std::ranges::count(step.options, "hardware") > 0 && needs.options.contains("hardware") &&
+         !needs.options.at("hardware").empty();
+}
+
 class Converter {
  public:
   Converter(Context& context, const Catalog& catalog, double step_limit_s, double total_limit_s)
@@ -98,7 +104,8 @@ class Converter {
       done_[key] = std::move(*cached);
     } else if (deadline_.remaining_s() <= 0) {
       done_[key] = Fault{Status::timeout, "convert", step.label + ": not begun within --time-limit"};
-    } else if (running_.size() < slots_) {
+    } else if (running_.size() < slots_ && !(takes_device(step, needs) && running_.contains(on_device_))) {
+      if (takes_device(step, needs)) on_device_ = key;
       context_.progress.begin(last_begun_ = step.label);
       running_.try_emplace(key, context_, python, step, input, needs,
                            std::min(step_limit_s_, deadline_.remaining_s()));
@@ -106,10 +113,10 @@ class Converter {
   }
 
   void collect_one() {
-    std::vector<std::string> labels;
-    for (const auto& entry : running_) labels.push_back(entry.second.step().label);
-    context_.progress.detail(labels.size() > 1 || labels.at(0) != last_begun_ ? join(labels, "; ") : "");
     for (;; context_.supervisor.wait(-1, 0, 1)) {
+      std::vector<std::string> states;
+      for (const auto& entry : running_) states.push_back(entry.second.state());
+      context_.progress.detail(states.size() > 1 || states.at(0) != last_begun_ ? join(states, "; ") : "");
       const auto over = std::ranges::find_if(running_, [](auto& entry) { return entry.second.is_over(); });
       if (over == running_.end()) continue;
       try {
@@ -148,6 +155,7 @@ class Converter {
   Deadline deadline_;
   std::size_t slots_ = 1;
   std::string last_begun_;
+  std::string on_device_;  ///< The key of the last step that took the device.
   std::map<std::pair<std::string, const Python*>, std::string> identities_;
   std::map<std::string, RunningStep> running_;
   std::map<std::string, Converted> done_;

@@ -7,6 +7,8 @@
 #include "core/text.hpp"
 #include "engine/routes.hpp"
 #include "engine/traffic.hpp"
+#include "os/gpus.hpp"
+#include "stats/summary.hpp"
 
 namespace bakeoff {
 namespace {
@@ -97,6 +99,8 @@ bool Entrant::try_other_routes(const Row& untried, std::string& last_word) {
 
 void Entrant::first_launch() {
   attempt([&] {
+    worker_.reset();
+    const auto gpus = row_.device == "cpu" ? std::vector<Gpu>{} : read_gpus();
     const Stopwatch watch;
     worker_.emplace(course_.launcher, candidate_, log_).collect();
     row_.setup.start_s = watch.seconds();
@@ -120,8 +124,10 @@ void Entrant::first_launch() {
     row_.accuracy = exam_.accuracy();
     candidate_.worst_call = exam_.worst_call();
     judge("check");
-    warm_up();
-    first_launch_s_ = watch.seconds() - unrepeated_s;
+    warm_up(true);
+    first_launch_s_ = watch.seconds() - unrepeated_s - (row_.on_device ? course_.device_warm_s : 0);
+    check_placements();
+    if (row_.on_device) weigh_on_device(gpus);
   });
 }
 
@@ -138,6 +144,12 @@ void Entrant::read_back(Settings facts) {
     throw Fault{
         Status::unavailable, "load",
         fmt::format("{} was asked for, and the runtime fell back to {}", row_.device, *effective.device)};
+  }
+  if (row_.device != "cpu") {
+    if (!effective.device)
+      throw Fault{Status::unavailable, "load",
+                  fmt::format("the runtime does not say that it runs on {}", row_.device)};
+    meet_device(facts);
   }
   if (effective.precision != row_.precision && row_.precision != "fp32" && !row_.computed) {
     throw Fault{Status::unsupported, "load",
@@ -156,7 +168,8 @@ void Entrant::read_back(Settings facts) {
 }
 
 void Entrant::keep_facts(Settings facts) {
-  for (const char* setting : {"device", "precision", "threads"}) facts.erase(setting);
+  for (const char* setting : {"device", "precision", "threads", "hardware", "uuid", "software", "placements"})
+    facts.erase(setting);
   for (const auto& note : split(take(facts, "notes").value_or(""), '\n')) {
     if (!note.empty()) add_once(row_.notes, note);
   }
@@ -164,25 +177,27 @@ void Entrant::keep_facts(Settings facts) {
   if (auto computed = take(row_.facts, "computed")) row_.computed = std::move(computed);
 }
 
-void Entrant::judge(const std::string& stage) {
+void Entrant::judge(const std::string& stage, const std::string& lead_in) {
   // A later call cannot redeem a candidate by enlarging the scale.
   if (row_.status == Status::mismatch) return;
   row_.agreement = exam_.result();
   if (row_.agreement->verdict != Verdict::fail) return;
-  std::string reason = row_.agreement->reason;
-  if (stage == "recheck")
+  std::string reason = lead_in + row_.agreement->reason;
+  if (stage == "recheck" && lead_in.empty())
     reason = "right at first, but after repeated calls " + reason +
              "; it may overwrite its inputs or keep state" +
              (row_.concurrency > 1 ? ", or calls at once may disturb each other" : "");
   Fault{Status::mismatch, stage, reason, course_.launcher.context.keep_log(log_, reason)}.mark(row_);
 }
 
-void Entrant::warm_up() {
-  const Reply reply =
-      worker_
-          ->ask("warm-up",
-                WarmUpRequest{std::min(course_.effort.warm_up_cap_s, course_.launcher.timeout_s / 2)})
-          .body;
+void Entrant::warm_up(bool is_first) {
+  WarmUpRequest request{std::min(course_.effort.warm_up_cap_s, course_.launcher.timeout_s / 2), warming_s()};
+  if (is_first && row_.on_device) request.least_s = request.rest_s = course_.device_warm_s;
+  const Reply reply = worker_->ask("warm-up", request).body;
+  if (row_.on_device) course_.launcher.context.devices.note_busy(row_.device);
+  // With photos, its calls would include their decoding.
+  if (!reply.samples_ns.empty() && row_.pipeline.empty())
+    row_.on_device->cold_s = median({reply.samples_ns.begin(), reply.samples_ns.end()}) * 1e-9;
   call_s_ = reply.seconds;
   if (!reply.steady)
     add_once(row_.notes, "was still speeding up when its warm-up ended; a higher --effort waits longer");
@@ -202,7 +217,7 @@ void Entrant::get_ready() {
     last_timed_.reset();
     exam_.resit(*worker_);
     judge("check");
-    warm_up();
+    warm_up(false);
   });
 }
 
@@ -223,24 +238,30 @@ Slice Entrant::traffic_slice(std::uint64_t seed) {
           .traffic = std::move(traffic)};
 }
 
+Slice Entrant::timed_slice(const SliceRequest& request) {
+  Reply reply =
+      worker_->slice(request, candidate_.load.pipeline ? exam_.feed().call(request.inputs) : Tensors{});
+  return {.cpu = reply.cpu,
+          .group = reply.calls,
+          .cpu_s = reply.seconds,
+          .samples_ns = std::move(reply.samples_ns),
+          .call = request.inputs,
+          .stages_ns = std::move(reply.stages_ns)};
+}
+
 std::optional<Slice> Entrant::slice(std::size_t turn, int cpu, std::uint64_t seed) {
   std::optional<Slice> slice;
   attempt([&] {
     last_timed_ = exam_.timed_call(turn);
+    // With a thread pool, the caller might be moved onto one of its own threads.
+    const SliceRequest request{*last_timed_, has_one_thread(row_) ? cpu : -1,
+                               least_slice_calls(course_.scenario)};
     if (course_.scenario.pattern != Pattern::back_to_back) {
       slice = traffic_slice(seed);
-      return;
+    } else {
+      slice = row_.on_device ? device_slice(request) : timed_slice(request);
     }
-    // With a thread pool, the caller might be moved onto one of its own threads.
-    Reply reply =
-        worker_->slice({*last_timed_, has_one_thread(row_) ? cpu : -1, least_slice_calls(course_.scenario)},
-                       candidate_.load.pipeline ? exam_.feed().call(*last_timed_) : Tensors{});
-    slice = Slice{.cpu = reply.cpu,
-                  .group = reply.calls,
-                  .cpu_s = reply.seconds,
-                  .samples_ns = std::move(reply.samples_ns),
-                  .call = *last_timed_,
-                  .stages_ns = std::move(reply.stages_ns)};
+    if (row_.on_device) leave_device(*slice);
   });
   return slice;
 }

@@ -13,6 +13,7 @@ struct Course {
   Effort effort;
   Paper paper;
   Scenario scenario;
+  double device_warm_s = 1;  ///< How long a device rests to be cold, and works to be warm.
 };
 
 /// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
@@ -53,9 +54,18 @@ class Entrant {
   bool try_other_routes(const Row& untried, std::string& last_word);
   void read_back(Settings facts);
   void keep_facts(Settings facts);
-  void judge(const std::string& stage);
-  void warm_up();
+  void judge(const std::string& stage, const std::string& lead_in = "");
+  void warm_up(bool is_first);
+  Slice timed_slice(const SliceRequest& request);
   Slice traffic_slice(std::uint64_t seed);
+
+  // In entrant_device.cpp.
+  void meet_device(Settings& facts);
+  double warming_s() const;
+  void check_placements();
+  void weigh_on_device(const std::vector<Gpu>& before);
+  Slice device_slice(SliceRequest request);
+  void leave_device(Slice& slice);
 
   Course& course_;
   Candidate& candidate_;
@@ -64,6 +74,7 @@ class Entrant {
   Exam exam_;
   std::optional<Worker> worker_;
   std::optional<std::size_t> last_timed_;
+  std::vector<TensorPlace> placements_;  ///< Those that it is timed in besides.
   double call_s_ = 0, first_launch_s_ = 0;
   bool is_reference_ = false;
 };

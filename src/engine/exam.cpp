@@ -39,8 +39,8 @@ Paper paper_for(const Source& source, const Workload& workload, const Feed& feed
 
 Exam::Exam(const Paper& paper, const Candidate& candidate)
     : paper_(&paper), candidate_(&candidate), check_(paper.fresh_check), repeats_(paper.fresh_check) {
-  if (candidate.narrowed_to) check_.allow_for(*candidate.narrowed_to);
-  repeats_.allow_for(DType::bfloat16);
+  check_.allow(candidate.rounding.value_or(0));
+  repeats_.allow(default_tolerance(DType::bfloat16));
   if (candidate.is_lowered()) meters_ = paper.fresh_meters;
 }
 

@@ -20,12 +20,26 @@ bool joins_by_default(const Manifest& manifest, const Source& source) {
          std::ranges::count(manifest.formats, source.format, &Format::name) > 0;
 }
 
+/// A slow backend joins where no quick one has the device.
+bool is_needed_for(const std::string& device, const Catalog& catalog, const Source& source) {
+  return std::ranges::none_of(catalog.manifests(), [&](const Manifest& other) {
+    return joins_by_default(other, source) && std::ranges::count(other.devices, device) > 0;
+  });
+}
+
 std::vector<BackendChoice> suitable(const Catalog& catalog, const Source& source, bool slow_ones_too,
+                                    const std::vector<std::string>& devices,
                                     std::vector<std::string>& notes) {
   std::vector<BackendChoice> choices;
   std::vector<std::string> passed_over;
   for (const Backend& backend : catalog.backends()) {
-    const bool wanted = slow_ones_too || joins_by_default(backend.manifest, source);
+    auto own = devices.empty() ? std::vector<std::string>{"cpu"} : devices;
+    std::erase_if(
+        own, [&](const auto& device) { return std::ranges::count(backend.manifest.devices, device) == 0; });
+    if (own.empty()) continue;
+    const bool wanted =
+        slow_ones_too || joins_by_default(backend.manifest, source) ||
+        std::ranges::any_of(own, [&](const auto& device) { return is_needed_for(device, catalog, source); });
     try {
       usable_routes(catalog, backend, source, "fp32");
       if (wanted) choices.push_back({&backend, {}});
@@ -93,12 +107,13 @@ std::string lacking_for(const Catalog& catalog, const Backend& backend, const So
 
 std::vector<BackendChoice> field_for(const Catalog& catalog, const Source& source,
                                      const std::vector<BackendChoice>& named,
+                                     const std::vector<std::string>& devices,
                                      std::vector<std::string>& notes) {
-  if (named.empty()) return suitable(catalog, source, false, notes);
+  if (named.empty()) return suitable(catalog, source, false, devices, notes);
   std::vector<BackendChoice> field;
   for (const BackendChoice& choice : named) {
     const auto more =
-        choice.backend == nullptr ? suitable(catalog, source, true, notes) : std::vector{choice};
+        choice.backend == nullptr ? suitable(catalog, source, true, devices, notes) : std::vector{choice};
     field.insert(field.end(), more.begin(), more.end());
   }
   return field;

@@ -19,10 +19,12 @@ std::vector<Route> routes_through(const Catalog& catalog, const Backend& backend
 std::string lacking_for(const Catalog& catalog, const Backend& backend, const Source& source,
                         const std::string& precision);
 
-/// `named`, with "all" spelt out; or the quick, installed backends if nothing is named. Adds to `notes` who
-/// was left out, and why.
+/// `named`, with "all" spelt out; or the quick, installed backends if nothing is named. Both take only those
+/// that have one of the `devices`, which is the CPU if there is none. Adds to `notes` who was left out, and
+/// why.
 std::vector<BackendChoice> field_for(const Catalog& catalog, const Source& source,
                                      const std::vector<BackendChoice>& named,
+                                     const std::vector<std::string>& devices,
                                      std::vector<std::string>& notes);
 
 /// Whether a step on one of the backend's routes is given this option.

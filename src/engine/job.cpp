@@ -21,7 +21,6 @@ constexpr std::uint64_t input_copies = timed_calls + 3;
 
 RunSettings with_defaults(RunSettings settings, const Machine& machine) {
   if (settings.precisions.empty()) settings.precisions = {"fp32"};
-  if (settings.devices.empty()) settings.devices = {"cpu"};
   if (settings.threads.empty()) settings.threads = {machine.usable_cpus};
   if (settings.concurrencies.empty())
     settings.concurrencies = {settings.scenario.is_concurrent() ? std::ranges::min(settings.threads) : 1};
@@ -181,6 +180,8 @@ void Job::hand_out_samples(Plan& plan) {
   for (std::size_t row = 0; row < plan.rows.size(); ++row) {
     Candidate& candidate = plan.candidates[row];
     candidate.order.needs.options["instruction-sets"] = join(context.machine.instruction_sets, " ");
+    candidate.order.needs.options["hardware"] =
+        candidate.load.device == "cpu" ? "" : context.devices.identity();
     const auto takes_samples = [&](const Route& route) {
       return std::ranges::any_of(route,
                                  [&](const std::string& step) { return catalog.step(step).takes_samples; });

@@ -71,9 +71,9 @@ class Section {
 };
 
 void parse_adapter(const toml::node* node, Manifest& manifest) {
-  const Section section(node, "adapter", {"host", "file", "build", "runtime"});
+  const Section section(node, "adapter", {"host", "file", "build", "runtime", "devices"});
   const Adapter adapter{section.text("host"), section.text("file"), manifest.qualified(section.text("build")),
-                        section.text("runtime")};
+                        section.text("runtime"), section.texts("devices", manifest.devices)};
   if (adapter.host != "native" && adapter.host != "python")
     throw InputError("\"host\" must be \"native\" or \"python\"");
   if (adapter.file.empty() == adapter.step.empty())
@@ -94,14 +94,16 @@ Option parse_option(const std::string& name, const toml::node* node) {
   if (std::ranges::count(
           std::vector<std::string>{"host", "python", "threads", "device", "precision", "route"}, name) > 0)
     throw InputError("an option cannot be called \"{}\"; every backend has that setting", name);
-  const Section option(node, "options." + name, {"help", "default", "values", "converting", "host", "tune"});
+  const Section option(node, "options." + name,
+                       {"help", "default", "values", "converting", "host", "tune", "device"});
   return {name,
           option.text("help"),
           option.text("default"),
           option.texts("values"),
           option.truth("converting"),
           option.text("host"),
-          option.texts("tune")};
+          option.texts("tune"),
+          option.text("device")};
 }
 
 std::vector<Route> parse_routes(const toml::node* node, std::string_view key, const Manifest& manifest) {
@@ -162,10 +164,10 @@ void parse_deployment(const Section& top, Manifest& manifest) {
 
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   const Section top(&table, "top level",
-                    {"summary", "order",       "install",     "package",           "precisions",
-                     "devices", "environment", "adapter",     "options",           "steps",
-                     "formats", "routes",      "routes_at",   "bridges",           "default_for",
-                     "venv",    "explain",     "concurrency", "routes_on_request", "tune"});
+                    {"summary",           "order",   "install",      "package", "precisions", "devices",
+                     "environment",       "adapter", "options",      "steps",   "formats",    "routes",
+                     "routes_at",         "bridges", "default_for",  "venv",    "explain",    "concurrency",
+                     "routes_on_request", "tune",    "precisions_on"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -176,6 +178,9 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
                     .devices = top.texts("devices", {"cpu"}),
                     .environment = top.settings("environment"),
                     .venv = parse_venv(top.get("venv"))};
+  if (manifest.devices.empty()) throw InputError("\"devices\" needs at least one");
+  for (const auto& [device, node] : top.entries("precisions_on"))
+    manifest.precisions_on[device] = texts_of(*node, device);
   if (top.get("default_for") != nullptr) manifest.default_for = top.texts("default_for");
   if (table["adapter"].is_array_of_tables()) {
     for (const auto& node : *table["adapter"].as_array()) parse_adapter(&node, manifest);

@@ -16,6 +16,7 @@ struct Option {
   bool is_for_converting = false;   ///< Only steps read it.
   std::string host;                 ///< The only one that it acts on; empty for both.
   std::vector<std::string> tuned;   ///< The values that `bakeoff tune` tries.
+  std::string device;               ///< The only one that it acts on; empty for all.
 };
 
 /// What `bakeoff install` sets up.
@@ -29,6 +30,7 @@ struct Adapter {
   std::string file;     ///< Either this,
   std::string step;     ///< or the step that builds it.
   std::string runtime;  ///< The runtime's library, as a pattern relative to the package's site folder.
+  std::vector<std::string> devices;
 };
 
 /// How much of the inputs' shapes a step's result depends on.
@@ -91,6 +93,7 @@ struct Manifest {
   std::string package;  ///< Alternatives separated by '|'; empty if it needs none.
   std::vector<std::string> precisions;
   std::vector<std::string> devices;
+  std::map<std::string, std::vector<std::string>> precisions_on;  ///< By device, for those that differ.
   Settings environment;
   /// The source formats, besides its own, that it races without being asked to. Nothing for all.
   std::optional<std::vector<std::string>> default_for;
@@ -111,6 +114,14 @@ struct Manifest {
 
   const Routes& routes_for(const std::string& precision) const {
     return routes_at.contains(precision) ? routes_at.at(precision) : routes;
+  }
+
+  const std::vector<std::string>& precisions_for(const std::string& device) const {
+    return precisions_on.contains(device) ? precisions_on.at(device) : precisions;
+  }
+  /// Those that were asked for, or else its first.
+  std::vector<std::string> devices_for(const std::vector<std::string>& asked) const {
+    return asked.empty() ? std::vector{devices.front()} : asked;
   }
 
   /// "backend.step", for a step of its own or one that is so named already.

@@ -12,6 +12,7 @@ namespace bakeoff {
 namespace {
 
 constexpr std::size_t max_rows = 10'000;
+constexpr double tf32_tolerance = 5e-3;
 
 bool has(const std::vector<std::string>& list, const std::string& item) {
   return std::ranges::count(list, item) > 0;
@@ -43,10 +44,17 @@ void require_possible(const Candidate& candidate, const Workload& workload) {
                 fmt::format("{} has no {} device; it runs on: {}", manifest.name, candidate.load.device,
                             join(manifest.devices))};
   }
-  if (!has(manifest.precisions, candidate.load.precision)) {
+  const std::string& device = candidate.load.device;
+  if (!has(candidate.backend->adapter.devices, device)) {
+    throw Fault{Status::unavailable, "plan",
+                fmt::format("{} does not run on {} with host={}", manifest.name, device,
+                            candidate.backend->adapter.host)};
+  }
+  if (!has(manifest.precisions_for(device), candidate.load.precision)) {
     throw Fault{Status::unsupported, "plan",
-                fmt::format("{} cannot make {}; it runs: {}", manifest.name, candidate.load.precision,
-                            join(manifest.precisions))};
+                fmt::format("{} cannot make {}{}; it runs: {}", manifest.name, candidate.load.precision,
+                            manifest.precisions_on.empty() ? "" : " on " + device,
+                            join(manifest.precisions_for(device)))};
   }
   if (candidate.source->description.is_quantised && candidate.load.precision != "fp32" &&
       candidate.load.precision != "int8")
@@ -143,12 +151,13 @@ void choose_gate(Candidate& candidate, const PipelineChoice& pipeline, const Mod
                  const RunSettings& settings) {
   const ModelDescription& own = candidate.source->description;
   const std::string& precision = candidate.load.precision;
-  if (own.inner_dtype != first.inner_dtype) candidate.narrowed_to = own.inner_dtype;
-  if (precision == "fp16") candidate.narrowed_to = DType::float16;
-  if (precision == "bf16") candidate.narrowed_to = DType::bfloat16;
-  candidate.is_judged_by_task =
-      !first.is_quantised &&
-      (precision == "int8" || own.is_quantised || (candidate.narrowed_to && settings.max_accuracy_drop));
+  if (own.inner_dtype && own.inner_dtype != first.inner_dtype)
+    candidate.rounding = default_tolerance(*own.inner_dtype);
+  if (precision == "tf32") candidate.rounding = std::max(tf32_tolerance, candidate.rounding.value_or(0));
+  if (precision == "fp16") candidate.rounding = default_tolerance(DType::float16);
+  if (precision == "bf16") candidate.rounding = default_tolerance(DType::bfloat16);
+  candidate.is_judged_by_task = !first.is_quantised && (precision == "int8" || own.is_quantised ||
+                                                        (candidate.rounding && settings.max_accuracy_drop));
   candidate.has_other_pixels = pipeline.may_differ() && !candidate.is_judged_by_task;
   candidate.is_judged_by_task = candidate.is_judged_by_task || pipeline.may_differ();
 }
@@ -180,17 +189,30 @@ Row make_row(const RunSettings& settings, const Candidate& candidate, const Entr
   return row;
 }
 
-std::vector<Entry> expand(const std::vector<BackendChoice>& choices, const RunSettings& settings,
-                          const std::vector<PipelineChoice>& pipelines) {
+/// Only a backend that was named gets rows for what it does not run on.
+std::vector<std::string> devices_of(const BackendChoice& choice, const RunSettings& settings, bool is_named) {
+  const Manifest& manifest = choice.backend->manifest;
+  auto devices = manifest.devices_for(settings.devices);
+  std::erase_if(devices, [&](const auto& device) { return !is_named && !has(manifest.devices, device); });
+  for (const Option& option : manifest.options) {
+    if (option.device.empty() || !choice.options.contains(option.name)) continue;
+    if (!has(devices, option.device))
+      throw InputError("option {} of {} needs --device {}", option.name, manifest.name, option.device);
+    devices = {option.device};
+  }
+  return devices;
+}
+
+std::vector<Entry> expand(const Catalog& catalog, const BackendChoice& choice, const RunSettings& settings,
+                          bool is_named, const std::vector<PipelineChoice>& pipelines) {
   std::vector<Entry> product;
-  for (const auto& choice : choices) {
-    for (const auto& precision : settings.precisions) {
-      for (const auto& device : settings.devices) {
-        for (const int threads : settings.threads) {
-          for (const int concurrency : settings.concurrencies) {
-            for (const auto& pipeline : pipelines)
-              product.push_back({choice, precision, device, threads, concurrency, pipeline});
-          }
+  for (const auto& precision : settings.precisions) {
+    for (const auto& device : devices_of(choice, settings, is_named)) {
+      const BackendChoice there = moved_to(catalog, choice, device);
+      for (const int threads : settings.threads) {
+        for (const int concurrency : settings.concurrencies) {
+          for (const auto& pipeline : pipelines)
+            product.push_back({there, precision, device, threads, concurrency, pipeline});
         }
       }
     }
@@ -227,8 +249,11 @@ std::vector<Entry> expand_entries(const Catalog& catalog, const RunSettings& set
   for (const BackendChoice& choice : named) require_effect(catalog, choice, sources, settings.precisions);
   std::vector<Entry> field;
   for (std::size_t source = 0; source < sources.size(); ++source) {
-    for (Entry& entry : expand(field_for(catalog, sources[source], named, notes), settings, inputs.pipelines))
-      field.emplace_back(std::move(entry)).source = source;
+    for (const BackendChoice& choice : field_for(catalog, sources[source], named, settings.devices, notes)) {
+      const bool is_named = std::ranges::count(named, choice.backend, &BackendChoice::backend) > 0;
+      for (Entry& entry : expand(catalog, choice, settings, is_named, inputs.pipelines))
+        field.emplace_back(std::move(entry)).source = source;
+    }
   }
   const std::size_t workloads = inputs.workloads.size();
   if (field.size() * workloads > max_rows)

@@ -22,15 +22,15 @@ struct Candidate {
   bool tears_down = false;  ///< It must be unloaded before its worker is ended.
   bool is_faithful = true;  ///< Of its present artifact.
   std::string lacking;      ///< What a further route would need installed, if any does.
-  std::optional<DType> narrowed_to;  ///< A 16-bit float that it computes in, where the reference may not.
-  bool is_judged_by_task = false;    ///< And not by its numbers, as what computes in 8 bits cannot be.
+  std::optional<double> rounding;  ///< What to allow for a narrower float than the reference may compute in.
+  bool is_judged_by_task = false;  ///< And not by its numbers, as what computes in 8 bits cannot be.
   bool has_other_pixels =
       false;  ///< Only its pipeline makes it so, and if its numbers agree after all, they decide.
   bool is_calibrated = false;       ///< Its present artifact is.
   Doubt calibration_doubt;          ///< Which counts if so.
   std::vector<std::string> layers;  ///< Those that its option "keep-float" can name.
   std::size_t worst_call = 0;       ///< Where it was furthest from the reference.
-  bool is_lowered() const { return narrowed_to || is_judged_by_task; }
+  bool is_lowered() const { return rounding || is_judged_by_task; }
   bool is_hosted_in_python() const {
     return backend->adapter.host == "python" || (load.pipeline && !load.pipeline->script.empty());
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/traffic.hpp"
+#include "os/gpus.hpp"
 #include "record/scores.hpp"
 
 namespace bakeoff {
@@ -74,7 +75,8 @@ void Race::qualify() {
   const Stopwatch watch;
   std::uint64_t resident = 0;
   std::uint64_t largest = 0;
-  for (Entrant& entrant : entrants_) {
+  for (std::size_t index = 0; index < entrants_.size(); ++index) {
+    Entrant& entrant = entrants_[index];
     if (watch.seconds() > limits_.hard_seconds) {
       Fault{Status::timeout, "start", "not reached within --time-limit"}.mark(entrant.row());
       continue;
@@ -91,10 +93,23 @@ void Race::qualify() {
     // The next one may well be as large as the largest so far.
     const std::uint64_t next = &entrant == &entrants_.back() ? 0 : largest;
     if (entrants_.size() > 1 && resident + next > limits_.memory_bytes) interleaved_ = false;
+    if (!has_room_on_device(index + 1)) interleaved_ = false;
     if (!interleaved_) std::ranges::for_each(field_, &Entrant::dismiss);
   }
   record_.wall_s["check"] += watch.seconds();
   doubt_lone_reference();
+}
+
+/// For the entrants from `next` on, if one of them runs on a device and is as large as the largest so far.
+bool Race::has_room_on_device(std::size_t next) {
+  const bool is_wanted = std::any_of(entrants_.begin() + static_cast<std::ptrdiff_t>(next), entrants_.end(),
+                                     [](Entrant& entrant) { return entrant.row().device != "cpu"; });
+  const auto gpus = is_wanted ? read_gpus() : std::vector<Gpu>{};
+  return std::ranges::none_of(field_, [&](Entrant* entrant) {
+    const auto& use = entrant->row().on_device;
+    return use &&
+           use->memory_bytes.value_or(0) > free_bytes_of(gpus, use->uuid).value_or(UINT64_MAX) / 10 * 9;
+  });
 }
 
 void Race::launch(const std::vector<std::size_t>& field) {

@@ -25,6 +25,7 @@ class Race {
 
  private:
   void qualify();
+  bool has_room_on_device(std::size_t next);
   void launch(const std::vector<std::size_t>& field);
   void interleave(Referee& referee, const std::vector<std::size_t>& field);
   void take_turns(Referee& referee, const std::vector<std::size_t>& field);

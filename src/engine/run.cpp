@@ -143,6 +143,8 @@ class Contest {
     Course course{job_.launcher(), job_.preparer(), effort,
                   paper_for(job_.sources.front(), workloads_[workload], feed, job_.settings),
                   record_.method.scenario};
+    course.device_warm_s = std::min({course.device_warm_s, share_s() / 8 / static_cast<double>(rows.size()),
+                                     job_.settings.timeout_s / 4});
     Paper& paper = course.paper;
 
     const std::size_t task_calls = (least_task_samples - 1) / static_cast<std::size_t>(feed.batch()) + 1;
@@ -168,6 +170,13 @@ class Contest {
     }
   }
 
+  void note_gpu(const std::string& uuid) {
+    for (const Gpu& gpu : context_.devices.at_start()) {
+      if (gpu.uuid == uuid && std::ranges::count(record_.gpus, uuid, &Gpu::uuid) == 0)
+        record_.gpus.push_back(gpu);
+    }
+  }
+
   void close_rows() {
     for (std::size_t index = 0; index < plan_.rows.size(); ++index) {
       Row& row = plan_.rows[index];
@@ -175,6 +184,7 @@ class Contest {
       if (candidate.fault) candidate.fault->mark(row);
       if (row.status == Status::ok && row.slices.empty())
         Fault{Status::failed, "interrupted", "the run ended before it was timed"}.mark(row);
+      if (row.on_device) note_gpu(row.on_device->uuid);
       const std::string runtime =
           row.backend + (candidate.backend->python_was_named ? ":python=" + row.options.at("python") : "");
       if (row.facts.contains("version")) record_.runtimes[runtime] = row.facts["version"];

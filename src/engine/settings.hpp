@@ -13,8 +13,8 @@ struct RunSettings {
   std::vector<std::string> sources;
   std::vector<std::string> backends;  ///< Empty for the installed ones that suit each source.
   std::vector<std::string> precisions;
-  std::vector<std::string> devices;
-  std::vector<int> threads;  ///< Empty for all usable CPUs.
+  std::vector<std::string> devices;  ///< Empty for each backend's first.
+  std::vector<int> threads;          ///< Empty for all usable CPUs.
   std::vector<int> concurrencies;
   Scenario scenario;
   std::vector<std::string> pipelines;

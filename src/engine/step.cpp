@@ -46,6 +46,11 @@ RunningStep::RunningStep(Context& context, const Python& python, const Step& ste
   process_.emplace(context.supervisor, command);
 }
 
+std::string RunningStep::state() const {
+  const std::string said = one_line(read_text(result_.string() + ".progress").value_or(""), 60);
+  return said.empty() ? step_.label : step_.label + ": " + said;
+}
+
 bool RunningStep::is_over() { return process_->exit() || deadline_.remaining_s() <= 0; }
 
 void RunningStep::fail(Status status, const std::string& reason) {

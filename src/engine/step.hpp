@@ -26,6 +26,8 @@ class RunningStep {
               const StepNeeds& needs, double limit_s);
 
   const Step& step() const { return step_; }
+  /// Its label, and how far it last said that it has come.
+  std::string state() const;
   /// True once it has ended or run out of time.
   bool is_over();
   /// Waits, and returns what the step made, in a scratch folder of its own and without a key. Throws Fault.

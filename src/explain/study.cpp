@@ -42,6 +42,8 @@ auto study(Job& job, const Candidate& candidate, Order order, const std::vector<
 }
 
 Order order_on_artifact(const Candidate& candidate, const std::string& step, const char* what) {
+  if (candidate.load.device != "cpu")
+    throw Fault{Status::unsupported, "explain", "only what runs on the CPU can be looked into"};
   if (step.empty())
     throw Fault{Status::unsupported, "explain",
                 fmt::format("{} has no {}", candidate.backend->manifest.name, what)};

@@ -12,7 +12,7 @@ namespace bakeoff {
 
 /// These three are race.json, as the format's import step writes it.
 struct ListedFunction {
-  std::string name, key;
+  std::string name, key, device = "cpu";
   Settings parameters;
   bool mutates = false, tears_down = false;
   std::string unit, flags;  ///< For C++: the preprocessed file.
@@ -34,7 +34,7 @@ struct Listing {
 #define FIELD(member) field(#member, value.member)
 void fields(auto& field, ListedFunction& value) {
   FIELD(name); FIELD(key); FIELD(parameters); FIELD(mutates); FIELD(tears_down); FIELD(unit); FIELD(flags);
-  FIELD(fault); FIELD(is_missing);
+  FIELD(fault); FIELD(is_missing); FIELD(device);
 }
 void fields(auto& field, ListedSize& value) { FIELD(size); FIELD(flops); FIELD(bytes); }
 void fields(auto& field, Listing& value) {
@@ -85,7 +85,7 @@ std::vector<Entry> entries_of(Job& job, const Backend& backend, const Listing& l
                              {"flags", function.flags}};
       entries.push_back({{function.unit.empty() ? &backend : native.backend, options},
                          "fp32",
-                         "cpu",
+                         function.device,
                          job.context.machine.usable_cpus,
                          1,
                          {},

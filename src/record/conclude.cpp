@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "record/adoption.hpp"
+#include "record/devices.hpp"
 #include "record/scores.hpp"
 #include "record/stages.hpp"
 #include "record/suspicion.hpp"
@@ -123,6 +124,9 @@ void conclude_heat(Record& record, std::size_t heat) {
   const bool has_stages =
       !rows.empty() && std::ranges::none_of(rows, [](const Row* row) { return row->pipeline.empty(); });
   if (has_stages) conclude_stages(rows, record.method.judging);
+  for (Row* row : rows) {
+    if (row->on_device) conclude_device(*row, record.method.judging);
+  }
   if (field.empty()) return;
 
   const std::size_t best = standings.best(field, median_s);

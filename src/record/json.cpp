@@ -45,6 +45,10 @@ void fields(auto& field, Conditions& value) {
   FIELD(other_load_cpus); FIELD(steal_share); FIELD(pressure_share); FIELD(throttled_share);
   FIELD(temperature_c); FIELD(board_throttle_flags);
 }
+void fields(auto& field, Gpu& value) {
+  FIELD(uuid); FIELD(name); FIELD(driver); FIELD(clock_mhz); FIELD(max_clock_mhz); FIELD(temperature_c);
+  FIELD(memory_bytes); FIELD(free_bytes); FIELD(processes); FIELD(throttles);
+}
 void fields(auto& field, Judging& value) {
   FIELD(margin); FIELD(launch_spread); FIELD(turn_spread); FIELD(early_half_width);
   FIELD(first_verdict_generation);
@@ -107,9 +111,16 @@ void fields(auto& field, Trial& value) {
 void fields(auto& field, Tuning& value) {
   FIELD(limits); FIELD(trials); FIELD(resumed_races); FIELD(cut_short); FIELD(finalists); FIELD(winner);
 }
+void fields(auto& field, SliceOnDevice& value) {
+  FIELD(pinned_ns); FIELD(resident_ns); FIELD(clock_mhz); FIELD(throttles);
+}
+void fields(auto& field, DeviceUse& value) {
+  FIELD(hardware); FIELD(uuid); FIELD(is_software); FIELD(cold_s); FIELD(memory_bytes); FIELD(with_transfers_s);
+  FIELD(pinned_s); FIELD(compute_s); FIELD(transfer_share); FIELD(clock_mhz); FIELD(throttles);
+}
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
-  FIELD(call); FIELD(stages_ns); FIELD(traffic);
+  FIELD(call); FIELD(stages_ns); FIELD(traffic); FIELD(on_device);
 }
 void fields(auto& field, StageTime& value) { FIELD(seconds); FIELD(low); FIELD(high); FIELD(share); }
 void fields(auto& field, PixelChoice& value) { FIELD(name); FIELD(value); FIELD(origin); }
@@ -130,7 +141,7 @@ void fields(auto& field, Setup& value) {
 void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
-  FIELD(concurrency); FIELD(service); FIELD(function); FIELD(suspicion);
+  FIELD(concurrency); FIELD(service); FIELD(function); FIELD(suspicion); FIELD(on_device);
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
@@ -147,7 +158,7 @@ void fields(auto& field, Record& value) {
   FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
   FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
   FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline); FIELD(photos);
-  FIELD(tuning);
+  FIELD(tuning); FIELD(gpus);
 }
 // clang-format on
 
@@ -163,6 +174,10 @@ void write_json(std::ostream& out, const Record& record) {
 namespace {
 
 bool suits(const Scenario& scenario, const Slice& slice) {
+  const auto is_time = [](std::int64_t time_ns) { return time_ns > 0; };
+  if (slice.on_device && !(std::ranges::all_of(slice.on_device->pinned_ns, is_time) &&
+                           std::ranges::all_of(slice.on_device->resident_ns, is_time)))
+    return false;
   if (scenario.pattern == Pattern::back_to_back) return true;
   if (!slice.traffic) return false;
   const SliceTraffic& traffic = *slice.traffic;

@@ -9,6 +9,7 @@
 
 #include "check/accuracy.hpp"
 #include "check/agreement.hpp"
+#include "core/device.hpp"
 #include "core/machine.hpp"
 #include "core/photos.hpp"
 #include "core/scenario.hpp"
@@ -38,6 +39,13 @@ struct SliceTraffic {
   std::optional<std::uint32_t> board_throttle_flags;
 };
 
+/// What a slice has besides on an accelerator. Its samples cover `group` calls too.
+struct SliceOnDevice {
+  std::vector<std::int64_t> pinned_ns, resident_ns;
+  std::optional<std::uint32_t> clock_mhz;  ///< At its end, as is the next.
+  std::vector<std::string> throttles;
+};
+
 struct Slice {
   std::size_t generation = 0;
   std::size_t round = 0;
@@ -52,6 +60,7 @@ struct Slice {
   std::map<std::string, std::vector<std::int64_t>> stages_ns;
 
   std::optional<SliceTraffic> traffic;
+  std::optional<SliceOnDevice> on_device;
 
   std::vector<std::int64_t> totals_ns() const;
 
@@ -98,6 +107,21 @@ struct Ratio {
 struct StageTime {
   double seconds = 0, low = 0, high = 0;
   double share = 0;
+};
+
+/// A row's use of an accelerator.
+struct DeviceUse {
+  std::string hardware, uuid;
+  bool is_software = false;      ///< The CPU stands in for it.
+  std::optional<double> cold_s;  ///< A call with its transfers, after a rest.
+  std::optional<std::uint64_t> memory_bytes;
+
+  // What follows from the slices.
+  double with_transfers_s = 0;
+  std::optional<Interval> pinned_s, compute_s;
+  std::optional<double> transfer_share;
+  std::optional<Interval> clock_mhz;  ///< The median, the least and the most.
+  std::vector<std::string> throttles;
 };
 
 /// What it costs to get to the first answer. Times are those of the first launch, which runs alone.
@@ -151,6 +175,7 @@ struct Row {
   Setup setup;
   std::optional<std::uint64_t> peak_bytes;
   std::optional<Explanation> explanation;
+  std::optional<DeviceUse> on_device;
   std::vector<Slice> slices;
 
   // What follows from that; see conclude().
@@ -163,6 +188,11 @@ struct Row {
   std::string suspicion;                    ///< Why a function's work was probably removed.
   std::map<std::string, StageTime> stages;  ///< By `stage_names`, and "total".
   std::optional<Ratio> end_to_end;          ///< Its total over the best row's.
+
+  /// What every report calls its device, so that a CPU's time never carries a GPU's name.
+  std::string device_label() const {
+    return on_device && on_device->is_software ? "software " + device : device;
+  }
 };
 
 struct WorkloadRecord {
@@ -199,6 +229,7 @@ struct Record {
   int exit_code = 0;
   bool interrupted = false;
   Machine machine;
+  std::vector<Gpu> gpus;  ///< Those that rows ran on, as they were before that.
   Conditions conditions;  ///< While candidates were launched and timed.
   Method method;
   std::map<std::string, std::string> runtimes;  ///< Backend to version.

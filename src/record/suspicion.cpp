@@ -61,7 +61,8 @@ double peak_flops_per_s(const Roofline& work) {
 }
 
 std::string suspicion_of(const Record& record, const Row& row) {
-  if (row.function.empty() || !row.latency) return "";
+  // The limits are the CPU's, and a launch on a device costs the same up to large sizes.
+  if (row.function.empty() || !row.latency || row.on_device) return "";
   if (std::string flat = flatness(record, row); !flat.empty()) return flat;
   const auto& work = record.workloads[row.workload].work;
   return work ? impossibility(*work, row.latency->median_s) : "";

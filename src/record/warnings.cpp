@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "record/conclude.hpp"
+#include "record/devices.hpp"
 #include "record/stages.hpp"
 #include "stats/summary.hpp"
 
@@ -123,6 +124,7 @@ std::vector<std::string> warnings_for(const Record& record) {
   warn_of_settings(record, warnings);
   warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
   warn_of_heat(record.conditions, warnings);
+  warn_of_devices(record, warnings);
   // A sustained turn is there to drift, and a server's latency follows its trace.
   const Pattern pattern = record.method.scenario.pattern;
   if (pattern != Pattern::sustained && pattern != Pattern::server) warn_of_drift(record, warnings);

@@ -16,7 +16,7 @@ Names::Names(const Record& record) : record_(record) {
   };
   source_varies = varies(&Row::source);
   precision_varies = varies(&Row::precision);
-  device_varies = varies(&Row::device);
+  device_varies = varies(&Row::device_label);
   threads_vary = varies(&Row::threads);
   batch_varies = varies(&Row::batch);
   concurrency_varies = varies(&Row::concurrency);
@@ -34,7 +34,7 @@ std::string Names::backend(const Row& row) {
 std::string Names::candidate(const Row& row) const {
   std::vector<std::string> settings;
   if (precision_varies) settings.push_back(row.precision);
-  if (device_varies) settings.push_back(row.device);
+  if (device_varies || row.device_label() != row.device) settings.push_back(row.device_label());
   if (threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
   if (concurrency_varies) settings.push_back(fmt::format("{} at once", row.concurrency));
   if (batch_varies && record_.method.scenario.picks_batch)

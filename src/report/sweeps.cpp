@@ -12,15 +12,15 @@
 #include "report/names.hpp"
 
 namespace bakeoff {
-namespace {
 
-/// The log of its time over the other's, if the gap is shown; else 0.
 double shown_gap(const Record& record, const Row* row, const Row* other) {
   if (row == nullptr || other == nullptr || row == other || !row->rank || !other->rank) return 0;
   const auto ratio = ratio_between(record, *row, *other);
   const double margin = 1 + record.method.judging.margin;
   return ratio && (ratio->low > margin || ratio->high * margin < 1) ? std::log(ratio->value) : 0;
 }
+
+namespace {
 
 std::string two_digits(double size) {
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(size)) - 1));

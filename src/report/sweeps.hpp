@@ -5,6 +5,9 @@
 
 namespace bakeoff {
 
+/// The log of its time over the other's, if the gap is shown; else 0. Either may be null.
+double shown_gap(const Record& record, const Row* row, const Row* other);
+
 /// Only what the intervals show. Empty for a record of models.
 std::vector<std::string> crossover_sentences(const Record& record);
 

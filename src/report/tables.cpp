@@ -51,7 +51,7 @@ class RowTable {
       return Cell{Names::backend(row), row.rank == Rank::best ? Tone::strong : Tone::plain};
     });
     if (names.precision_varies) text("precision", Align::left, &Row::precision);
-    if (names.device_varies) text("device", Align::left, &Row::device);
+    if (names.device_varies) text("device", Align::left, &Row::device_label);
     if (names.threads_vary)
       text("threads", Align::right, [](const Row& row) { return std::to_string(row.threads); });
     if (names.concurrency_varies)
@@ -186,7 +186,8 @@ void add_work_columns(const Record& record, RowTable& rows) {
               [&](const Row& row) { return per_s(row) > 0 ? format_rate(per_s(row) / 1e9) : ""; });
     rows.text("of peak", Align::right, [&](const Row& row) {
       const auto& work = record.workloads[row.workload].work;
-      return per_s(row) > 0 && !work->peaks.empty() ? percent(per_s(row) / peak(*work), 0) : "";
+      return per_s(row) > 0 && !work->peaks.empty() && !row.on_device ? percent(per_s(row) / peak(*work), 0)
+                                                                      : "";
     });
   };
   columns(
@@ -270,6 +271,41 @@ Table stages_table(const Record& record) {
     if (!row.end_to_end || row.rank == Rank::best) return Cell{};
     return Cell{times(row.end_to_end->low) + "–" + times(row.end_to_end->high), Tone::faint};
   });
+  return rows.table;
+}
+
+Table devices_table(const Record& record) {
+  RowTable rows(record, [](const Row& row) { return row.on_device && row.latency; });
+  const auto column = [&](const std::string& heading,
+                          const std::function<std::string(const DeviceUse&)>& show) {
+    rows.text(heading, Align::right, [&](const Row& row) { return show(*row.on_device); });
+  };
+  const auto time = [&](const std::string& heading, std::optional<Interval> DeviceUse::*figure) {
+    column(heading,
+           [&](const DeviceUse& use) { return use.*figure ? format_seconds((use.*figure)->value) : ""; });
+    rows.cells("±", Align::right, [&](const Row& row) {
+      const auto& own = *row.on_device.*figure;
+      return Cell{own ? percent(own->high / own->value - 1, 0) : "", Tone::faint};
+    });
+  };
+  const auto rate = [&](const std::string& heading, double (*amount)(const Roofline&)) {
+    rows.text(heading, Align::right, [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      const auto& alone = row.on_device->compute_s;
+      return work && alone && amount(*work) > 0 ? format_rate(amount(*work) / alone->value / 1e9) : "";
+    });
+  };
+  column("with transfers", [](const DeviceUse& use) { return format_seconds(use.with_transfers_s); });
+  time("pinned", &DeviceUse::pinned_s);
+  time("compute alone", &DeviceUse::compute_s);
+  rate("GFLOP/s alone", [](const Roofline& work) { return work.flops; });
+  rate("GB/s alone", [](const Roofline& work) { return static_cast<double>(work.bytes); });
+  column("transfers", [](const DeviceUse& use) { return percent(use.transfer_share, 0); });
+  column("cold", [](const DeviceUse& use) { return seconds(use.cold_s); });
+  column("clock", [](const DeviceUse& use) {
+    return use.clock_mhz ? fmt::format("{:.0f} MHz", use.clock_mhz->value) : "";
+  });
+  column("device memory", [](const DeviceUse& use) { return bytes(use.memory_bytes); });
   return rows.table;
 }
 

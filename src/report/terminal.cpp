@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/devices.hpp"
 #include "report/explanation.hpp"
 #include "report/names.hpp"
 #include "report/photos.hpp"
@@ -82,7 +83,7 @@ std::string heading(const Record& record, const Names& names, const Style& style
         settings.push_back(one_line(name, 40) + " " + format_shape(shape));
     }
     if (!names.precision_varies) settings.push_back(row.precision);
-    if (!names.device_varies) settings.push_back(row.device);
+    if (!names.device_varies) settings.push_back(row.device_label());
     if (!names.threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
     if (!names.concurrency_varies && record.method.scenario.is_concurrent())
       settings.push_back(fmt::format("{} at once", row.concurrency));
@@ -214,8 +215,8 @@ std::string remarks(const Record& record, const Names& names, const Style& style
                               ? ""
                               : fmt::format("; once converted, after {}", format_count(even.launch_calls))));
   }
-  for (const auto& note : {scenario_note(record.method.scenario), limits_note(record), method_note(record),
-                           gate_note(record), environment_note(record)}) {
+  for (const auto& note : {scenario_note(record.method.scenario), limits_note(record), devices_note(record),
+                           method_note(record), gate_note(record), environment_note(record)}) {
     if (!note.empty()) text += style.paragraph("· ", note, Tone::faint);
   }
   return text;
@@ -226,13 +227,14 @@ std::string remarks(const Record& record, const Names& names, const Style& style
 std::string render_terminal(const Record& record, const Style& style) {
   const Names names(record);
   std::string text = heading(record, names, style) + '\n';
-  for (const Table& table :
-       {results_table(record), stages_table(record), answers_table(record), setup_table(record)}) {
+  for (const Table& table : {results_table(record), stages_table(record), devices_table(record),
+                             answers_table(record), setup_table(record)}) {
     if (const std::string rendered = table.render(style); !rendered.empty()) text += rendered + '\n';
   }
   text += remarks(record, names, style) + '\n';
   text += render_profiles(record, style) + render_roofline(record, style) + render_errors(record, style);
-  const auto reasons = record.is_of_functions() ? crossover_sentences(record) : speed_sentences(record);
+  auto reasons = record.is_of_functions() ? crossover_sentences(record) : speed_sentences(record);
+  std::ranges::move(overtaking_sentences(record), std::back_inserter(reasons));
   for (const auto& sentence : reasons)
     text += style.paragraph("· ", sentence) + (&sentence == &reasons.back() ? "\n" : "");
   if (record.tuning) return text + render_tuning(record, style);

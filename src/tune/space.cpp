@@ -24,8 +24,8 @@ std::vector<int> counts_to_try(const std::vector<int>& given, bool is_given, int
 Space::Space(Job& job, const std::string& host) : job_(job) {
   const Source& source = job.sources.front();
   std::vector<std::string> ignored, passed_over;
-  const auto quick = field_for(job.catalog, source, {}, ignored);
-  const auto all = field_for(job.catalog, source, {BackendChoice{}}, ignored);
+  const auto quick = field_for(job.catalog, source, {}, job.settings.devices, ignored);
+  const auto all = field_for(job.catalog, source, {BackendChoice{}}, job.settings.devices, ignored);
   for (const BackendChoice& choice : job.named) {
     if (choice.backend != nullptr) admit(choice, host, true);
   }
@@ -96,8 +96,9 @@ std::vector<Entry> Space::starts(std::size_t workload) const {
   std::vector<Entry> entries;
   for (const auto& precision : settings.precisions) {
     for (const BackendChoice& contender : contenders_) {
-      if (std::ranges::count(contender.backend->manifest.precisions, precision) == 0) continue;
-      for (const auto& device : settings.devices) {
+      const Manifest& manifest = contender.backend->manifest;
+      for (const auto& device : manifest.devices_for(settings.devices)) {
+        if (std::ranges::count(manifest.precisions_for(device), precision) == 0) continue;
         entries.push_back({contender,
                            precision,
                            device,
@@ -131,6 +132,7 @@ void Space::add_option_changes(const Entry& entry, std::vector<Change>& changes)
   }
   for (const Option& option : manifest.options) {
     if ((!option.host.empty() && option.host != backend.adapter.host) ||
+        (!option.device.empty() && option.device != entry.device) ||
         (option.is_for_converting && !is_read(job_.catalog, backend, source, entry.precision, option.name)))
       continue;
     for (const auto& value : option.tuned)

@@ -83,7 +83,7 @@ void LoadedModel::run_from_files() {
       pipeline_->prepare(files_, {static_cast<std::byte*>(buffers_[photo_input_].get()), photo_bytes_});
   require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size()));
   const Stopwatch watch;
-  require(adapter_.run(model_));
+  run_and_wait();
   laps_.push_back({before.read, before.decode, before.preprocess, watch.seconds()});
 }
 
@@ -96,7 +96,7 @@ Settings LoadedModel::describe() {
   return settings;
 }
 
-void LoadedModel::set_inputs(const Tensors& inputs) {
+void LoadedModel::set_inputs(const Tensors& inputs, TensorPlace placement) {
   bool fits = inputs.size() == specs_.size();
   for (std::size_t i = 0; fits && i < inputs.size(); ++i) {
     const InputSpec spec = as_sent(i);
@@ -104,10 +104,16 @@ void LoadedModel::set_inputs(const Tensors& inputs) {
   }
   if (!fits) throw Error("the inputs are not those that the model was loaded for");
   std::vector<std::size_t> offsets(inputs.size());
-  take_inputs(inputs, offsets);
+  take_inputs(inputs, offsets, placement);
 }
 
-void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets) {
+void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets,
+                              TensorPlace placement) {
+  if (std::exchange(placement_, placement) != placement) {
+    if (adapter_.version < 2 || adapter_.place == nullptr)
+      throw Error("the adapter lists placements, and has no place()");
+    require(adapter_.place(model_, static_cast<std::int32_t>(placement)));
+  }
   std::vector<Buffer> replaced;  // The adapter may use them until it has the new ones.
   for (std::size_t i = 0; i < specs_.size(); ++i) {
     const auto rest = std::span(joined.at(i).data).subspan(offsets[i]);

@@ -31,11 +31,12 @@ class LoadedModel {
 
   Settings describe();
   /// Gives the runtime a copy, which it is free to overwrite.
-  void set_inputs(const Tensors& inputs);
+  void set_inputs(const Tensors& inputs, TensorPlace placement = TensorPlace::pageable);
   /// The same with one call's worth of each of `joined`, from its offset in bytes on. Moves the offsets past
   /// it.
-  void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets);
-  void run() { pipeline_ ? run_from_files() : require(adapter_.run(model_)); }
+  void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets,
+                   TensorPlace placement = TensorPlace::pageable);
+  void run() { pipeline_ ? run_from_files() : run_and_wait(); }
   bool spoils_inputs() const { return spoils_inputs_; }
   void restore_inputs() { require(adapter_.set_inputs(model_, inputs_.data(), inputs_.size())); }
   /// Of each call since the inputs were set. Empty without a pipeline.
@@ -51,11 +52,17 @@ class LoadedModel {
   std::span<const BakeoffTensor> output_views();
   InputSpec as_sent(std::size_t input) const;
   void run_from_files();
+  void run_and_wait() {
+    require(adapter_.run(model_));
+    if (wait_ != nullptr) require(wait_(model_));
+  }
   void require(int status) const {
     if (status != BAKEOFF_OK) throw AdapterFault{status, adapter_.last_error()};
   }
 
   const BakeoffAdapter& adapter_;
+  decltype(BakeoffAdapter::wait) wait_ = adapter_.version >= 2 ? adapter_.wait : nullptr;
+  TensorPlace placement_ = TensorPlace::pageable;
   std::vector<InputSpec> specs_;
   std::vector<Buffer> buffers_;
   std::vector<std::string> structures_;

@@ -45,11 +45,17 @@ void fields(auto& field, AnswerManyRequest& value) {
   field("calls", value.calls);
   field("output", value.output);
 }
-void fields(auto& field, WarmUpRequest& value) { field("cap_s", value.cap_s); }
+void fields(auto& field, WarmUpRequest& value) {
+  field("cap_s", value.cap_s);
+  field("least_s", value.least_s);
+  field("rest_s", value.rest_s);
+}
 void fields(auto& field, SliceRequest& value) {
   field("inputs", value.inputs);
   field("cpu", value.cpu);
   field("single_calls", value.single_calls);
+  field("rewarm_s", value.rewarm_s);
+  field("placement", value.placement);
 }
 void fields(auto& field, TrafficRequest& value) {
   field("inputs", value.inputs);

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/device.hpp"
 #include "core/tensor.hpp"
 #include "os/stream.hpp"
 
@@ -65,9 +66,12 @@ struct AnswerManyRequest {
   std::size_t output = 0;
 };
 
-/// Calls until the time stops falling. The reply has `seconds` a call, `calls` and `steady`.
+/// Calls until the time stops falling. The reply has `seconds` a call, `calls` and `steady`; after a rest,
+/// also `samples_ns` of the first calls.
 struct WarmUpRequest {
   double cap_s = 1;
+  double least_s = 0;  ///< Even past the cap.
+  double rest_s = 0;   ///< Idles so long first.
 };
 
 /// The reply has `samples_ns`, `calls` a sample, the CPU `seconds` that they took and the `cpu` that they
@@ -75,7 +79,9 @@ struct WarmUpRequest {
 struct SliceRequest {
   std::size_t inputs = 0;        ///< Which of the kept inputs to use, if none are attached.
   int cpu = -1;                  ///< Where to begin; -1 for wherever the worker wakes.
-  std::size_t single_calls = 0;  ///< See Timer::slice.
+  std::size_t single_calls = 0;  ///< See Timer::slice, as for the next.
+  double rewarm_s = 0;
+  TensorPlace placement = TensorPlace::pageable;
 };
 
 /// A slice in which calls follow a schedule, or all lanes are kept busy. The reply has `samples_ns` and their

@@ -134,6 +134,12 @@ class PythonAdapter {
     return settings;
   }
 
+  void place(std::int32_t placement) {
+    const Gil gil;
+    own(PyObject_CallMethod(model_.get(), "place", "s",
+                            bakeoff::placement_names.at(static_cast<std::size_t>(placement))));
+  }
+
   void set_inputs(const Views& inputs) {
     const Gil gil;
     call_ = own(PyObject_CallMethod(model_.get(), "bind", "(O)", list_of(inputs).get()));

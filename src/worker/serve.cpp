@@ -114,7 +114,9 @@ class Server {
 
   Message<Reply> on(const WarmUpRequest& request) {
     model().set_inputs(kept_.empty() ? attached_ : kept_.back());
-    const WarmUp result = timer_.emplace(model(), last_call_s_).warm_up(request.cap_s);
+    timer_.emplace(model(), last_call_s_);
+    const auto cold_ns = request.rest_s > 0 ? timer_->cold(request.rest_s) : std::vector<std::int64_t>{};
+    const WarmUp result = timer_->warm_up(request.cap_s, request.least_s);
     for (std::size_t lane = 1; lane < lanes_->size(); ++lane) {
       lanes_->on(lane, [&](LoadedModel& other, std::size_t /*lane*/) {
         other.set_inputs(kept_.at(0));
@@ -122,14 +124,15 @@ class Server {
         Timer(other, result.call_s).warm_up(request.cap_s / static_cast<double>(lanes_->size()));
       });
     }
-    return {{.seconds = result.call_s, .calls = result.calls, .steady = result.steady}, {}};
+    return {{.seconds = result.call_s, .calls = result.calls, .steady = result.steady, .samples_ns = cold_ns},
+            {}};
   }
 
   Message<Reply> on(const SliceRequest& request) {
     move_to(request.cpu);
 
-    model().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_);
-    const auto& samples_ns = timer_.value().slice(request.single_calls);
+    model().set_inputs(attached_.empty() ? kept_.at(request.inputs) : attached_, request.placement);
+    const auto& samples_ns = timer_.value().slice(request.single_calls, request.rewarm_s);
     return {{.seconds = timer_->slice_cpu_s(),
              .calls = timer_->group(),
              .cpu = current_cpu(),

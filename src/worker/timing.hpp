@@ -38,14 +38,23 @@ class Timer {
     samples_ns_.reserve(max_samples);
   }
 
-  /// Calls until two windows in a row are no faster than the best before them.
-  WarmUp warm_up(double cap_s) {
+  /// The first calls after idling for `rest_s`, each timed by itself.
+  std::vector<std::int64_t> cold(double rest_s) {
+    clock_.sleep_until_ns(clock_.now_ns() + std::llround(rest_s * 1e9));
+    group_ = 1;
+    sample();
+    return samples_ns_;
+  }
+
+  /// Calls until two windows in a row are no faster than the best before them. A device raises its clock in
+  /// steps with flat stretches between them, which `least_s` outlasts.
+  WarmUp warm_up(double cap_s, double least_s = 0) {
     const std::int64_t start = clock_.now_ns();
     const auto spent_ns = [&] { return static_cast<double>(clock_.now_ns() - start); };
     WarmUp result;
     double best_ns = HUGE_VAL;
     bool falling = false;
-    for (int flat_windows = 0; spent_ns() + call_ns_ <= cap_s * 1e9;) {
+    for (int flat_windows = 0; spent_ns() + call_ns_ <= cap_s * 1e9 || spent_ns() < least_s * 1e9;) {
       regroup();
       sample();
       result.calls += samples_ns_.size() * group_;
@@ -55,7 +64,9 @@ class Timer {
       flat_windows = call_ns_ < best_ns * 0.97 ? 0 : flat_windows + 1;
       falling = std::isfinite(best_ns) && call_ns_ < best_ns * 0.8;
       best_ns = std::min(best_ns, call_ns_);
-      if (flat_windows >= 2 && result.calls >= min_warm_up_calls && spent_ns() >= min_warm_up_ns) break;
+      if (flat_windows >= 2 && result.calls >= min_warm_up_calls &&
+          spent_ns() >= std::max(min_warm_up_ns, least_s * 1e9))
+        break;
     }
     regroup();
     result.call_s = call_ns_ * 1e-9;
@@ -65,8 +76,14 @@ class Timer {
 
   /// Re-warms what the other workers displaced, then times calls. Each sample covers `group()` calls.
   /// `single_calls` asks for at least so many, each timed by itself, as a tail needs.
-  const std::vector<std::int64_t>& slice(std::size_t single_calls = 0) {
+  /// `rewarm_s` of calls come before all that.
+  const std::vector<std::int64_t>& slice(std::size_t single_calls = 0, double rewarm_s = 0) {
     if (single_calls > 0) group_ = 1;
+    for (const std::int64_t begin = clock_.now_ns();
+         static_cast<double>(clock_.now_ns() - begin) + call_ns_ < rewarm_s * 1e9;) {
+      restore_inputs();
+      model_.run();
+    }
     const std::int64_t start = clock_.now_ns();
     for (std::int64_t calls = 0, spent = 0; static_cast<double>(spent) + call_ns_ <= max_rewarm_ns; ++calls) {
       if (calls >= rewarm_calls && spent >= min_rewarm_ns) break;

@@ -11,10 +11,13 @@ from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("bakeoff")
 TEST_BACKENDS = ROOT / "build/dev/test-backends"
 DIGITS = ROOT / "examples/mnist/digits.onnx"
+without_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 
 
 def python_of(name):
@@ -58,6 +61,11 @@ class Outcome:
     def rows(self):
         assert self.record, self.stderr
         return self.record["results"]
+
+    @property
+    def said(self):
+        """Without the breaks of its lines."""
+        return " ".join(self.stdout.split())
 
     def column(self, key):
         return [row[key] for row in self.rows]

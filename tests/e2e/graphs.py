@@ -44,3 +44,10 @@ def vectors(folder, inputs, outputs):
         for index, array in enumerate(arrays):
             (folder / f"{stem}_{index}.pb").write_bytes(numpy_helper.from_array(array).SerializeToString())
     return folder
+
+
+def small_cnn(path):
+    text = """(float[N, 3, 8, 8] x) => (float[N, 10] y) {
+        c = Conv(x, w, b) r = Relu(c) f = Flatten(r) y = Gemm<transB = 1>(f, v, d) }"""
+    onnx.save(graph(text, w=normal(4, 3, 3, 3), b=normal(4), v=normal(10, 144), d=normal(10)), path)
+    return path

@@ -3,27 +3,10 @@
 import json
 import subprocess
 import sys
-import textwrap
 
 import pytest
 from driving import ROOT, eventually, lines_in, run_script
-
-HEAD = "import bakeoff\nimport numpy as np\n"
-VECTOR = "@bakeoff.inputs\ndef data(): return (np.random.default_rng().random(1000),)\n"
-
-
-def race_file(bakeoff, file, *flags):
-    bakeoff.record.unlink(missing_ok=True)
-    return bakeoff("race", file, "--effort=quick", f"--json={bakeoff.record}", *flags)
-
-
-@pytest.fixture
-def race(bakeoff):
-    def race(code, *flags, inputs=VECTOR):
-        (bakeoff.folder / "my race.py").write_text(HEAD + inputs + textwrap.dedent(code))
-        return race_file(bakeoff, "my race.py", *flags)
-
-    return race
+from racing import VECTOR, race_file
 
 
 def statuses(outcome):
@@ -294,9 +277,11 @@ EXAMPLES = {
 
 
 def test_every_example_is_run():
-    assert {path.stem for path in (ROOT / "examples/race").glob("*.*")} == {
-        name.partition(".")[0] for name in EXAMPLES
-    }
+    """Those that need a device are in test_race_devices.py."""
+    on_cpu = [
+        path for path in (ROOT / "examples/race").glob("*.*") if not path.name.startswith(("gpu_", "opencl_"))
+    ]
+    assert {path.stem for path in on_cpu} == {name.partition(".")[0] for name in EXAMPLES}
 
 
 @pytest.mark.extended

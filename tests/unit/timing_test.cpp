@@ -48,6 +48,18 @@ TEST(Timer, TheFirstCallsOfASliceAreNotTimed) {
   EXPECT_NEAR(timer.slice_cpu_s(), 0.010, 1e-12);
 }
 
+TEST(Timer, ADeviceIsWarmedPastTheFlatStretchOfItsLowClock) {
+  Script script;
+  script.cost_ns = [&](std::int64_t) { return script.now_ns < 600'000'000 ? 3'000'000 : 1'000'000; };
+  EXPECT_DOUBLE_EQ(timer_for(script).warm_up(0.25, 1).call_s, 1e-3);
+}
+
+TEST(Timer, ASliceFirstBringsTheClockUpAgain) {
+  Script script;
+  script.cost_ns = [&](std::int64_t) { return script.now_ns < 90'000'000 ? 3'000'000 : 1'000'000; };
+  EXPECT_THAT(timer_for(script).slice(0, 0.1), testing::Each(1'000'000));
+}
+
 TEST(Timer, ALongCallIsASliceByItself) {
   Script script{[](std::int64_t) { return 200'000'000; }};
   EXPECT_THAT(timer_for(script).slice(), ElementsAre(200'000'000));

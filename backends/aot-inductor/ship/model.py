@@ -1,4 +1,4 @@
-"""The model as AOTInductor compiled it for this CPU. Call it with its inputs in order, as NumPy arrays."""
+"""The model as AOTInductor compiled it here. Call it with its inputs in order, as NumPy arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,13 @@ from torch._inductor import aoti_load_package
 class Model:
     def __init__(self, file: Path, settings: dict[str, Any]) -> None:
         torch.set_num_threads(settings["threads"])
+        self._device = settings["device"]
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = (
+            settings["precision"] == "tf32"
+        )
+        torch.backends.cudnn.benchmark = True
         self._package = aoti_load_package(str(file))
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
-        return [tensor.numpy() for tensor in self._package.loader.run(list(map(torch.from_numpy, inputs)))]
+        tensors = [torch.from_numpy(array).to(self._device) for array in inputs]
+        return [tensor.numpy(force=True) for tensor in self._package.loader.run(tensors)]

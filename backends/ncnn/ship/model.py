@@ -13,7 +13,9 @@ class Model:
         self._inputs, self._outputs = json.loads(file.with_name("blobs.json").read_bytes())
         self._net = ncnn.Net()
         self._net.opt.num_threads = settings["threads"]
-        self._net.opt.use_vulkan_compute = False
+        self._net.opt.use_vulkan_compute = settings["device"] == "vulkan"
+        if self._net.opt.use_vulkan_compute and ncnn.get_gpu_count() == 0:
+            raise RuntimeError("ncnn finds no Vulkan device")
         # Some are on by default, wherever the CPU has the instructions.
         for switch in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_packed", "bf16_storage"):
             setattr(self._net.opt, f"use_{switch}", switch.startswith(settings["precision"]))

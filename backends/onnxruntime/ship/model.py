@@ -1,11 +1,32 @@
 """The model on ONNX Runtime. Call it with its inputs in order, as NumPy arrays."""
 
+import contextlib
 import copy
+import importlib
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
+
+
+def _providers(settings: dict[str, Any]) -> list[Any]:
+    if settings["device"] == "cpu":
+        return ["CPUExecutionProvider"]
+    is_tf32 = settings["precision"] == "tf32"
+    if not is_tf32:
+        os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # The TensorRT provider has no option for it.
+    onnxruntime.preload_dlls()  # From NVIDIA's pip packages, else from the system.
+    providers: list[Any] = [("CUDAExecutionProvider", {"use_tf32": int(is_tf32)})]
+    if settings["options"]["provider"] != "tensorrt":
+        return providers
+    with contextlib.suppress(ImportError):
+        importlib.import_module("tensorrt_libs")
+    chosen: dict[str, object] = {"trt_fp16_enable": settings["precision"] == "fp16"}
+    if folder := settings["options"].get("engines"):
+        chosen |= {"trt_engine_cache_enable": True, "trt_engine_cache_path": folder}
+    return [("TensorrtExecutionProvider", chosen), *providers]
 
 
 class Model:
@@ -19,13 +40,19 @@ class Model:
         for key, value in chosen.items():
             if key.startswith("session.") and value:
                 options.add_session_config_entry(key, value)
-        self.session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
+        if settings["device"] != "cpu":
+            options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+        self.session = onnxruntime.InferenceSession(
+            str(file), options, _providers(settings), enable_fallback=0
+        )
+        if settings["device"] != "cpu" and self.session.get_providers() == ["CPUExecutionProvider"]:
+            raise RuntimeError("Failed to load a provider for the GPU; the log says why")
 
         # A converter may have dropped an input that the model does not use.
         names = [port["name"] for port in settings["inputs"]]
-        self._places = {entry.name: names.index(entry.name) for entry in self.session.get_inputs()}
-        self._outputs = [port["name"] for port in settings["outputs"] if port["name"]]
-        self._outputs = self._outputs or [entry.name for entry in self.session.get_outputs()]
+        self.places = {entry.name: names.index(entry.name) for entry in self.session.get_inputs()}
+        self.outputs = [port["name"] for port in settings["outputs"] if port["name"]]
+        self.outputs = self.outputs or [entry.name for entry in self.session.get_outputs()]
         self._settings = settings
         self._bind()
 
@@ -35,10 +62,10 @@ class Model:
         if self._binding is None:
             return
         ports = self._settings["inputs"]
-        self._buffers = {i: np.zeros(ports[i]["shape"], ports[i]["dtype"]) for i in self._places.values()}
-        for name, place in self._places.items():
+        self._buffers = {i: np.zeros(ports[i]["shape"], ports[i]["dtype"]) for i in self.places.values()}
+        for name, place in self.places.items():
             self._binding.bind_cpu_input(name, self._buffers[place])
-        for name in self._outputs:
+        for name in self.outputs:
             self._binding.bind_output(name)
 
     def share(self) -> "Model":
@@ -49,7 +76,7 @@ class Model:
 
     def __call__(self, inputs: list[Any]) -> Any:
         if self._binding is None:
-            return self.session.run(self._outputs, {name: inputs[i] for name, i in self._places.items()})
+            return self.session.run(self.outputs, {name: inputs[i] for name, i in self.places.items()})
         for place, buffer in self._buffers.items():
             buffer[...] = inputs[place]
         self.session.run_with_iobinding(self._binding)

@@ -10,9 +10,14 @@ from torch.utils._pytree import tree_leaves
 class Model:
     def __init__(self, file: Path, settings: dict[str, Any]) -> None:
         torch.set_num_threads(settings["threads"])
-        self._module = torch.jit.load(file)
+        self._device = settings["device"]
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = (
+            settings["precision"] == "tf32"
+        )
+        torch.backends.cudnn.benchmark = True
+        self._module = torch.jit.load(file, self._device)
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
         with torch.inference_mode():
-            result = self._module(*map(torch.from_numpy, inputs))
-        return [torch.as_tensor(leaf).numpy() for leaf in tree_leaves(result) if leaf is not None]
+            result = self._module(*(torch.from_numpy(array).to(self._device) for array in inputs))
+        return [torch.as_tensor(leaf).numpy(force=True) for leaf in tree_leaves(result) if leaf is not None]

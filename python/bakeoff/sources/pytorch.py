@@ -51,8 +51,8 @@ def from_numpy(array: Any) -> torch.Tensor:
 
 
 class Snapshot:
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, file: Path, device: str = "cpu") -> None:
+        self.file, self.device = file, device
         arguments = file.with_name(ARGUMENTS)
         self.example: Arguments | None = (
             torch.load(arguments, weights_only=False) if arguments.exists() else None
@@ -60,7 +60,12 @@ class Snapshot:
 
     @cached_property
     def program(self) -> Any:
-        return torch.export.load(self.file)
+        program = torch.export.load(self.file)
+        if self.device == "cpu":
+            return program
+        from torch.export.passes import move_to_device_pass
+
+        return move_to_device_pass(program, self.device)
 
     @cached_property
     def module(self) -> Any:
@@ -71,8 +76,8 @@ class Snapshot:
             )
             return module
         if self.file.name == SCRIPT:
-            return torch.jit.load(self.file)
-        return torch.load(self.file, weights_only=False)
+            return torch.jit.load(self.file, self.device)
+        return torch.load(self.file, self.device, weights_only=False)
 
     @property
     def takes_only_tensors(self) -> bool:
@@ -103,7 +108,10 @@ class Snapshot:
             values = examples[index].flatten() if examples and examples[index].numel() else torch.rand(count)
             repeats = -(-count // max(1, len(values)))
             tensors.append(
-                values.repeat(repeats)[:count].reshape(shape).to(getattr(torch, spec.dtype)).clone()
+                values.repeat(repeats)[:count]
+                .reshape(shape)
+                .to(self.device, getattr(torch, spec.dtype))
+                .clone()
             )
         return tuple(tensors)
 

@@ -9,22 +9,44 @@ import torch
 
 from bakeoff.backend import Load
 from bakeoff.sources.pytorch import Arguments, flatten_result, from_numpy, to_numpy
+from bakeoff.sources.pytorch_device import use_device
 
 _PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp32", torch.float64: "fp64"}
 
 
-class ModuleAdapter:
+class TorchAdapter:
+    """A subclass calls this constructor before it loads anything onto the device."""
+
+    def __init__(self, load: Load) -> None:
+        torch.set_num_threads(load.threads)
+        self._transfers = use_device(load.device, load.precision)
+
+    def _facts_of(self, device: str, precision: str) -> dict[str, object]:
+        facts: dict[str, object] = {
+            "precision": precision,
+            "threads": torch.get_num_threads(),
+            "version": torch.__version__,
+        }
+        return facts | (self._transfers.describe() if self._transfers else {}) | {"device": device}
+
+    def place(self, placement: str) -> None:
+        assert self._transfers
+        self._transfers.placement = placement
+
+    def outputs(self, result: object) -> list[Any]:
+        return [to_numpy(tensor) for tensor in flatten_result(result)]
+
+
+class ModuleAdapter(TorchAdapter):
     """Calls a module under inference mode, as PyTorch's documentation advises for deployment."""
 
-    def __init__(
+    def host(
         self,
-        load: Load,
         module: Any,
         arguments: Callable[[list[torch.Tensor]], Arguments],
         modes: Sequence[Any] = (),
     ) -> None:
         """`modes` are context managers to call it under in place of that."""
-        torch.set_num_threads(load.threads)
         self._module = module
         self._arguments = arguments
         # Entered for the adapter's life, so that no call pays for it.
@@ -39,16 +61,19 @@ class ModuleAdapter:
     def describe(self) -> dict[str, object]:
         weights = list(self._module.parameters())
         dtypes = {weight.dtype for weight in weights}
-        return {
-            "device": weights[0].device.type if weights else "cpu",
-            "precision": next((name for dtype, name in _PRECISIONS.items() if dtype in dtypes), "fp32"),
-            "threads": torch.get_num_threads(),
-            "version": torch.__version__,
-        }
+        usual = "cuda" if self._transfers else "cpu"
+        return self._facts_of(
+            weights[0].device.type if weights else usual,
+            next((name for dtype, name in _PRECISIONS.items() if dtype in dtypes), "fp32"),
+        )
+
+    def _call(self, tensors: list[torch.Tensor]) -> object:
+        args, kwargs = self._arguments(tensors)
+        return self._module(*args, **kwargs)
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        args, kwargs = self._arguments([from_numpy(array) for array in inputs])
+        tensors = [from_numpy(array) for array in inputs]
+        if self._transfers:
+            return self._transfers.bind(self._call, tensors)
+        args, kwargs = self._arguments(tensors)
         return functools.partial(self._module, *args, **kwargs)
-
-    def outputs(self, result: object) -> list[Any]:
-        return [to_numpy(tensor) for tensor in flatten_result(result)]

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <fstream>
+#include <future>
 #include <thread>
 
 namespace {
@@ -23,7 +24,9 @@ class Scripted {
         work_(std::stol(load.options.at("work"))),
         sleep_(load.options.at("shortcut") == "no" ? std::stol(load.options.at("sleep_ms")) : 0),
         thrash_(std::stoul(load.options.at("thrash")) * 1'000'000, 1),
-        threads_(load.threads) {
+        threads_(load.threads),
+        device_(load.options.at("accelerator") == "yes" ? load.device : "cpu"),
+        transfer_(std::stol(load.options.at("transfer_ms"))) {
     if (const auto& marker = load.options.at("marker"); !marker.empty())
       std::ofstream(marker, std::ios::app) << getpid() << '\n';
     for (int thread = 0; thread < std::stoi(load.options.at("spin")); ++thread) {
@@ -38,9 +41,13 @@ class Scripted {
     if (after_ < 0) misbehave();
   }
 
-  /// Whatever device is asked for, it runs on the CPU.
   Settings describe() const {
-    return {{"device", "cpu"}, {"precision", "fp32"}, {"threads", std::to_string(threads_)}};
+    return {{"device", device_},
+            {"precision", "fp32"},
+            {"threads", std::to_string(threads_)},
+            {"hardware", "Scripted"},
+            {"placements", "pinned,resident"},
+            {"uuid", "GPU-11111111-1111-1111-1111-111111111111"}};
   }
 
   void set_inputs(const Views& inputs) {
@@ -48,7 +55,25 @@ class Scripted {
     output_.resize(input_.elements());
   }
 
+  void place(int32_t placement) { placement_ = placement; }
+
   void run() {
+    if (device_ == "cpu") return compute();
+    launched_ = std::async(std::launch::async, [this] {
+      if (placement_ != BAKEOFF_RESIDENT)
+        std::this_thread::sleep_for(placement_ == BAKEOFF_PINNED ? transfer_ / 2 : transfer_);
+      compute();
+    });
+  }
+
+  void wait() {
+    if (launched_.valid()) launched_.get();
+  }
+
+  Views outputs() { return {{"", BAKEOFF_FLOAT32, input_.shape, output_.data()}}; }
+
+ private:
+  void compute() {
     const auto* input = static_cast<const float*>(input_.data);
     for (size_t i = 0; i < output_.size(); ++i) output_[i] = 2 * input[i];
     uint64_t state = state_;
@@ -59,11 +84,8 @@ class Scripted {
     if (faulty_ && calls_++ >= after_) misbehave();
   }
 
-  Views outputs() { return {{"", BAKEOFF_FLOAT32, input_.shape, output_.data()}}; }
-
- private:
   void misbehave() {
-    if (fault_ == "wrong") output_.at(0) += 0.5F;
+    if (fault_ == "wrong" || (fault_ == "stale" && placement_ == BAKEOFF_RESIDENT)) output_.at(0) += 0.5F;
     if (fault_ == "nan") output_.at(0) = NAN;
     if (fault_ == "random") output_.at(0) += static_cast<float>(calls_);
     if (fault_ == "overwrite") static_cast<float*>(input_.data)[0] = 100;
@@ -100,6 +122,10 @@ class Scripted {
   std::chrono::milliseconds sleep_;
   std::vector<unsigned char> thrash_;
   int threads_;
+  std::string device_;
+  std::chrono::milliseconds transfer_;
+  int32_t placement_ = BAKEOFF_PAGEABLE;
+  std::future<void> launched_;
   long calls_ = 0;
   uint64_t state_ = 1;
   View input_;

@@ -1,0 +1,13 @@
+// What follows from the samples of a row on an accelerator.
+#pragma once
+
+#include "record/record.hpp"
+
+namespace bakeoff {
+
+/// Sets the derived part of `row.on_device`, from `row.latency` and the slices.
+void conclude_device(Row& row, const Judging& judging);
+
+void warn_of_devices(const Record& record, std::vector<std::string>& warnings);
+
+}  // namespace bakeoff
