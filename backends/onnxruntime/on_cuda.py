@@ -33,7 +33,7 @@ def assignment(session: Any, provider: str) -> dict[str, object]:
     """Before 1.24 it cannot be read."""
     if not hasattr(session, "get_provider_graph_assignment_info"):
         return {"notes": "does not tell which operators it left to the CPU"}
-    operators = collections.defaultdict(list)
+    operators: dict[str, list[str]] = collections.defaultdict(list)
     for part in session.get_provider_graph_assignment_info():
         operators[part.ep_name] += [node.op_type for node in part.get_nodes()]
     if not operators.pop(provider, None):

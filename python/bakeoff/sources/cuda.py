@@ -79,7 +79,7 @@ class Gpu:
         address = self._get(c_void_p(), "cuMemHostAlloc", c_size_t(size), 0)
         memory = (ctypes.c_byte * size).from_address(address.value)
         weakref.finalize(memory, self._driver.cuMemFreeHost, address)
-        return np.frombuffer(memory, dtype, count).reshape(shape)
+        return np.frombuffer(memoryview(memory), dtype, count).reshape(shape)
 
     def upload(self, array: Any, address: int, stream: int = 0) -> None:
         """Like the next, it may return before the copy is done."""
