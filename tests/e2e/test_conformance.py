@@ -25,6 +25,8 @@ def heats():
     for name, manifest in MANIFESTS.items():
         if "functions" in manifest["routes"]:  # It takes no models; see test_race.py.
             continue
+        if "cpu" not in manifest.get("devices", ["cpu"]):  # See test_gpu.py.
+            continue
         _, *others = manifest["adapter"] if isinstance(manifest["adapter"], list) else [manifest["adapter"]]
         if not {"pytorch", "onnx"} & set(manifest["routes"]):
             found[name] += [name, "onnxruntime"]
