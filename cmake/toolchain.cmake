@@ -13,9 +13,14 @@ endif()
 # -O3 buys nothing here, and costs build time.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# Most of the time goes into headers, so several files are compiled as one.
+option(CMAKE_UNITY_BUILD "Compile a folder's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # With relative paths, a second checkout or a wheel's build finds the objects of the first.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
 endif()
 
 # Designated initialisers leave members out on purpose.

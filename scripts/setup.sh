@@ -10,9 +10,12 @@ build_jobs() {
 install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
-    libjpeg-dev libpng-dev libwebp-dev)
+    libjpeg-dev libpng-dev libwebp-dev libpugixml-dev)
   case $1 in test | all | bench | gpu) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
-  case $1 in all) wanted+=(clang-format clang-tidy git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd) ;; esac
+  case $1 in all) wanted+=(clang-format clang-tidy git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
+    openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user) ;; esac
+  case $1 in all | aarch64) wanted+=(g++-aarch64-linux-gnu) ;; esac
+  case $1 in all | armhf) wanted+=(g++-arm-linux-gnueabihf) ;; esac
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that the equivalents of these are installed: ${wanted[*]}" >&2
     return
@@ -27,6 +30,12 @@ install_system_packages() {
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq || echo "apt-get update failed; trying with the lists at hand" >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # The tests start servers of their own, so those that came just now must not stay on.
+  local -A services=([openssh-server]="ssh.socket ssh" [munge]=munge [slurmctld]=slurmctld [slurmd]=slurmd)
+  for package in "${missing[@]}"; do
+    # shellcheck disable=SC2086
+    [[ -z ${services[$package]:-} || ! -d /run/systemd/system ]] || "${as_root[@]}" systemctl disable --now ${services[$package]} || true
+  done
 }
 
 # Tools that run in place of a compiler or an installer live beside the environment, not in it.

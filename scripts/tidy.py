@@ -24,9 +24,12 @@ def flags_by_file() -> dict[Path, list[str]]:
     flags = {}
     for entry in json.loads((ROOT / "build/dev/compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        flags[Path(entry["file"]).resolve()] = [
-            word for word in words[1 : words.index("-o")] if word not in GCC_ONLY
-        ]
+        unit = Path(entry["file"]).resolve()
+        joined = re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+        for file in joined:
+            flags[Path(file).resolve()] = [
+                word for word in words[1 : words.index("-o")] if word not in GCC_ONLY
+            ]
     # Adapters that are compiled on first use, against the installed package.
     for script in ROOT.glob("backends/*/build_adapter.py"):
         flags[script.with_name("adapter.cpp")] = import_file(script, "build_adapter").compile_flags()

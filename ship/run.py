@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from model import Model
 
 HERE = Path(__file__).resolve().parent

@@ -2,10 +2,15 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE bakeoff_explain bakeoff_bundle protozero hwy::hwy JPEG::JPEG GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE bakeoff_explain bakeoff_bundle bakeoff_html bakeoff_compare bakeoff_suite protozero hwy::hwy JPEG::JPEG GTest::gmock_main)
 # Optimising GoogleTest's macros triples the build time and speeds up nothing that matters.
 target_compile_options(unit_tests PRIVATE -O0)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# A board runs only those.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 file(GLOB test_backends CONFIGURE_DEPENDS backends/*/backend.toml)
 foreach(manifest IN LISTS test_backends)

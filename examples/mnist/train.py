@@ -7,7 +7,6 @@ from pathlib import Path
 import digits
 import numpy as np
 import torch
-
 from model import WEIGHTS, Net
 
 SEED = 42

@@ -1,6 +1,7 @@
 """A run's record as typed objects. docs/record.md says what each field means."""
 
 import dataclasses
+import html
 import json
 import os
 import subprocess
@@ -166,11 +167,24 @@ class Record:
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_text(self.to_json())
 
+    def render(self, kind: Literal["html", "markdown", "csv", "trace", "dl-benchmark-csv"]) -> str:
+        """As the flag of that name writes it."""
+        return self._report(f"--{kind}=-")
+
+    def _report(self, *flags: str) -> str:
+        command = [str(DRIVER), "report", "-", *flags]
+        return subprocess.run(
+            command, input=self.to_json().encode(), capture_output=True, check=True
+        ).stdout.decode()
+
     def __repr__(self) -> str:
-        report = subprocess.run(
-            [DRIVER, "report", "-"], input=self.to_json(), capture_output=True, encoding="utf-8", check=True
-        )
-        return report.stdout.rstrip()
+        return self._report().rstrip()
+
+    def _repr_html_(self) -> str:
+        """In a frame, which keeps the page's styles and the notebook's apart."""
+        style = "width: 100%; height: 720px; border: 0; resize: vertical"
+        page = html.escape(self.render("html"))
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def load(path: str | os.PathLike[str]) -> Record:

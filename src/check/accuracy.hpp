@@ -53,12 +53,23 @@ class Scorecard {
   bool beats_guessing() const;
   Accuracy result(const Scorecard* reference = nullptr) const;
 
- private:
   struct Mark {
     std::int32_t answer = 0;
     float loss = 0;
     bool is_right = false, is_in_five = false;
   };
+  /// All that `add` has added, to be restored on another machine.
+  struct Marks {
+    std::vector<std::string> names;
+    std::vector<Mark> marks;
+  };
+  Marks marks() const { return {names_, marks_}; }
+  void restore(const Marks& saved) {
+    names_ = saved.names;
+    marks_ = saved.marks;
+  }
+
+ private:
   void add_scores(std::span<const double> scores);
   std::string name_of(std::int64_t answer) const;
   AccuracyChange change_from(const Scorecard& reference) const;

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "cli/outputs.hpp"
+#include "compare/compare.hpp"
 #include "engine/settings.hpp"
 #include "record/record.hpp"
 
@@ -11,17 +13,25 @@ namespace bakeoff {
 
 struct RunCommand {
   RunSettings settings;
-  ScenarioFlags scenario;             ///< `settings` has what they imply.
-  std::optional<std::string> json;    ///< "-" puts the record on stdout in place of the tables.
+  ScenarioFlags scenario;  ///< `settings` has what they imply.
+  Outputs outputs;
+  std::vector<std::string> on;
   std::optional<std::string> config;  ///< Its settings have been merged in.
   bool quiet = false;
   bool explains = false;  ///< `bakeoff explain` is a run that goes on to ask why.
 };
 int execute(const RunCommand& command);
-/// Throws InputError unless --json can be written without loss.
-void require_record_file(const RunCommand& command);
-/// Prints the report, and writes the record if that was asked for.
-void hand_over(const Record& record, const RunCommand& command);
+/// Throws InputError unless they can be written without loss.
+void require_outputs(const RunCommand& command);
+
+struct SuiteCommand {
+  std::string file;
+  std::optional<std::string> out, effort;
+  std::vector<std::string> on;
+  Outputs outputs;
+  bool quiet = false;
+};
+int execute(const SuiteCommand& command);
 
 struct RaceCommand {
   RunCommand run;
@@ -69,8 +79,16 @@ int execute(const InspectCommand& command);
 struct ReportCommand {
   std::vector<std::string> records;  ///< "-" is stdin.
   bool recompute = false;
+  Outputs outputs;
 };
 int execute(const ReportCommand& command);
+
+struct CompareCommand {
+  std::vector<std::string> runs;
+  CompareSettings settings;
+  Outputs outputs;
+};
+int execute(const CompareCommand& command);
 
 struct InstallCommand {
   std::vector<std::string> backends;

@@ -3,82 +3,13 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/settings_file.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "cli/taking.hpp"
 
 namespace bakeoff {
 namespace {
 
 constexpr std::int64_t max_threads = 1024;
 constexpr std::int64_t max_batch = 1'000'000'000;
-
-using Take = std::function<void(const std::string&)>;
-
-/// A flag that takes one value each time, so that it never swallows a source that follows it.
-CLI::Option* repeatable(CLI::App& app, const std::string& flag, const std::string& form,
-                        const std::string& help, const Take& take) {
-  const auto each = [take](const CLI::results_t& values) {
-    std::ranges::for_each(values, take);
-    return true;
-  };
-  return app.add_option(flag, each, help)
-      ->type_name(form)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
-CLI::Option* single(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
-                    const Take& take) {
-  return repeatable(app, flag, form, help, take)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-}
-
-Take append_to(std::vector<std::string>& values) {
-  return [&values](const std::string& value) { values.push_back(value); };
-}
-
-Take words_to(std::vector<std::string>& values) {
-  return [&values](const std::string& text) {
-    for (const auto& word : split(text, ',')) values.push_back(lower_case(std::string(trim(word))));
-  };
-}
-
-template <typename Count>
-Take counts_to(std::vector<Count>& values, const std::string& flag, std::int64_t most) {
-  return [&values, flag, most](const std::string& text) {
-    for (const auto& part : split(text, ',')) {
-      const auto count = parse_integer(part);
-      if (!count || *count < 1 || *count > most)
-        throw InputError("{} takes whole numbers from 1 to {}, not \"{}\"", flag,
-                         format_count(static_cast<std::uint64_t>(most)), part);
-      values.push_back(static_cast<Count>(*count));
-    }
-  };
-}
-
-Take seconds_to(double& value, const std::string& flag) {
-  return [&value, flag](const std::string& text) {
-    value = parse_seconds(text).value_or(0);
-    if (!(value > 0)) throw InputError("{} takes a positive number of seconds, not \"{}\"", flag, text);
-  };
-}
-
-Take bytes_to(std::optional<std::uint64_t>& value, const std::string& flag) {
-  return [&value, flag](const std::string& text) {
-    value = parse_bytes(text);
-    if (!value) throw InputError("{} takes a size such as 512MB or 2GiB, not \"{}\"", flag, text);
-  };
-}
-
-template <typename Choice, std::size_t Count>
-Take word_to(std::optional<Choice>& value, const std::string& flag,
-             const std::array<std::string_view, Count>& words) {
-  return [&value, flag, &words](const std::string& text) {
-    const auto found = std::ranges::find(words, lower_case(text));
-    if (found == words.end())
-      throw InputError("{} cannot be \"{}\"; it takes: {}", flag, text, join({words.begin(), words.end()}));
-    value = static_cast<Choice>(found - words.begin());
-  };
-}
 
 void add_scenario_flags(CLI::App& app, RunCommand& command) {
   ScenarioFlags& flags = command.scenario;
@@ -203,14 +134,8 @@ void add_precision_flags(CLI::App& app, RunSettings& settings) {
            settings.calibration_samples = static_cast<std::size_t>(*count);
          });
   single(app, "--max-accuracy-drop", "PERCENT",
-         "The share of the reference's top-1 that you will trade. Default: 1%", [&](const std::string& text) {
-           const double percent =
-               parse_number(text.ends_with('%') ? text.substr(0, text.size() - 1) : text).value_or(-1);
-           if (!(percent >= 0 && percent < 100))
-             throw InputError(
-                 "--max-accuracy-drop takes a percentage from 0 to below 100, such as 2%, not \"{}\"", text);
-           settings.max_accuracy_drop = percent / 100;
-         });
+         "The share of the reference's top-1 that you will trade. Default: 1%",
+         percent_to(settings.max_accuracy_drop, "--max-accuracy-drop"));
   add_task_flag(app, settings);
 }
 
@@ -258,11 +183,38 @@ void add_job_flags(CLI::App& app, RunCommand& command) {
   add_limit_flags(app, command.settings);
 }
 
+void add_file_flags(CLI::App& app, Outputs& outputs, bool has_json = false) {
+  app.option_defaults()->group("Output (- for stdout, in place of the tables)");
+  const auto add = [&](const std::string& kind, const std::string& help) {
+    single(app, "--" + kind, "FILE", help,
+           [&outputs, kind](const std::string& path) { outputs[kind] = path; });
+  };
+  if (has_json) add("json", "The record, with raw samples");
+  add("html", "The report, as one page with plots");
+  add("markdown", "For a pull request or a job's page");
+  add("csv", "A line for each row");
+  add("trace", "Every slice in time, for Perfetto");
+  add("dl-benchmark-csv", "In the 22 columns of dl-benchmark");
+}
+
 void add_output_flags(CLI::App& app, RunCommand& command) {
-  app.option_defaults()->group("Output");
-  single(app, "--json", "FILE", "Write the record, with raw samples; - for stdout in place of the tables",
-         [&](const std::string& path) { command.json = path; });
+  add_file_flags(app, command.outputs, true);
   app.add_flag("--quiet", command.quiet, "No progress on stderr");
+}
+
+void add_gate_flag(CLI::App& app, std::optional<double>& limit, const std::string& baseline) {
+  app.option_defaults()->group("Gate");
+  single(app, "--max-slowdown", "PERCENT",
+         "Exit with 1 if a row is shown to be this much slower than " + baseline,
+         percent_to(limit, "--max-slowdown", 1));
+}
+
+void add_machines_flag(CLI::App& app, std::vector<std::string>& on, const std::string& more) {
+  app.option_defaults()->group("Machines");
+  repeatable(app, "--on", "LIST", "local, ssh://[USER@]HOST[:PORT][/PATH/TO/bakeoff]" + more,
+             [&on](const std::string& text) {
+               for (const auto& word : split(text, ',')) on.emplace_back(trim(word));
+             });
 }
 
 }  // namespace
@@ -304,6 +256,7 @@ void add_race_flags(CLI::App& app, RaceCommand& command) {
       ->description("The limit on relative error. Default: by the inputs' type and length");
   single(app, "--max-memory", "SIZE", "Candidates that need more together take turns",
          bytes_to(settings.max_memory_bytes, "--max-memory"));
+  add_gate_flag(app, settings.max_slowdown, "the first");
   add_output_flags(app, command.run);
 }
 
@@ -315,6 +268,52 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   app.footer(
       "Exit status: 0 all well; 1 a candidate disagreed or could not run; 2 wrong call or input; 3 agreement "
       "inconclusive.");
+}
+
+void add_gate_and_machine_flags(CLI::App& app, RunCommand& command) {
+  add_gate_flag(app, command.settings.max_slowdown, "on the first source, or than the first row");
+  add_machines_flag(app, command.on, "");
+}
+
+void add_suite_flags(CLI::App& app, SuiteCommand& command) {
+  app.add_option("FILE", command.file, "TOML with a [[model]] for each run, or dl-benchmark's XML")
+      ->required()
+      ->type_name("");
+  single(app, "--out", "DIR", "For the records and the report. Default: FILE's name and -results",
+         [&](const std::string& path) {
+           if (path.empty()) throw InputError("--out needs a folder's name");
+           command.out = path;
+         });
+  single(app, "--effort", "LEVEL", "In place of the file's", [&](const std::string& effort) {
+    command.effort = effort;
+  })->check(CLI::IsMember({"quick", "normal", "thorough"}));
+  add_machines_flag(app, command.on, ", slurm");
+  add_file_flags(app, command.outputs);
+  app.add_flag("--quiet", command.quiet, "No progress on stderr");
+}
+
+void add_report_flags(CLI::App& app, ReportCommand& command) {
+  app.add_option("RECORD", command.records, "A file written by --json, a suite's folder, or - for stdin")
+      ->required()
+      ->type_name("");
+  app.add_flag("--recompute", command.recompute,
+               "Derive the verdict from the raw samples; exit 1 if the stored one differs");
+  add_file_flags(app, command.outputs);
+}
+
+void add_compare_flags(CLI::App& app, CompareCommand& command) {
+  CompareSettings& settings = command.settings;
+  app.add_option("RECORD", command.runs,
+                 "A file written by --json, or a suite's folder. The first is the baseline")
+      ->required()
+      ->type_name("");
+  single(app, "--run-noise", "PERCENT",
+         fmt::format("How far chance moves the ratio of two runs. Default: {:g}%", 100 * settings.run_noise),
+         percent_to(settings.run_noise, "--run-noise"));
+  add_gate_flag(app, settings.max_slowdown, "the baseline's, is gone, or answers differently");
+  single(app, "--max-accuracy-drop", "PERCENT", "Lets answers change if top-1 loses no more than this share",
+         percent_to(settings.max_accuracy_drop, "--max-accuracy-drop"));
+  add_file_flags(app, command.outputs);
 }
 
 void add_predict_flags(CLI::App& app, PredictCommand& command) {
@@ -388,6 +387,44 @@ void settle(CLI::App& app, RunCommand& command) {
     throw InputError("SOURCE is required; see `bakeoff {} --help`", app.get_name());
   command.scenario.has_concurrency = !command.settings.concurrencies.empty();
   command.settings.scenario = choose_scenario(command.scenario);
+}
+
+void require_latency_bound(const RunCommand& command) {
+  if (command.scenario.max_latency_s && !command.settings.scenario.p99_bound_s)
+    throw InputError("--max-latency is for --scenario server without --rate, or for `bakeoff tune`");
+}
+
+std::vector<std::string> suite_keys() {
+  CLI::App app;
+  RunCommand command;
+  add_run_flags(app, command);
+  add_gate_and_machine_flags(app, command);
+  std::vector<std::string> keys{"name"};
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string key = lower_case(option->get_single_name());
+    if (key != "help" && key != "config" && key != "on" && !option->get_group().starts_with("Output"))
+      keys.push_back(key);
+  }
+  return keys;
+}
+
+RunSettings parse_run(const std::vector<std::string>& flags, const std::vector<std::string>& sources) {
+  CLI::App app;
+  RunCommand command;
+  add_run_flags(app, command);
+  add_gate_and_machine_flags(app, command);
+  std::vector<std::string> words = flags;
+  for (const auto& source : sources) words.push_back(source.starts_with('-') ? "./" + source : source);
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}", error.what());
+  }
+  settle(app, command);
+  require_latency_bound(command);
+  command.settings.command = {"bakeoff", "run"};
+  command.settings.command.insert(command.settings.command.end(), words.begin(), words.end());
+  return command.settings;
 }
 
 }  // namespace bakeoff

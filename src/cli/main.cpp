@@ -11,6 +11,7 @@
 #include "core/error.hpp"
 #include "core/version.hpp"
 #include "engine/exit_code.hpp"
+#include "remote/serve.hpp"
 
 namespace bakeoff {
 namespace {
@@ -25,7 +26,12 @@ int dispatch(int argc, char** argv) {
   RunCommand run;
   run.settings.command = {argv, argv + argc};
   run.settings.command.front() = "bakeoff";
-  add_run_flags(*app.add_subcommand("run", "Convert, check, race and report"), run);
+  CLI::App& run_app = *app.add_subcommand("run", "Convert, check, race and report");
+  add_run_flags(run_app, run);
+  add_gate_and_machine_flags(run_app, run);
+  SuiteCommand suite;
+  add_suite_flags(
+      *app.add_subcommand("suite", "Run a file's models, here or on other machines, into one report"), suite);
 
   add_run_flags(*app.add_subcommand(
                     "explain", "Run, then say where the time goes, where answers go wrong, and the way out"),
@@ -56,12 +62,11 @@ int dispatch(int argc, char** argv) {
   inspect_app.add_flag("--trust-pickle", inspect.trust_pickle, trust_help);
 
   ReportCommand report;
-  CLI::App& report_app = *app.add_subcommand("report", "Show stored records");
-  report_app.add_option("RECORD", report.records, "A file written by --json; - for stdin")
-      ->required()
-      ->type_name("");
-  report_app.add_flag("--recompute", report.recompute,
-                      "Derive the verdict from the raw samples; exit 1 if the stored one differs");
+  add_report_flags(
+      *app.add_subcommand("report", "Show stored records, or write them as HTML, Markdown or CSV"), report);
+  CompareCommand compare;
+  add_compare_flags(*app.add_subcommand("compare", "Set separate runs side by side"), compare);
+  app.add_subcommand("serve", "What --on starts over ssh")->group("");
 
   InstallCommand install;
   app.add_subcommand("install", "Set up a backend in a virtual environment of its own, with uv")
@@ -99,6 +104,9 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("prep")) return execute(prep);
   if (app.got_subcommand("inspect")) return execute(inspect);
   if (app.got_subcommand("report")) return execute(report);
+  if (app.got_subcommand("suite")) return execute(suite);
+  if (app.got_subcommand("compare")) return execute(compare);
+  if (app.got_subcommand("serve")) return serve_one_run();
   if (app.got_subcommand("install")) return execute(install);
   if (app.got_subcommand("doctor")) return execute(doctor);
   std::fputs(app.help().c_str(), stderr);

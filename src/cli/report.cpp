@@ -1,33 +1,20 @@
-// bakeoff report
-#include <unistd.h>
-
-#include <iostream>
-#include <sstream>
+// bakeoff report, and bakeoff compare
+#include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
 #include "core/error.hpp"
 #include "engine/exit_code.hpp"
-#include "os/files.hpp"
 #include "record/conclude.hpp"
-#include "report/terminal.hpp"
 
 namespace bakeoff {
 namespace {
 
-Record read_record(const std::string& path) {
-  std::optional<MappedFile> file;
-  std::ostringstream piped;
-  if (path == "-") {
-    piped << std::cin.rdbuf();
-  } else {
-    file.emplace(path);
-  }
-  try {
-    return parse_record(file ? file->text() : piped.view());
-  } catch (const InputError& error) {
-    throw InputError("cannot use {}: {}", path, error.what());
-  }
+/// The files that reading these opens.
+std::vector<fs::path> record_files(const std::vector<std::string>& paths) {
+  std::vector<fs::path> files(paths.begin(), paths.end());
+  for (const auto& path : paths)
+    std::ranges::copy(glob(fs::path(path) / "*.json"), std::back_inserter(files));
+  return files;
 }
 
 bool same_verdict(const Row& stored, const Row& fresh) {
@@ -45,8 +32,10 @@ bool same_verdict(const Row& stored, const Row& fresh) {
 
 int execute(const ReportCommand& command) {
   int status = exit_ok;
-  for (const auto& path : command.records) {
-    Record record = read_record(path);
+  require_outputs(command.outputs, record_files(command.records));
+  std::vector<Record> records;
+  for (const auto& path : command.records) std::ranges::move(read_records(path), std::back_inserter(records));
+  for (Record& record : records) {
     if (command.recompute) {
       const auto stored = record.results;
       const auto winner = record.tuning.value_or(Tuning{}).winner;
@@ -64,9 +53,40 @@ int execute(const ReportCommand& command) {
       }
       record.notes.emplace_back("Times, ratios and ranks were recomputed from the raw samples.");
     }
-    print((&path == command.records.data() ? "" : "\n") + render_terminal(record, style_for(STDOUT_FILENO)));
   }
+  hand_over(command.outputs, records);
   return status;
+}
+
+int execute(const CompareCommand& command) {
+  if (command.runs.size() < 2) throw InputError("compare needs two runs or more; `bakeoff report` shows one");
+  if (command.settings.max_accuracy_drop && !command.settings.max_slowdown)
+    throw InputError("--max-accuracy-drop is for the gate; add --max-slowdown");
+  require_outputs(command.outputs, record_files(command.runs));
+  std::vector<Record> records;
+  std::vector<std::size_t> ends;
+  for (const auto& path : command.runs) {
+    std::ranges::move(read_records(path), std::back_inserter(records));
+    ends.push_back(records.size());
+  }
+  // Each goes by its file's name, unless two have the same.
+  const auto short_name = [](const fs::path& path) {
+    return (path.has_filename() ? path : path.parent_path()).stem().string();
+  };
+  std::vector<NamedRun> runs;
+  for (std::size_t index = 0, start = 0; index < ends.size(); start = ends[index++]) {
+    const std::string& path = command.runs[index];
+    std::string name =
+        std::ranges::count(command.runs, short_name(path), short_name) > 1 ? path : short_name(path);
+    if (std::ranges::count(runs, name, &NamedRun::name) > 0) name += fmt::format(" #{}", index + 1);
+    runs.push_back({name, std::span(records).subspan(start, ends[index] - start)});
+    for (std::size_t record = start; record < ends[index]; ++record) records[record].on = name;
+  }
+  const Compared compared = compare_runs(runs, command.settings);
+  hand_over(command.outputs, records, compared.summary, false);
+  return compared.gate == GateResult::passes  ? exit_ok
+         : compared.gate == GateResult::fails ? exit_fault
+                                              : exit_inconclusive;
 }
 
 }  // namespace bakeoff

@@ -1,21 +1,60 @@
 // bakeoff run, bakeoff explain and bakeoff race
 #include "engine/run.hpp"
 
-#include <iostream>
+#include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/flags.hpp"
 #include "core/error.hpp"
 #include "explain/explain.hpp"
 #include "functions/race.hpp"
-#include "report/terminal.hpp"
+#include "suite/errand.hpp"
 
 namespace bakeoff {
 namespace {
 
-void require_output(const fs::path& path, const RunCommand& command) {
+/// One after the other, so that a machine is not timed while it converts for another.
+int run_on_machines(const RunCommand& command) {
+  const auto venues = parse_venues(command.on);
+  if (std::ranges::count(venues, Venue::Kind::slurm, &Venue::kind) > 0)
+    throw InputError("--on slurm is for `bakeoff suite`");
+  if (const auto json = command.outputs.find("json"); json != command.outputs.end() && venues.size() > 1) {
+    if (json->second == "-")
+      throw InputError("--json - holds one machine's record; name a file, and each gets its own");
+    for (const Venue& venue : venues) require_writable(record_path_for(json->second, venue.name));
+  }
+  ProgressLine progress(command.quiet);
+  Context context(progress);
+  const Catalog catalog(context);
+  std::vector<Record> records;
+  int interruption = 0;
+  for (const Venue& venue : venues) {
+    try {
+      const Record& record = records.emplace_back(run_at(context, catalog, command.settings, venue));
+      if (record.interrupted && venue.kind == Venue::Kind::local) interruption = record.exit_code;
+    } catch (const Interrupted& interrupted) {
+      if (records.empty()) throw;
+      interruption = 128 + interrupted.signal;
+    } catch (const InputError& error) {
+      if (std::ranges::all_of(records,
+                              [](const Record& record) { return record.machine.architecture.empty(); }))
+        throw;
+      records.emplace_back(failed_record(command.settings, Status::failed, error.what())).on = venue.name;
+    }
+    if (interruption != 0) break;
+  }
+  progress.clear();
+  hand_over(
+      command.outputs, records,
+      records.size() > 1 ? std::optional(compare_runs(runs_by_machine(records), {}).summary) : std::nullopt);
+  return interruption != 0 ? interruption : worst_exit_code(records);
+}
+
+}  // namespace
+
+void require_outputs(const RunCommand& command) {
   const RunSettings& settings = command.settings;
-  require_writable(path);
   std::vector<fs::path> inputs(settings.sources.begin(), settings.sources.end());
   for (const auto& input : {settings.inputs.data, settings.inputs.labels, settings.inputs.tokenizer,
                             settings.inputs.class_names, settings.calibration})
@@ -23,66 +62,31 @@ void require_output(const fs::path& path, const RunCommand& command) {
   inputs.emplace_back(command.config.value_or(""));
   inputs.insert(inputs.end(), settings.pipelines.begin(), settings.pipelines.end());
   for (const auto& input : settings.inputs.inputs) inputs.emplace_back(input.substr(input.rfind('=') + 1));
-  for (const auto& input : inputs) {
-    std::error_code ignored;
-    if (fs::equivalent(path, input, ignored))
-      throw InputError("--json {} would overwrite an input of this run", path.string());
-  }
-}
-
-/// An interrupted run that timed nothing does not replace an earlier record.
-bool is_worth_saving(const Record& record, const fs::path& path) {
-  const auto is_timed = [](const Row& row) { return row.latency.has_value(); };
-  return !record.interrupted || !fs::exists(path) ||
-         std::any_of(record.results.begin(), record.results.end(), is_timed);
-}
-
-}  // namespace
-
-void require_record_file(const RunCommand& command) {
-  if (command.json && command.json != "-") require_output(*command.json, command);
+  require_outputs(command.outputs, inputs);
 }
 
 int execute(const RunCommand& command) {
-  if (command.scenario.max_latency_s && !command.settings.scenario.p99_bound_s)
-    throw InputError("--max-latency is for --scenario server without --rate, or for `bakeoff tune`");
-  require_record_file(command);
+  require_latency_bound(command);
+  require_outputs(command);
+  if (!command.on.empty()) return run_on_machines(command);
   ProgressLine progress(command.quiet);
   Context context(progress);
   const Catalog catalog(context);
   const Record record = (command.explains ? explain : run)(context, catalog, command.settings);
   progress.clear();
-  hand_over(record, command);
+  hand_over(command.outputs, {&record, 1});
   return record.exit_code;
 }
 
 int execute(const RaceCommand& command) {
-  require_record_file(command.run);
+  require_outputs(command.run);
   ProgressLine progress(command.run.quiet);
   Context context(progress);
   const Catalog catalog(context);
   const Record record = race_functions(context, catalog, command.run.settings, command.sizes);
   progress.clear();
-  hand_over(record, command.run);
+  hand_over(command.run.outputs, {&record, 1});
   return record.exit_code;
-}
-
-void hand_over(const Record& record, const RunCommand& command) {
-  if (command.json == "-") {
-    write_json(std::cout, record);
-    if (!std::cout.flush()) throw Error("cannot write the record to stdout");
-    return;
-  }
-  // Failing to write one of the two must not lose the other.
-  std::exception_ptr failure;
-  try {
-    if (command.json && is_worth_saving(record, *command.json))
-      replace_file(*command.json, [&](std::ostream& out) { write_json(out, record); });
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
-  print(render_terminal(record, style_for(STDOUT_FILENO)));
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace bakeoff

@@ -49,40 +49,69 @@ std::string located(const std::string& key, const std::string& value, const fs::
     const fs::path file = folder / value.substr(start);
     return fs::is_regular_file(file, ignored) ? value.substr(0, start) + file.string() : value;
   }
-  const bool is_path = (key == "source" && !is_hub_name(value)) || (key == "json" && value != "-") ||
-                       key == "out" || key == "data" || key == "labels" || key == "tokenizer" ||
-                       key == "calibration" || key == "class-names" ||
-                       (key == "pipeline" && value.ends_with(".py"));
+  const bool is_path =
+      (key == "source" && !is_hub_name(value)) ||
+      ((key == "json" || key == "html" || key.ends_with("csv") || key == "markdown" || key == "trace") &&
+       value != "-") ||
+      key == "out" || key == "data" || key == "labels" || key == "tokenizer" || key == "calibration" ||
+      key == "class-names" || (key == "pipeline" && value.ends_with(".py"));
   return is_path ? (folder / value).string() : value;
 }
 
-}  // namespace
+using Values = std::map<std::string, std::vector<std::string>>;
 
-std::map<std::string, std::vector<std::string>> read_settings_file(const fs::path& path,
-                                                                   const std::vector<std::string>& keys) {
+Values settings_of(const toml::table& table, const fs::path& folder, const std::vector<std::string>& keys) {
+  Values settings;
+  for (const auto& [name, node] : table) {
+    const std::string key(name.str());
+    if (std::ranges::count(keys, key) == 0) {
+      const auto meant = nearest_word(key, keys);
+      throw InputError(
+          "line {}: there is no setting \"{}\"; {}", name.source().begin.line, key,
+          meant ? fmt::format("did you mean \"{}\"?", *meant) : "the settings are: " + join(keys));
+    }
+    for (const auto& value : values_of(node)) settings[key].push_back(located(key, value, folder));
+  }
+  return settings;
+}
+
+template <typename Read>
+auto read_toml(const fs::path& path, Read read) {
   const MappedFile file(path);
   try {
     if (file.text().size() > max_settings_bytes)
       throw InputError("it is larger than the limit of {}", format_bytes(max_settings_bytes));
-    std::map<std::string, std::vector<std::string>> settings;
-    for (const auto& [name, node] : toml::parse(file.text())) {
-      const std::string key(name.str());
-      if (std::ranges::count(keys, key) == 0) {
-        const auto meant = nearest_word(key, keys);
-        throw InputError(
-            "line {}: there is no setting \"{}\"; {}", name.source().begin.line, key,
-            meant ? fmt::format("did you mean \"{}\"?", *meant) : "the settings are: " + join(keys));
-      }
-      for (const auto& value : values_of(node))
-        settings[key].push_back(located(key, value, path.parent_path()));
-    }
-    return settings;
+    return read(toml::parse(file.text()));
   } catch (const toml::parse_error& error) {
     throw InputError("cannot use {}: line {}: {}", path.string(), error.source().begin.line,
                      error.description());
   } catch (const InputError& error) {
     throw InputError("cannot use {}: {}", path.string(), error.what());
   }
+}
+
+}  // namespace
+
+Values read_settings_file(const fs::path& path, const std::vector<std::string>& keys) {
+  return read_toml(path,
+                   [&](const toml::table& table) { return settings_of(table, path.parent_path(), keys); });
+}
+
+std::vector<Values> read_suite_file(const fs::path& path, const std::vector<std::string>& keys) {
+  return read_toml(path, [&](toml::table table) {
+    if (!table["model"].is_array_of_tables()) throw InputError("it needs a [[model]] for each model");
+    const toml::array models = std::move(*table["model"].as_array());
+    table.erase("model");
+    const Values shared = settings_of(table, path.parent_path(), keys);
+    std::vector<Values> all;
+    for (const auto& model : models) {
+      Values& own = all.emplace_back(settings_of(*model.as_table(), path.parent_path(), keys));
+      own.insert(shared.begin(), shared.end());
+      if (!own.contains("source"))
+        throw InputError("line {}: this model has no source", model.source().begin.line);
+    }
+    return all;
+  });
 }
 
 }  // namespace bakeoff

@@ -13,4 +13,8 @@ namespace bakeoff {
 std::map<std::string, std::vector<std::string>> read_settings_file(const std::filesystem::path& path,
                                                                    const std::vector<std::string>& keys);
 
+/// The same for each [[model]] of a suite, on top of the keys that stand before them. Each has a "source".
+std::vector<std::map<std::string, std::vector<std::string>>> read_suite_file(
+    const std::filesystem::path& path, const std::vector<std::string>& keys);
+
 }  // namespace bakeoff

@@ -21,8 +21,8 @@ int execute(const TuneCommand& command) {
   const RunCommand& run = command.run;
   TuneSettings settings{run.settings, command.limits, command.host, command.out};
   if (!run.settings.scenario.p99_bound_s) settings.limits.latency_s = run.scenario.max_latency_s;
-  settings.is_single = run.json.has_value();
-  require_record_file(run);
+  settings.is_single = run.outputs.contains("json");
+  require_outputs(run);
   ProgressLine progress(run.quiet);
   Context context(progress);
   const Catalog catalog(context);
@@ -30,12 +30,9 @@ int execute(const TuneCommand& command) {
   progress.clear();
 
   const Style style = style_for(STDOUT_FILENO);
-  for (const Record& record : tuned.records) {
-    if (&record != tuned.records.data()) print("\n");
-    hand_over(record, run);
-  }
+  hand_over(run.outputs, tuned.records);
   if (!tuned.failure.empty()) print_error(tuned.failure);
-  if (tuned.exit_code == exit_ok && run.json != "-")
+  if (tuned.exit_code == exit_ok && !takes_stdout(run.outputs))
     print(style.paragraph("", fmt::format("The bundle is in {0}. To check it anywhere: bakeoff verify {0}",
                                           shell_word(command.out))));
   return tuned.exit_code;

@@ -91,6 +91,15 @@ std::string shell_word(const std::string& text) {
   return '\'' + join(split(text, '\''), "'\\''") + '\'';
 }
 
+std::string file_name_for(std::string_view text) {
+  std::string name;
+  for (const char letter : text.substr(0, 100)) {
+    const bool is_mark = !name.empty() && (letter == '.' || letter == '-');
+    name += is_mark || std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '_';
+  }
+  return name;
+}
+
 std::string_view trim(std::string_view text) {
   const auto first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) return "";

@@ -19,6 +19,7 @@ class Context {
   std::string keep_log(const fs::path& log, const std::string& reason);
 
   Progress& progress;
+  const Stopwatch watch;
   const fs::path home;  ///< The installation: bin/, backends/, include/ and the Python package.
   const fs::path cache;
   const FileHashes hashes;

@@ -22,7 +22,7 @@ bool is_code(const fs::path& path) {
 
 /// Such a step may choose its kernels by timing them, so only one runs at a time.
 bool takes_device(const Step& step, const StepNeeds& needs) {
-  return std::ranges::count(step.options, "hardware") > 0 && needs.options.contains("hardware") &&
+  return step.is_for_hardware() && needs.options.contains("hardware") &&
          !needs.options.at("hardware").empty();
 }
 
@@ -73,15 +73,22 @@ class Converter {
 
   std::optional<Converted> follow(const Order& order, const Route& route) {
     Artifact artifact = order.source;
+    std::string relay_key = artifact.key;
     for (const auto& name : route) {
       const Step& step = catalog_.step(name);
       const std::string request = step_request(step, order.needs);
       const Python& python = catalog_.python_for(step, order.clients);
-      const std::string key = Fingerprint().add(identity(step, python)).add(artifact.key).add(request).hex();
+      std::string key = Fingerprint().add(identity(step, python)).add(artifact.key).add(request).hex();
+      if (order.relay != nullptr) {
+        relay_key = relay_key_of(step, order.needs, relay_key);
+        if (order.relay->is_received) take_received(order, step, relay_key, artifact, key);
+      }
       if (order.is_disposable && &name == &route.back()) disposable_.insert(key);
       if (!done_.contains(key) && !running_.contains(key))
         begin(key, step, python, artifact.path, order.needs);
       if (!done_.contains(key)) return std::nullopt;
+      if (order.relay != nullptr && !order.relay->is_received)
+        order.relay->steps[relay_key] = {name, done_[key]};
       if (std::holds_alternative<Fault>(done_[key])) return done_[key];
 
       const Artifact& made = std::get<Artifact>(done_[key]);
@@ -95,7 +102,29 @@ class Converter {
       artifact.notes.insert(artifact.notes.end(), made.notes.begin(), made.notes.end());
       for (const auto& [fact, value] : made.facts) artifact.facts[fact] = value;
     }
+    if (artifact.path.empty() && !route.empty())
+      return Fault{Status::unavailable, "convert", "this conversion was not sent"};
     return artifact;
+  }
+
+  /// Samples stay out of it, since generated ones may differ in their last bit between machines.
+  static std::string relay_key_of(const Step& step, StepNeeds needs, const std::string& before) {
+    needs.samples = {};
+    return Fingerprint().add(step.name).add(before).add(step_request(step, needs)).hex();
+  }
+
+  /// Settles the step, under a new key, if it was sent or cannot run here.
+  void take_received(const Order& order, const Step& step, const std::string& relay_key,
+                     const Artifact& input, std::string& key) {
+    if (const auto sent = order.relay->steps.find(relay_key); sent != order.relay->steps.end()) {
+      const auto* made = std::get_if<Artifact>(&sent->second.result);
+      key = made != nullptr ? made->key : relay_key;
+      done_[key] = sent->second.result;
+    } else if (auto missing = catalog_.missing_for(Route{step.name}, order.clients);
+               !missing.empty() || input.path.empty()) {
+      done_[key] = Fault{Status::unavailable, "convert",
+                         missing.empty() ? step.label + ": what it starts from was not sent" : missing};
+    }
   }
 
   void begin(const std::string& key, const Step& step, const Python& python, const fs::path& input,

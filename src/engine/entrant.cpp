@@ -122,6 +122,7 @@ void Entrant::first_launch() {
         candidate_.is_judged_by_task ? sitting.seconds() : exam_.accuracy().value_or(Accuracy{}).wall_s;
     row_.setup.first_call_s = row_.setup.first_call_s.value_or(exam_.first_call_s());
     row_.accuracy = exam_.accuracy();
+    row_.sketch = exam_.sketch();
     candidate_.worst_call = exam_.worst_call();
     judge("check");
     warm_up(true);
@@ -252,6 +253,7 @@ Slice Entrant::timed_slice(const SliceRequest& request) {
 std::optional<Slice> Entrant::slice(std::size_t turn, int cpu, std::uint64_t seed) {
   std::optional<Slice> slice;
   attempt([&] {
+    const double start_s = course_.launcher.context.watch.seconds();
     last_timed_ = exam_.timed_call(turn);
     // With a thread pool, the caller might be moved onto one of its own threads.
     const SliceRequest request{*last_timed_, has_one_thread(row_) ? cpu : -1,
@@ -261,6 +263,8 @@ std::optional<Slice> Entrant::slice(std::size_t turn, int cpu, std::uint64_t see
     } else {
       slice = row_.on_device ? device_slice(request) : timed_slice(request);
     }
+    slice->start_s = start_s;
+    slice->wall_s = course_.launcher.context.watch.seconds() - start_s;
     if (row_.on_device) leave_device(*slice);
   });
   return slice;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "record/regression.hpp"
 
 namespace bakeoff {
 
@@ -23,7 +24,8 @@ int exit_code(const Record& record, const std::vector<std::string>& devices,
   const auto holds_none = [](const Row& row) {
     return row.rank == Rank::best && row.service && row.service->held_per_s == 0;
   };
-  if (ran.empty() || std::ranges::any_of(record.results, holds_none) || !std::ranges::includes(ran, asked))
+  if (ran.empty() || fails_gate(record) || std::ranges::any_of(record.results, holds_none) ||
+      !std::ranges::includes(ran, asked))
     return exit_fault;
   return inconclusive ? exit_inconclusive : exit_ok;
 }

@@ -88,10 +88,12 @@ std::vector<Route> usable_routes(const Catalog& catalog, const Backend& backend,
                             backend.manifest.routes_at.contains(precision) ? " to " + precision : "")};
   }
   if (!backend.missing.empty()) throw Fault{Status::unavailable, "plan", backend.missing};
-  const std::string lacking = catalog.missing_for(routes.front(), {&backend, source.reference.backend});
-  std::erase_if(routes, [&](const Route& route) {
-    return !catalog.missing_for(route, {&backend, source.reference.backend}).empty();
-  });
+  const auto missing_for = [&](Route route) {
+    std::erase_if(route, [&](const std::string& name) { return source.sent_steps.contains(name); });
+    return catalog.missing_for(route, {&backend, source.reference.backend});
+  };
+  const std::string lacking = missing_for(routes.front());
+  std::erase_if(routes, [&](const Route& route) { return !missing_for(route).empty(); });
   if (routes.empty()) throw Fault{Status::unavailable, "plan", lacking};
   return routes;
 }

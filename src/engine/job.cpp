@@ -75,25 +75,27 @@ Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_setti
   write_head();
 }
 
-Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings)
+Job::Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings,
+         std::vector<Source> opened)
     : context(its_context),
       catalog(its_catalog),
       asked(std::move(its_settings)),
       settings(with_defaults(asked, context.machine)),
 
       deadline(context.supervisor, settings.time_limit_s),
-      named(check_choices(catalog, settings)) {
+      named(check_choices(catalog, settings)),
+      sources(std::move(opened)) {
   if ((settings.calibration || settings.calibration_samples) && !wants_int8(settings))
     throw InputError("--calibration{} is for int8; add --precision int8",
                      settings.calibration ? "" : "-samples");
   if (settings.max_accuracy_drop && !settings.inputs.labels)
     throw InputError("--max-accuracy-drop needs --labels; without them, --tolerance sets the limit");
   choose_pipelines(context, settings.pipelines, true);  // A wrong name is found before any slow work.
-  std::ranges::for_each(settings.sources, require_source);
+  if (sources.empty()) std::ranges::for_each(settings.sources, require_source);
   if (settings.calibration) require_source(*settings.calibration);
-  for (const auto& path : settings.sources) {
-    Source& source = sources.emplace_back(open_source(opener(), path));
-    source.wiring = wire(source, sources.front());
+  for (std::size_t index = 0; index < settings.sources.size(); ++index) {
+    if (index == sources.size()) sources.push_back(open_source(opener(), settings.sources[index]));
+    sources[index].wiring = wire(sources[index], sources.front());
   }
   inputs = read_inputs(opener(), sources.front(), settings.inputs);
   if (settings.scenario.picks_batch &&
@@ -133,6 +135,9 @@ void Job::write_head() {
   head.command = settings.command;
   head.machine = context.machine;
   head.method = method_for(settings.effort, settings.seed, settings.scenario);
+  // The race is then about the gate's own question.
+  head.method.max_slowdown = settings.max_slowdown;
+  head.method.judging.margin = settings.max_slowdown.value_or(head.method.judging.margin);
   head.wall_s["open"] = watch.seconds();
   head.photos = inputs.photos;
   for (const Source& source : sources) {
@@ -205,7 +210,8 @@ void Job::hand_out_samples(Plan& plan) {
 
 void Job::hold_out(Plan& converted) {
   if (has_held_out_ || calibrations_.empty()) return;
-  has_held_out_ = std::ranges::any_of(converted.candidates, &Candidate::is_calibrated);
+  has_held_out_ = relay.is_received ? relay.has_held_out
+                                    : std::ranges::any_of(converted.candidates, &Candidate::is_calibrated);
   for (std::size_t workload = 0; has_held_out_ && workload < calibrations_.size(); ++workload) {
     const Calibration& calibration = calibrations_[workload];
     if (calibration.rest) inputs.given[workload] = calibration.rest;

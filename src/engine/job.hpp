@@ -4,6 +4,7 @@
 #include "data/feed.hpp"
 #include "engine/calibration.hpp"
 #include "engine/prepare.hpp"
+#include "engine/reference.hpp"
 #include "engine/worker.hpp"
 #include "stats/referee.hpp"
 
@@ -13,8 +14,9 @@ Method method_for(const std::string& effort, std::uint64_t seed, const Scenario&
 
 class Job {
  public:
-  /// Throws InputError for a wrong call.
-  Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings);
+  /// Opens the sources, unless they are given. Throws InputError for a wrong call.
+  Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings,
+      std::vector<Source> opened = {});
   /// For a source and inputs that are open already.
   Job(Context& its_context, const Catalog& its_catalog, RunSettings its_settings, Source source,
       Inputs its_inputs);
@@ -27,6 +29,8 @@ class Job {
   Plan plan(const std::vector<Entry>& entries);
   /// Once it is known who was calibrated: takes their samples out of what every row is judged on.
   void hold_out(Plan& converted);
+
+  bool has_held_out() const { return has_held_out_; }
 
   Launcher launcher() { return {context, settings.timeout_s}; }
   Preparer preparer() { return {context, catalog, settings.convert_timeout_s, deadline}; }
@@ -47,6 +51,10 @@ class Job {
   Inputs inputs;
   Record head;  ///< All that is known of the record before anything has run. Its `method` rules the next
                 ///< contest.
+
+  Relay relay;
+  /// Set where another machine has consulted the reference.
+  std::function<std::optional<Reference>(std::size_t workload, const Feed& feed)> answered_ahead;
 
  private:
   Opener opener();

@@ -163,11 +163,12 @@ void parse_deployment(const Section& top, Manifest& manifest) {
 }
 
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
-  const Section top(&table, "top level",
-                    {"summary",           "order",   "install",      "package", "precisions", "devices",
-                     "environment",       "adapter", "options",      "steps",   "formats",    "routes",
-                     "routes_at",         "bridges", "default_for",  "venv",    "explain",    "concurrency",
-                     "routes_on_request", "tune",    "precisions_on"});
+  const Section top(
+      &table, "top level",
+      {"summary",           "order",   "install",       "package",     "precisions", "devices",
+       "environment",       "adapter", "options",       "steps",       "formats",    "routes",
+       "routes_at",         "bridges", "default_for",   "venv",        "explain",    "concurrency",
+       "routes_on_request", "tune",    "precisions_on", "dl_benchmark"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -178,6 +179,7 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
                     .devices = top.texts("devices", {"cpu"}),
                     .environment = top.settings("environment"),
                     .venv = parse_venv(top.get("venv"))};
+  manifest.dl_benchmark = top.settings("dl_benchmark");
   if (manifest.devices.empty()) throw InputError("\"devices\" needs at least one");
   for (const auto& [device, node] : top.entries("precisions_on"))
     manifest.precisions_on[device] = texts_of(*node, device);

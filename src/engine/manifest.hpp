@@ -1,6 +1,7 @@
 // A backend's backend.toml. docs/adding-a-backend.md describes each key.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -48,6 +49,9 @@ struct Step {
   bool is_faithful = false;      ///< It changes no arithmetic, so its result can stand for the source.
   std::string backend;           ///< Empty for one of bakeoff's own.
   std::optional<Venv> venv;
+
+  /// Its result suits only the machine that it ran on.
+  bool is_for_hardware() const { return std::ranges::count(options, "hardware") > 0; }
 };
 
 /// A kind of source for which the backend is the reference.
@@ -110,6 +114,7 @@ struct Manifest {
   Concurrency concurrency = Concurrency::none;
   std::optional<Shipping> shipping;
   std::vector<Bridge> bridges;
+  Settings dl_benchmark;  ///< Its names for this backend's framework, each with the options that it means.
   std::string profile_step, trace_step;  ///< For `bakeoff explain`. Either may be empty.
 
   const Routes& routes_for(const std::string& precision) const {

@@ -38,6 +38,26 @@ class Contest {
     return std::move(record_);
   }
 
+  std::map<std::size_t, Reference> consult() {
+    convert();
+    heats_ = {0};
+    Oracle oracle(job_.launcher(), job_.preparer());
+    std::map<std::size_t, Reference> references;
+    for (std::size_t workload = 0; workload < workloads_.size(); ++workload) {
+      if (!plan_.references[workload]) continue;
+      std::vector<std::size_t> rows;
+      for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
+        if (plan_.rows[row].workload == workload) rows.push_back(row);
+      }
+      context_.progress.begin("consulting the reference");
+      const Feed feed = job_.feed(workload);
+      auto reference = course_for(workload, rows, feed, effort_named(record_.method.effort).value(), oracle)
+                           .paper.reference;
+      if (reference) references.emplace(workload, std::move(*reference));
+    }
+    return references;
+  }
+
  private:
   void convert() {
     const Stopwatch watch;
@@ -51,8 +71,11 @@ class Contest {
   std::optional<Reference> find_reference(std::size_t workload, const Paper& paper, Oracle& oracle) {
     if (const auto& expected = job_.inputs.given[workload]->expected; !expected.empty())
       return Reference{"your expected outputs", expected, {.excuses_ties = false}};
+    if (auto sent = job_.answered_ahead ? job_.answered_ahead(workload, paper.feed) : std::nullopt)
+      return sent;
     auto& candidate = plan_.references[workload];
-    std::string why = "no backend is the reference for " + job_.sources.front().format;
+    std::string why = job_.answered_ahead ? "the sending machine has none"
+                                          : "no backend is the reference for " + job_.sources.front().format;
     try {
       if (candidate) return oracle.consult(*candidate, paper.feed, paper.fresh_check, paper.ration);
     } catch (const Fault& fault) {
@@ -146,6 +169,7 @@ class Contest {
     course.device_warm_s = std::min({course.device_warm_s, share_s() / 8 / static_cast<double>(rows.size()),
                                      job_.settings.timeout_s / 4});
     Paper& paper = course.paper;
+    if (Sketch& sketch = record_.workloads[workload].sketch; sketch.empty()) sketch = sketch_of(feed.call(0));
 
     const std::size_t task_calls = (least_task_samples - 1) / static_cast<std::size_t>(feed.batch()) + 1;
     paper.ration = {std::max(paper.rotation, has_task(rows) ? task_calls : 0), effort.check_cap_s / 3};
@@ -216,6 +240,8 @@ void close_record(const Job& job, Record& record, int signal) {
 }
 
 Record contest(Job& job, Plan& plan) { return Contest(job, plan).execute(); }
+
+std::map<std::size_t, Reference> answer_ahead(Job& job, Plan& plan) { return Contest(job, plan).consult(); }
 
 Record run(Context& context, const Catalog& catalog, RunSettings settings) {
   Job job(context, catalog, std::move(settings));

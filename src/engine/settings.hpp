@@ -25,6 +25,7 @@ struct RunSettings {
   std::optional<std::filesystem::path> calibration;
   std::optional<std::size_t> calibration_samples;
   std::optional<double> max_accuracy_drop;  ///< As a share of the reference's score.
+  std::optional<double> max_slowdown;
   std::optional<Task> task;
   bool trust_pickle = false;
   bool no_fallback = false;  ///< Only the first route of each candidate is tried.

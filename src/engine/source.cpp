@@ -136,6 +136,13 @@ std::optional<fs::path> tokenizer_near(const fs::path& file) {
   return std::nullopt;
 }
 
+void set_apart_uncompared(Source& source) {
+  std::erase_if(source.description.outputs, [&](const TensorSpec& output) {
+    if (!output.dtype) source.uncompared.push_back(fmt::format("\"{}\" ({})", output.name, output.kind));
+    return !output.dtype;
+  });
+}
+
 std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
                                  const std::vector<std::string>& offered) {
   const bool by_name = std::ranges::is_permutation(wanted, offered);
@@ -211,15 +218,21 @@ Source open_source(const Opener& opener, const std::string& path) {
   source.artifact.key = contents.hex();
   stage(opener.context, source);
 
-  std::erase_if(source.description.outputs, [&](const TensorSpec& output) {
-    if (!output.dtype) source.uncompared.push_back(fmt::format("\"{}\" ({})", output.name, output.kind));
-    return !output.dtype;
-  });
+  set_apart_uncompared(source);
   if (source.description.outputs.empty() && !source.uncompared.empty()) {
     throw InputError("cannot use {}: bakeoff can compare none of its outputs: {}", path,
                      join(source.uncompared));
   }
   return source;
+}
+
+void reopen_source(const Catalog& catalog, Source& source) {
+  if (source.is_snapshot) {
+    source.description = read_description(source.artifact.path.parent_path(), read_array);
+  } else {
+    read_onnx(catalog, source);
+  }
+  set_apart_uncompared(source);
 }
 
 Wiring wire(const Source& source, const Source& first) {

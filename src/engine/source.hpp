@@ -1,6 +1,8 @@
 // What the user gave to be raced, described and ready to convert.
 #pragma once
 
+#include <set>
+
 #include "engine/artifact.hpp"
 #include "engine/opener.hpp"
 #include "model/description.hpp"
@@ -27,6 +29,7 @@ struct Source {
   std::optional<fs::path> tokenizer;
   std::vector<std::string> notes;
   Wiring wiring;
+  std::set<std::string> sent_steps;  ///< Those that another machine has run for it.
 };
 
 /// "hf:OWNER/MODEL" or "timm:MODEL".
@@ -43,6 +46,9 @@ void require_file(const fs::path& path);
 Source describe_source(const Opener& opener, const std::string& path);
 /// Also hashes it, makes sure that runtimes can read it, and sets apart the outputs that cannot be compared.
 Source open_source(const Opener& opener, const std::string& path);
+
+/// Describes one that another machine has opened and sent.
+void reopen_source(const Catalog& catalog, Source& source);
 
 /// By name where both have the same names, else by position. Throws InputError if they cannot be paired.
 Wiring wire(const Source& source, const Source& first);

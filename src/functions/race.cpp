@@ -168,7 +168,13 @@ Record race_functions(Context& context, const Catalog& catalog, RunSettings sett
   settings.time_limit_s -= watch.seconds();
   Job job(context, catalog, std::move(settings), std::move(source), inputs_of(listing));
   job.head.wall_s["open"] = watch.seconds();
-  for (WorkloadRecord& workload : job.head.workloads) workload.inputs = "the inputs of " + listing.inputs;
+  for (std::size_t index = 0; index < job.head.workloads.size(); ++index) {
+    WorkloadRecord& workload = job.head.workloads[index];
+    workload.inputs = "the inputs of " + listing.inputs;
+    const fs::path stem = opened.path.parent_path() / std::to_string(index);
+    const fs::path file = stem.string() + (fs::exists(stem.string() + ".pickle") ? ".pickle" : ".bin");
+    workload.sketch = sketch_of({Tensor::of_strings({1}, {context.hashes.of_file(file)})});
+  }
   declare_work(job, listing);
   Plan plan = job.plan(entries_of(job, *backend, listing, opened.path.parent_path()));
   name_rows(listing, plan);

@@ -27,7 +27,12 @@ namespace {
   ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   ::dup2(log, STDOUT_FILENO);
   ::dup2(log, STDERR_FILENO);
-  ::dup2(socket, child_socket);
+  if (command.talks_on_stdio) {
+    ::dup2(socket, STDIN_FILENO);
+    ::dup2(socket, STDOUT_FILENO);
+  } else {
+    ::dup2(socket, child_socket);
+  }
 
   sigset_t none;
   sigemptyset(&none);

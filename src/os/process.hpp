@@ -17,6 +17,7 @@ struct Command {
   std::vector<std::string> arguments;              ///< The first is the program's path. No shell sees them.
   std::map<std::string, std::string> environment;  ///< On top of the driver's.
   fs::path log;                                    ///< Takes stdout and stderr, appended. Stdin is /dev/null.
+  bool talks_on_stdio = false;                     ///< The socket is its stdin and stdout instead.
 };
 
 struct Exit {

@@ -120,7 +120,7 @@ void fields(auto& field, DeviceUse& value) {
 }
 void fields(auto& field, Slice& value) {
   FIELD(generation); FIELD(round); FIELD(position); FIELD(cpu); FIELD(group); FIELD(cpu_s); FIELD(samples_ns);
-  FIELD(call); FIELD(stages_ns); FIELD(traffic); FIELD(on_device);
+  FIELD(call); FIELD(stages_ns); FIELD(traffic); FIELD(on_device); FIELD(start_s); FIELD(wall_s);
 }
 void fields(auto& field, StageTime& value) { FIELD(seconds); FIELD(low); FIELD(high); FIELD(share); }
 void fields(auto& field, PixelChoice& value) { FIELD(name); FIELD(value); FIELD(origin); }
@@ -141,7 +141,7 @@ void fields(auto& field, Setup& value) {
 void fields(auto& field, BreakEven& value) { FIELD(against); FIELD(launch_calls); FIELD(convert_calls); }
 void fields(auto& field, Row& value) {
   FIELD(name); FIELD(source); FIELD(backend); FIELD(host); FIELD(precision); FIELD(device); FIELD(threads);
-  FIELD(concurrency); FIELD(service); FIELD(function); FIELD(suspicion); FIELD(on_device);
+  FIELD(concurrency); FIELD(service); FIELD(function); FIELD(suspicion); FIELD(on_device); FIELD(sketch);
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
@@ -149,16 +149,18 @@ void fields(auto& field, Row& value) {
 }
 void fields(auto& field, WorkloadRecord& value) {
   FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
-  FIELD(held_out); FIELD(ranks_total); FIELD(work);
+  FIELD(held_out); FIELD(ranks_total); FIELD(work); FIELD(sketch);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
-void fields(auto& field, Method& value) { FIELD(effort); FIELD(seed); FIELD(judging); FIELD(scenario); }
+void fields(auto& field, Method& value) {
+  FIELD(effort); FIELD(seed); FIELD(judging); FIELD(scenario); FIELD(max_slowdown);
+}
 // Without `results`, which are written one by one.
 void fields(auto& field, Record& value) {
   FIELD(schema); FIELD(version); FIELD(build); FIELD(created); FIELD(command); FIELD(exit_code);
   FIELD(interrupted); FIELD(machine); FIELD(conditions); FIELD(method); FIELD(runtimes); FIELD(sources);
   FIELD(workloads); FIELD(wall_s); FIELD(notes); FIELD(warnings); FIELD(roofline); FIELD(photos);
-  FIELD(tuning); FIELD(gpus);
+  FIELD(tuning); FIELD(gpus); FIELD(name); FIELD(on); FIELD(labels);
 }
 // clang-format on
 

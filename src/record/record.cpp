@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/text.hpp"
 #include "stats/summary.hpp"
 
 namespace bakeoff {
@@ -30,6 +31,12 @@ std::vector<std::int64_t> Slice::totals_ns() const {
   for (const auto& stage : stages_ns)
     std::ranges::transform(totals, stage.second, totals.begin(), std::plus{});
   return totals;
+}
+
+std::string Record::title() const {
+  std::vector<std::string> paths;
+  for (const auto& source : sources) add_once(paths, source.path);
+  return name.empty() ? join(paths) : name;
 }
 
 std::vector<std::size_t> Record::rows_of(std::size_t workload) const {

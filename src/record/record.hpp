@@ -9,6 +9,7 @@
 
 #include "check/accuracy.hpp"
 #include "check/agreement.hpp"
+#include "check/sketch.hpp"
 #include "core/device.hpp"
 #include "core/machine.hpp"
 #include "core/photos.hpp"
@@ -61,6 +62,7 @@ struct Slice {
 
   std::optional<SliceTraffic> traffic;
   std::optional<SliceOnDevice> on_device;
+  double start_s = 0, wall_s = 0;  ///< Of its whole turn, from the command's start.
 
   std::vector<std::int64_t> totals_ns() const;
 
@@ -172,6 +174,7 @@ struct Row {
   std::map<std::string, std::string> facts;
   std::optional<Agreement> agreement;
   std::optional<Accuracy> accuracy;
+  Sketch sketch;  ///< Of its answers to the first call.
   Setup setup;
   std::optional<std::uint64_t> peak_bytes;
   std::optional<Explanation> explanation;
@@ -205,6 +208,7 @@ struct WorkloadRecord {
   std::uint64_t held_out = 0;    ///< Samples of the data that no row was judged on.
   bool ranks_total = false;      ///< Several pipelines race, so a call is the whole way from a photo's file.
   std::optional<Roofline> work;  ///< As a race of functions declares it.
+  Sketch sketch;                 ///< Of the first call's inputs.
 };
 
 struct SourceRecord {
@@ -218,6 +222,7 @@ struct Method {
   std::uint64_t seed = 0;
   Judging judging;
   Scenario scenario;
+  std::optional<double> max_slowdown;  ///< As a share. See held_to_baselines().
 };
 
 struct Record {
@@ -243,6 +248,12 @@ struct Record {
   std::optional<Tuning> tuning;
   std::vector<Row> results;
 
+  std::string name;                           ///< Of a suite's model.
+  std::string on;                             ///< The machine, as --on named it.
+  std::map<std::string, std::string> labels;  ///< What a suite from dl-benchmark says of its test.
+
+  /// Its name, or else its sources.
+  std::string title() const;
   bool is_of_functions() const { return !results.empty() && !results.front().function.empty(); }
   /// Indexes into `results`.
   std::vector<std::size_t> rows_of(std::size_t workload) const;

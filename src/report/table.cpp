@@ -36,10 +36,12 @@ void Table::add_column(std::string heading, Align align, std::vector<Cell> cells
   columns_.push_back(std::move(column));
 }
 
+bool Table::has_gap_before(std::size_t row) const { return std::ranges::count(gaps_, row) > 0; }
+
 std::string Table::render(const Style& style) const {
   std::string text;
   for (std::size_t row = 0; !columns_.empty() && row < columns_.front().cells.size(); ++row) {
-    if (row > 1 && std::ranges::count(gaps_, row - 1) > 0) text += '\n';
+    if (row > 1 && has_gap_before(row - 1)) text += '\n';
     std::string line;
     for (const Column& column : columns_) {
       const Cell& cell = column.cells[row];

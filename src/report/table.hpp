@@ -27,18 +27,22 @@ class Table {
  public:
   enum class Align { left, right };
 
+  struct Column {
+    Align align;
+    std::vector<Cell> cells;  ///< The heading first.
+    std::size_t width = 0;
+  };
+
   /// A column whose cells are all empty is left out.
   void add_column(std::string heading, Align align, std::vector<Cell> cells);
   /// Puts an empty line before this row.
   void add_gap(std::size_t row) { gaps_.push_back(row); }
   std::string render(const Style& style) const;
 
+  const std::vector<Column>& columns() const { return columns_; }
+  bool has_gap_before(std::size_t row) const;
+
  private:
-  struct Column {
-    Align align;
-    std::vector<Cell> cells;  ///< The heading first.
-    std::size_t width = 0;
-  };
   std::vector<Column> columns_;
   std::vector<std::size_t> gaps_;
 };

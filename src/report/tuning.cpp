@@ -10,6 +10,7 @@
 #include "core/units.hpp"
 #include "record/adoption.hpp"
 #include "record/conclude.hpp"
+#include "report/differences.hpp"
 #include "report/names.hpp"
 #include "report/scenario.hpp"
 #include "report/verdict.hpp"
@@ -130,6 +131,8 @@ std::string trade_offs(const Record& record, const Row& winner, const Style& sty
   return text;
 }
 
+}  // namespace
+
 std::string tuning_verdict(const Record& record) {
   const Scenario& scenario = record.method.scenario;
   const Names names(record);
@@ -157,42 +160,13 @@ std::string tuning_verdict(const Record& record) {
                      against_usual.empty() ? "" : ", and " + against_usual, caveat);
 }
 
-std::vector<std::string> differences(const Record& then, const Record& now, const std::string& backend) {
-  std::vector<std::string> found;
-  const auto compare = [&](const std::string& what, const auto& describe) {
-    const std::string before = describe(then), after = describe(now);
-    if (before != after) found.push_back(fmt::format("{}: {} here, {} when tuned", what, after, before));
-  };
-  compare("CPU", [](const Record& record) { return record.machine.cpu; });
-  compare("Architecture", [](const Record& record) {
-    return fmt::format("{} ({} bits)", record.machine.architecture, record.machine.word_bits);
-  });
-  compare("Instruction sets",
-          [](const Record& record) { return join(record.machine.instruction_sets, " "); });
-  compare("Usable CPUs", [](const Record& record) { return std::to_string(record.machine.usable_cpus); });
-  compare("Memory",
-          [](const Record& record) { return format_bytes(record.machine.memory_bytes.value_or(0)); });
-  compare("System", [](const Record& record) { return record.machine.os; });
-  compare("Kernel", [](const Record& record) { return record.machine.kernel; });
-  compare("Governor", [](const Record& record) { return record.machine.governor.value_or("unknown"); });
-  compare(backend, [&](const Record& record) {
-    const auto found_runtime = record.runtimes.lower_bound(backend);
-    return found_runtime != record.runtimes.end() && found_runtime->first.starts_with(backend)
-               ? found_runtime->second
-               : "missing";
-  });
-  return found;
-}
-
-}  // namespace
-
 std::string render_tuning(const Record& record, const Style& style) {
   std::string text = search_remarks(record, style);
   if (const auto winner = record.tuning->winner) {
     text += trade_offs(record, record.results[*winner], style);
     if (*winner != 0) text += '\n' + choices_table(record, *winner).render(style);
   }
-  return text + '\n' + style.paragraph("", tuning_verdict(record), Tone::strong);
+  return text;
 }
 
 std::string render_verification(const Record& then, const Record& now, const Style& style) {
@@ -212,8 +186,10 @@ std::string render_verification(const Record& then, const Record& now, const Sty
             "Here: {}. When tuned: {}. These are separate runs, so a difference may be the machine's mood.",
             goal_figure(now.method.scenario, row), goal_figure(then.method.scenario, tuned)));
   }
-  const auto found = differences(then, now, tuned.backend);
-  for (const auto& difference : found) text += style.paragraph("! ", difference, Tone::warning);
+  const auto found = differing({machine_traits(now, tuned.backend), machine_traits(then, tuned.backend)});
+  for (const auto& [what, values] : found)
+    text += style.paragraph("! ", fmt::format("{}: {} here, {} when tuned", what, values[0], values[1]),
+                            Tone::warning);
   text += style.paragraph("· ", found.empty()
                                     ? "This machine and its runtime are like those that it was tuned on."
                                     : "Another setting may be faster here; `bakeoff tune` finds out.");

@@ -60,7 +60,7 @@ def test_a_moved_bundle_runs_by_itself(bakeoff, tmp_path, name):
         for key, option in MANIFESTS[name].get("options", {}).items()
         if "tune" in option and key != "quantize"
     ]
-    knobs += ["route=onnx"] * ("routes" in MANIFESTS[name]["tune"])
+    knobs += ["route=onnx-fixed"] * ("routes" in MANIFESTS[name]["tune"])
     choice = name + ":" * bool(knobs) + ",".join(knobs)
     outcome = bakeoff(
         "tune",

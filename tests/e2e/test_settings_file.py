@@ -39,7 +39,7 @@ def test_paths_follow_the_file_and_flags_override_it(bakeoff, tmp_path):
     [
         ("thread = 1", 'did you mean "threads"?'),
         ("time_limit = 1", 'did you mean "time-limit"?'),
-        ("colour = 1", "the settings are: source"),
+        ("zebra = 1", "the settings are: source"),
         ("\nbatch = [", "line 2"),
         ("threads = 0", "--threads takes"),
         ("effort = 'hard'", "quick"),

@@ -30,7 +30,8 @@ TEST(Adoption, AChoiceThatBuysNothingIsLeftOutAndTheOthersAreCredited) {
                                      timed_row("third", 1e-3), timed_row("idle", 0.99e-3)});
   EXPECT_EQ(record.tuning->winner, 2U);
   EXPECT_THAT(render_tuning(record, {}),
-              testing::ContainsRegex("half +2.00×[^\n]*\n +third +3.00×[^\n]* 6.00×\n\nShip third"));
+              testing::ContainsRegex("half +2.00×[^\n]*\n +third +3.00×[^\n]* 6.00×\n"));
+  EXPECT_THAT(tuning_verdict(record), testing::StartsWith("Ship third"));
 }
 
 TEST(Adoption, WhatIsWrongOrUnverifiedOrPastALimitIsNotShipped) {

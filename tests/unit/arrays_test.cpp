@@ -52,7 +52,7 @@ TEST(Npy, RankZeroIsNotAVector) { EXPECT_EQ(parse_npy(npy("|u1", "()", "\7")).sh
 
 TEST(Npy, PicklesAndShortFilesAreRefused) {
   EXPECT_THAT(refusal([] { parse_npy(npy("|O", "(1,)", "\x80")); }), HasSubstr("pickled"));
-  EXPECT_THAT(refusal([] { parse_npy(npy("<f4", "(1000000000000,)", "1234")); }), HasSubstr("cut off"));
+  EXPECT_THAT(refusal([] { parse_npy(npy("<f4", "(100000000,)", "1234")); }), HasSubstr("cut off"));
 }
 
 TEST(Npy, DamageIsRefusedOrHarmless) {

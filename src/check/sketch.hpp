@@ -1,0 +1,20 @@
+// A few numbers that stand for tensors, so that records can tell whether two runs saw the same values.
+#pragma once
+
+#include "core/tensor.hpp"
+
+namespace bakeoff {
+
+/// For each tensor, a count sketch (Charikar, Chen and Farach-Colton, 2002), which keeps L2 distances to
+/// within about a third.
+using Sketch = std::vector<std::vector<double>>;
+
+/// Generated inputs go through each machine's own logarithms, and so may differ in their last bit.
+inline constexpr double same_inputs_distance = 1e-5;
+
+Sketch sketch_of(const Tensors& tensors);
+
+/// An estimate of the largest relative L2 error among the tensors; infinity if their counts differ.
+double sketch_distance(const Sketch& expected, const Sketch& actual);
+
+}  // namespace bakeoff

@@ -1,0 +1,302 @@
+#include "compare/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/differences.hpp"
+#include "report/scenario.hpp"
+
+namespace bakeoff {
+namespace {
+
+constexpr std::size_t most_ratio_groups = 12, most_ratio_lines = 20;
+/// Both runs may be off by their limit, and a sketch by a third.
+constexpr double answer_allowance = 3;
+
+bool has_time(const Entered& entry) {
+  return entry.row != nullptr && entry.row->status == Status::ok && entry.row->latency;
+}
+
+/// Costs of different goals are different quantities.
+bool are_comparable(const Entered& first, const Entered& second) {
+  return has_time(first) && has_time(second) &&
+         scenario_label(first.record->method.scenario) == scenario_label(second.record->method.scenario);
+}
+
+double answer_limit(const Row& row) {
+  double limit = 0;
+  for (const OutputAgreement& output : row.agreement.value_or(Agreement{}).outputs)
+    limit = std::max(limit, output.limit);
+  return limit;
+}
+
+class Comparer {
+ public:
+  Comparer(const std::vector<NamedRun>& runs, const CompareSettings& settings)
+      : runs_(runs), settings_(settings), pairings_(pair_runs(runs)) {}
+
+  Compared run() {
+    std::vector<std::string> names;
+    names.reserve(runs_.size());
+    for (const NamedRun& each : runs_) names.push_back(each.name);
+    summary_.title = join(names, " against ");
+    add_times();
+    add_differences();
+    for (const Pairing& pairing : pairings_) {
+      for (std::size_t other = 1; other < runs_.size(); ++other) check(pairing, other);
+    }
+    for (const NamedRun& each : runs_) add_faults(each);
+    summary_.remarks.push_back(
+        {Tone::faint, fmt::format("These runs were not interleaved, so each interval allows ±{:g}% for the "
+                                  "machines' moods besides; --run-noise sets that. "
+                                  "To tell two versions apart on one machine, race them in one run.",
+                                  100 * settings_.run_noise)});
+    for (std::size_t other = 1; other < runs_.size(); ++other) summary_.verdict.push_back(sentence_on(other));
+    if (settings_.max_slowdown) conclude_gate();
+    return {summary_, settings_.max_slowdown ? gate_ : GateResult::passes};
+  }
+
+ private:
+  std::optional<Ratio> ratio_of(const Pairing& pairing, std::size_t other,
+                                const std::string& stage = "") const {
+    const Entered &baseline = pairing.entries.front(), &entry = pairing.entries[other];
+    if (!are_comparable(baseline, entry) ||
+        (!stage.empty() && (baseline.row->stages.empty() || entry.row->stages.empty())))
+      return std::nullopt;
+    return ratio_across(cost_of(entry, stage), cost_of(baseline, stage), settings_.run_noise);
+  }
+
+  static Cell time_cell(const Entered& entry, const std::string& stage) {
+    if (entry.row == nullptr) return {"–", Tone::faint};
+    if (!has_time(entry)) return {std::string(name_of(entry.row->status)), Tone::bad};
+    if (!stage.empty())
+      return {entry.row->stages.empty() ? "–" : format_seconds(entry.row->stages.at(stage).seconds)};
+    const Scenario& scenario = entry.record->method.scenario;
+    return {scenario.goal == Goal::median ? format_seconds(entry.row->latency->median_s)
+                                          : goal_figure(scenario, *entry.row),
+            entry.row->rank == Rank::best ? Tone::strong : Tone::plain};
+  }
+
+  void plot(const Pairing& pairing, std::size_t other, const Ratio& ratio) {
+    const std::string title = fmt::format("{} over {}: {}, {}", runs_[other].name, runs_.front().name,
+                                          pairing.model, pairing.workload);
+    auto& groups = summary_.ratios;
+    auto group = std::ranges::find(groups, title, &RatioGroup::title);
+    if (group == groups.end() && groups.size() < most_ratio_groups) group = groups.insert(group, {title});
+    if (group != groups.end() && group->lines.size() < most_ratio_lines)
+      group->lines.push_back({pairing.candidate, ratio, fmt::format("{:.2f}×", ratio.value)});
+  }
+
+  void add_times() {
+    std::vector<std::vector<Cell>> columns(4 + 3 * runs_.size());
+    Table table;
+    for (const Pairing& pairing : pairings_) {
+      if (std::ranges::none_of(pairing.entries, has_time)) continue;
+      std::vector<std::string> stages{""};
+      if (std::ranges::any_of(pairing.entries, [](const Entered& entry) {
+            return has_time(entry) && !entry.row->stages.empty();
+          }))
+        stages = {"read", "decode", "preprocess", "inference", "total"};
+      if (!columns[0].empty() && (stages.size() > 1 || columns[0].back().text != pairing.model ||
+                                  columns[1].back().text != pairing.workload))
+        table.add_gap(columns[0].size());
+      for (const auto& stage : stages) {
+        auto column = columns.begin();
+        for (const auto& text : {pairing.model, pairing.workload, pairing.candidate, stage})
+          (column++)->push_back({text});
+        for (std::size_t index = 0; index < runs_.size(); ++index) {
+          const auto ratio = index == 0 ? std::nullopt : ratio_of(pairing, index, stage);
+          (column++)->push_back(time_cell(pairing.entries[index], stage));
+          (column++)->push_back(
+              ratio ? Cell{fmt::format("{:.2f}×", ratio->value), ratio->low > 1    ? Tone::warning
+                                                                 : ratio->high < 1 ? Tone::good
+                                                                                   : Tone::plain}
+                    : Cell{});
+          (column++)->push_back(
+              {ratio ? fmt::format("{:.2f}–{:.2f}", ratio->low, ratio->high) : "", Tone::faint});
+          if (ratio && &stage == &stages.back()) plot(pairing, index, *ratio);
+        }
+      }
+    }
+    auto column = columns.begin();
+    for (const char* heading : {"model", "workload", "candidate", "stage"})
+      table.add_column(heading, Table::Align::left, *column++);
+    for (const NamedRun& each : runs_) {
+      table.add_column(each.name, Table::Align::right, *column++);
+      table.add_column("ratio", Table::Align::right, *column++);
+      table.add_column("interval", Table::Align::left, *column++);
+    }
+    if (!table.columns().empty()) summary_.tables.push_back({"Times", table});
+  }
+
+  /// A suite's records may differ among themselves, so a run has all their values.
+  static Traits traits_of(const NamedRun& run) {
+    std::vector<std::pair<std::string, std::vector<std::string>>> all;
+    for (const Record& record : run.records) {
+      if (record.machine.architecture.empty()) continue;  // Its machine was never reached.
+      Traits own = machine_traits(record);
+      std::ranges::move(run_traits(record), std::back_inserter(own));
+      for (const auto& [name, value] : own) {
+        auto found = std::ranges::find(all, name, &decltype(all)::value_type::first);
+        if (found == all.end()) found = all.insert(found, {name, {}});
+        if (!value.empty()) add_once(found->second, value);
+      }
+    }
+    Traits traits;
+    for (const auto& [name, values] : all) traits.emplace_back(name, join(values, "; "));
+    return traits;
+  }
+
+  void add_differences() {
+    std::vector<Traits> traits;
+    std::vector<std::vector<Cell>> columns(1);
+    std::vector<std::string> names{"what differed"};
+    for (const NamedRun& each : runs_) {
+      Traits own = traits_of(each);
+      if (own.empty()) continue;
+      traits.push_back(std::move(own));
+      names.push_back(each.name);
+      columns.emplace_back();
+    }
+    for (const auto& [name, values] : differing(traits)) {
+      columns[0].push_back({name});
+      for (std::size_t index = 0; index < values.size(); ++index)
+        columns[index + 1].push_back({values[index]});
+    }
+    Table table;
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      table.add_column(names[index], Table::Align::left, columns[index]);
+    if (!columns[0].empty()) summary_.tables.push_back({"What differed", table});
+    if (columns[0].empty() && traits.size() > 1)
+      summary_.remarks.push_back({Tone::plain, "Machines, versions and settings were alike."});
+  }
+
+  void say(Tone tone, const std::string& text) {
+    if (std::ranges::count(summary_.remarks, text, &Remark::text) == 0)
+      summary_.remarks.push_back({tone, text});
+  }
+
+  void fail(const std::string& text) {
+    gate_ = GateResult::fails;
+    say(settings_.max_slowdown ? Tone::bad : Tone::warning, text);
+  }
+
+  void doubt(const std::string& text) {
+    if (gate_ == GateResult::passes) gate_ = GateResult::inconclusive;
+    say(Tone::warning, text);
+  }
+
+  void add_faults(const NamedRun& run) {
+    for (const Record& record : run.records) {
+      for (const Row& row : record.results) {
+        if (row.status != Status::ok && row.status != Status::unsupported)
+          say(Tone::bad, fmt::format("In {}, {} of {}: {}: {}", run.name, row.name, record.title(),
+                                     name_of(row.status), row.reason));
+      }
+    }
+  }
+
+  void check(const Pairing& pairing, std::size_t other) {
+    const Entered &baseline = pairing.entries.front(), &entry = pairing.entries[other];
+    if (!has_time(baseline)) return;
+    const std::string& run = runs_[other].name;
+    const std::string who = fmt::format("In {}, {} of {}{}", run, pairing.candidate, pairing.model,
+                                        pairing.workload.empty() ? "" : " at " + pairing.workload);
+    if (!has_time(entry)) {
+      if (settings_.max_slowdown)
+        fail(who + (entry.row == nullptr ? " is missing." : " no longer runs and agrees."));
+      return;
+    }
+    const auto hash = [](const Entered& each) {
+      const auto source = std::ranges::find(each.record->sources, each.row->source, &SourceRecord::path);
+      return source == each.record->sources.end() ? "" : source->hash;
+    };
+    if (hash(baseline) != hash(entry))
+      say(Tone::warning, fmt::format("In {}, {} is not the same model.", run, pairing.model));
+    const auto ratio =
+        ratio_of(pairing, other, baseline.row->stages.empty() || entry.row->stages.empty() ? "" : "total");
+    if (!ratio)
+      return doubt(fmt::format("In {}, {} ran in another scenario, so its times are not compared.", run,
+                               pairing.model));
+    has_held_ = true;
+    if (settings_.max_slowdown && ratio->low > 1 + *settings_.max_slowdown)
+      fail(fmt::format("{} takes {:.2f}× as long ({:.2f}–{:.2f}).", who, ratio->value, ratio->low,
+                       ratio->high));
+    if (!has_same_inputs(baseline, entry) || baseline.row->sketch.empty() || entry.row->sketch.empty())
+      return doubt(
+          fmt::format("In {}, {} had other inputs, so its answers are not compared.", run, pairing.model));
+    check_answers(*baseline.row, *entry.row, who);
+  }
+
+  void check_answers(const Row& baseline, const Row& row, const std::string& who) {
+    if (baseline.accuracy && row.accuracy && baseline.accuracy->samples == row.accuracy->samples) {
+      const double before = baseline.accuracy->top1, after = row.accuracy->top1;
+      if (after < before * (1 - settings_.max_accuracy_drop.value_or(0.01)))
+        return fail(
+            fmt::format("{} has a top-1 of {:.2f}%, down from {:.2f}%.", who, 100 * after, 100 * before));
+      if (settings_.max_accuracy_drop) return;
+    }
+    const double distance = sketch_distance(baseline.sketch, row.sketch);
+    if (distance > answer_allowance * std::max(answer_limit(baseline), answer_limit(row)))
+      fail(who + " answers differently" +
+           (std::isfinite(distance) ? ", by about " + format_error(distance) : "") + ".");
+  }
+
+  std::string sentence_on(std::size_t other) const {
+    std::size_t count = 0, slower = 0, faster = 0;
+    double sum = 0;
+    for (const Pairing& pairing : pairings_) {
+      auto ratio = ratio_of(pairing, other, "total");
+      if (!ratio) ratio = ratio_of(pairing, other);
+      if (!ratio) continue;
+      ++count;
+      sum += std::log(ratio->value);
+      slower += ratio->low > 1 ? 1 : 0;
+      faster += ratio->high < 1 ? 1 : 0;
+    }
+    const std::string &name = runs_[other].name, &baseline = runs_.front().name;
+    if (count == 0) return fmt::format("No candidate was timed alike in {} and in {}.", baseline, name);
+    const double mean = std::exp(sum / static_cast<double>(count));
+    if (slower + faster == 0)
+      return fmt::format("Too close to call between {} and {}, in {}.", baseline, name,
+                         count_of(count, "comparison"));
+    return fmt::format(
+        "On the geometric mean, {} takes {:.2f}× as long as {}. Of {}, it is shown slower in {} and faster "
+        "in {}.",
+        name, mean, baseline, count_of(count, "comparison"), slower, faster);
+  }
+
+  void conclude_gate() {
+    if (!has_held_) gate_ = GateResult::fails;
+    summary_.tone = gate_ == GateResult::passes  ? Tone::good
+                    : gate_ == GateResult::fails ? Tone::bad
+                                                 : Tone::warning;
+    summary_.verdict.push_back(
+        !has_held_                   ? "The gate fails: nothing could be held to the baseline."
+        : gate_ == GateResult::fails ? "The gate fails: something is slower, gone, or answers differently."
+        : gate_ == GateResult::inconclusive
+            ? "The gate is inconclusive: not everything could be compared."
+            : fmt::format(
+                  "The gate passes: the answers hold, and nothing is shown to be more than {:g}% slower.",
+                  100 * *settings_.max_slowdown));
+  }
+
+  const std::vector<NamedRun>& runs_;
+  const CompareSettings& settings_;
+  const std::vector<Pairing> pairings_;
+  Summary summary_;
+  GateResult gate_ = GateResult::passes;
+  bool has_held_ = false;
+};
+
+}  // namespace
+
+Compared compare_runs(const std::vector<NamedRun>& runs, const CompareSettings& settings) {
+  return Comparer(runs, settings).run();
+}
+
+}  // namespace bakeoff

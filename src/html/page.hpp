@@ -1,0 +1,13 @@
+// The report as one page that needs no network.
+#pragma once
+
+#include <span>
+
+#include "report/summary.hpp"
+
+namespace bakeoff {
+
+/// The `overview` comes first, with each record folded under it. Without one, there must be one record.
+std::string render_page(const std::optional<Summary>& overview, std::span<const Record> records);
+
+}  // namespace bakeoff

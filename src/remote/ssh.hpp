@@ -1,0 +1,25 @@
+// Does a run on another machine, through the user's own OpenSSH client.
+#pragma once
+
+#include "engine/catalog.hpp"
+#include "engine/settings.hpp"
+#include "record/record.hpp"
+
+namespace bakeoff {
+
+/// One item of --on.
+struct Venue {
+  enum class Kind { local, ssh, slurm };
+  Kind kind = Kind::local;
+  std::string name;                  ///< For reports and files. No two are the same.
+  std::string destination, program;  ///< "ssh://user@host:port", and bakeoff's path there.
+};
+
+/// Throws InputError.
+std::vector<Venue> parse_venues(const std::vector<std::string>& words);
+
+/// Throws InputError for a wrong call, and Error if the machine cannot do it.
+Record run_over_ssh(Context& context, const Catalog& catalog, const RunSettings& settings,
+                    const Venue& venue);
+
+}  // namespace bakeoff

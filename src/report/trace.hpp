@@ -1,0 +1,13 @@
+// Records in the Trace Event Format, which Perfetto opens.
+#pragma once
+
+#include <span>
+
+#include "record/record.hpp"
+
+namespace bakeoff {
+
+/// A process for each record, a track for each row with a span for each slice, and a counter of its median.
+std::string render_trace(std::span<const Record> records);
+
+}  // namespace bakeoff

@@ -1,0 +1,131 @@
+"""`bakeoff compare`, and the gate of --max-slowdown in both its forms."""
+
+import copy
+import json
+
+import pytest
+from driving import Bakeoff
+from graphs import doubler, save
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """A real record, with made-up times of exactly 1 ms."""
+    command = Bakeoff(tmp_path_factory.mktemp("base"))
+    return slowed(
+        command.run(doubler(command.folder / "double.onnx"), backends=["onnxruntime"]).agreed().record, 1
+    )
+
+
+def slowed(record, factor):
+    record = copy.deepcopy(record)
+    for row in record["results"]:
+        row["latency"]["median_s"] = 1e-3 * factor
+        row["slices"] = [
+            {"generation": launch, "round": turn, "samples_ns": [round(1e6 * factor)]}
+            for launch in range(4)
+            for turn in range(20)
+        ]
+    return record
+
+
+@pytest.fixture
+def compare(bakeoff, base):
+    def compare(new, *flags):
+        for name, record in (("old", base), ("new", new)):
+            (bakeoff.folder / f"{name}.json").write_text(json.dumps(record))
+        return bakeoff("compare", "old.json", "new.json", *flags)
+
+    return compare
+
+
+def test_it_says_what_differed_and_pairs_rows_across_thread_counts(compare, base):
+    new = slowed(base, 3)
+    new["machine"] |= {"cpu": "Cortex-A72", "word_bits": 32}
+    new["conditions"]["temperature_c"] = 83
+    new["runtimes"]["onnxruntime"] = "1.16.3"
+    new["results"][0]["threads"] = 64
+    new["sources"][0]["hash"] = "other"
+
+    outcome = compare(new)
+
+    assert outcome.code == 0
+    for words in (
+        "Cortex-A72",
+        "32 bits",
+        "80–90 °C",
+        "1.16.3",
+        "Threads",
+        "not the same model",
+        "new takes 3.00× as long as old",
+    ):
+        assert words in outcome.said
+    assert "Kernel" not in outcome.said and "other inputs" not in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("factor", "flags", "code"), [(1.15, [], 0), (2, [], 1), (1.15, ["--run-noise=2"], 1), (0.5, [], 0)]
+)
+def test_the_gate_allows_for_runs_that_were_not_interleaved(compare, base, factor, flags, code):
+    outcome = compare(slowed(base, factor), "--max-slowdown=5%", "--markdown=-", *flags)
+
+    assert outcome.code == code and f"**The gate {'fails' if code else 'passes'}" in outcome.stdout
+
+
+def test_the_gate_sees_other_answers_other_inputs_and_a_lost_row(bakeoff, compare):
+    def run(factor, *flags, backend="onnxruntime"):
+        model = save(
+            bakeoff.folder / "m.onnx",
+            f"(float[N, 4] x) => (float[N, 4] y) {{ c = Constant<value_float = {factor}>() y = Mul(x, c) }}",
+        )
+        return compare(slowed(bakeoff.run(model, *flags, backends=[backend]).record, 1), "--max-slowdown=5")
+
+    outcomes = [run(2.0), run(2.01), run(2.0, "--seed=1"), run(2.0, backend="openvino")]
+
+    assert [outcome.code for outcome in outcomes] == [0, 1, 3, 1]
+    for outcome, words in zip(
+        outcomes[1:], ["answers differently, by", "other inputs", "is missing"], strict=True
+    ):
+        assert words in outcome.said
+
+
+def test_labels_can_excuse_other_answers_but_not_lost_accuracy(compare, base):
+    base["results"][0]["accuracy"] = {"top1": 0.9, "samples": 1000}
+    new = slowed(base, 1)
+    new["results"][0]["sketch"][0][0] += 1
+    codes = [compare(new, "--max-slowdown=5", *flags).code for flags in ([], ["--max-accuracy-drop=1"])]
+    new["results"][0]["accuracy"]["top1"] = 0.88
+
+    outcome = compare(new, "--max-slowdown=5", "--max-accuracy-drop=1")
+
+    base["results"][0]["accuracy"] = None
+    assert (codes, outcome.code) == ([1, 0], 1) and "down from 90.00%" in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("backends", "code", "words"),
+    [
+        (["scripted", "scripted:sleep_ms=20"], 1, "fails: slower than the baseline by more than 5%"),
+        (["scripted:sleep_ms=20", "scripted"], 0, "The gate passes"),
+        (["scripted:sleep_ms=20", "scripted:fault=wrong"], 1, "not every candidate"),
+        (["scripted"], 1, "nothing was timed beside a baseline"),
+    ],
+)
+def test_old_races_new_in_one_run(bakeoff, double, backends, code, words):
+    outcome = bakeoff.run(double, "--max-slowdown=5%", backends=backends)
+
+    assert outcome.code == code and words in outcome.stdout.splitlines()[-1]
+
+
+def test_with_two_sources_a_row_is_held_to_its_own_backend(bakeoff, double):
+    new = doubler(bakeoff.folder / "new.onnx")
+
+    outcome = bakeoff.run(
+        double, new, "--max-slowdown=99%", backends=["scripted:sleep_ms=20", "scripted:sleep_ms=200"]
+    )
+
+    assert outcome.code == 0 and "The gate passes" in outcome.said, outcome.stdout
+
+
+def test_one_run_is_no_comparison(bakeoff):
+    bakeoff("compare", "a.json").refused("two runs")

@@ -1,0 +1,190 @@
+"""--on, against a real sshd and a real Slurm on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+import servers
+from driving import DIGITS, ROOT, TEST_BACKENDS, Bakeoff, eventually, lines_in
+from graphs import normal, small_cnn
+from PIL import Image
+
+pytestmark = pytest.mark.extended
+(LIBRARY,) = Path(find_spec("onnxruntime").origin).parent.glob("capi/libonnxruntime.so*")
+
+
+@pytest.fixture(scope="module")
+def ssh(tmp_path_factory):
+    with servers.sshd(tmp_path_factory.mktemp("sshd")) as folder:
+        yield folder
+
+
+@pytest.fixture
+def board(bakeoff, ssh):
+    """A machine with ONNX Runtime's library and no Python, whose shell talks and whose paths need quoting."""
+    far = Bakeoff(bakeoff.folder / "it's $far")
+    variables = f"PATH=/none BAKEOFF_BACKENDS={TEST_BACKENDS} BAKEOFF_ONNXRUNTIME_LIBRARY={LIBRARY}"
+    driver = ROOT / "build/dev/lib/bakeoff/bin/bakeoff"
+    far.program = servers.script(
+        far.folder / "bakeoff",
+        f'echo Welcome\nexec env -i {variables} BAKEOFF_CACHE="${{0%/*}}/cache" {driver} "$@"',
+    )
+    bakeoff.environment["PATH"] = f"{ssh}:{os.environ['PATH']}"
+    return far
+
+
+def test_a_board_without_python_races_what_was_converted_here_and_is_sent_it_once(bakeoff, board):
+    (bakeoff.folder / "model.py").write_text(
+        "import torch\ndef build(): return torch.nn.Linear(4, 3), (torch.ones(1, 4),)"
+    )
+
+    def run():
+        return bakeoff.run(
+            "model.py", f"--on=ssh://pi{board.program}", "--batch=1,2", backends=["onnxruntime"]
+        )
+
+    first, again = run().agreed(), run().agreed()
+
+    assert (first.column("backend"), first.record["on"]) == (["onnxruntime"] * 2, "pi")
+    assert first.rows[0]["setup"]["route"] == ["pytorch.onnx"]
+    assert first.record["workloads"][0]["reference"] == "pytorch on the sending machine"
+    assert "sending 0 of" in again.stderr and "sending 0 of" not in first.stderr
+
+
+def test_int8_is_calibrated_here_and_scored_there_against_this_machines_reference(bakeoff, board):
+    np.save(bakeoff.folder / "data.npy", normal(80, 3, 8, 8))
+    np.save(bakeoff.folder / "labels.npy", np.arange(80) % 10)
+    flags = [
+        small_cnn(bakeoff.folder / "cnn.onnx"),
+        "--data=data.npy",
+        "--labels=labels.npy",
+        "--precision=fp32,int8",
+    ]
+
+    here = bakeoff.run(*flags, backends=["onnxruntime"])
+    there = bakeoff.run(*flags, f"--on=ssh://pi{board.program}", backends=["onnxruntime"])
+
+    for outcome in (here, there):
+        for row in outcome.rows:
+            del row["accuracy"]["wall_s"], row["accuracy"]["inference_s"]
+    assert there.rows[1]["accuracy"]["samples"] == 60
+    assert [there.column(key) for key in ("accuracy", "computed", "status")] == [
+        here.column(key) for key in ("accuracy", "computed", "status")
+    ]
+
+
+def test_photos_are_decoded_there_and_the_machines_are_compared_by_stage(bakeoff, board):
+    (bakeoff.folder / "photos").mkdir()
+    for seed in range(3):
+        pixels = np.random.default_rng(seed).integers(256, size=(20, 30, 3), dtype=np.uint8)
+        Image.fromarray(pixels).save(bakeoff.folder / f"photos/{seed}.jpg")
+
+    outcome = bakeoff.run(
+        DIGITS, "--data=photos", f"--on=local,ssh://pi{board.program}", backends=["onnxruntime"]
+    )
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    assert json.loads((bakeoff.folder / "record.pi.json").read_bytes())["results"][0]["stages"]["decode"]
+    assert "local against pi" in outcome.stdout and "other inputs" not in outcome.stdout
+
+
+def test_a_wrong_answer_there_is_caught_without_a_reference_there(bakeoff, board, double):
+    outcome = bakeoff.run(double, f"--on=ssh://pi{board.program}", backends=["scripted:fault=wrong"])
+
+    assert (outcome.code, outcome.column("status")) == (1, ["mismatch"])
+
+
+def test_a_machine_that_cannot_be_used_costs_only_its_own_rows(bakeoff, board, double):
+    machines = f"ssh://gone,ssh://stranger,ssh://desk/no/bakeoff,ssh://pi{board.program}"
+
+    outcome = bakeoff.run(double, f"--on={machines}", backends=["onnxruntime"])
+
+    rows = {
+        path.name.split(".")[1]: json.loads(path.read_bytes())["results"][0]
+        for path in bakeoff.folder.glob("record.*.json")
+    }
+    assert (outcome.code, rows["pi"]["status"]) == (1, "ok")
+    for name, cause in {
+        "gone": "refused",
+        "stranger": "Host key verification failed",
+        "desk": "install bakeoff there",
+    }.items():
+        assert rows[name]["status"] == "unavailable" and cause in rows[name]["reason"]
+
+
+@pytest.mark.parametrize("victim", ["here", "there"])
+def test_when_one_side_goes_the_other_ends_cleanly(bakeoff, board, double, victim):
+    marker = bakeoff.folder / "launches"
+    process = bakeoff.start_run(
+        double, f"--on=ssh://pi{board.program}", backends=[f"scripted:fault=hang,marker={marker}"]
+    )
+    assert eventually(lambda: lines_in(marker) > 0)
+
+    if victim == "here":
+        process.send_signal(signal.SIGINT)
+    else:
+        driver = Path(f"/proc/{int(marker.read_text())}/stat").read_text().rpartition(") ")[2].split()[1]
+        os.kill(int(driver), signal.SIGKILL)
+    outcome = bakeoff.finish(process)
+
+    assert outcome.code == (130 if victim == "here" else 1)
+    assert victim == "here" or "connection was lost" in outcome.rows[0]["reason"]
+    assert eventually(lambda: board.left_nothing() and bakeoff.left_nothing())
+
+
+@pytest.mark.parametrize(
+    "place", ["pi", "ssh://-oProxyCommand=x", "ssh://a b", "ssh://", "ssh://me:secret@pi", "slurm"]
+)
+def test_a_wrong_machine_is_refused(bakeoff, double, place):
+    bakeoff.run(double, f"--on={place}").refused("--on")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with servers.slurm() as variables:
+        yield variables
+
+
+@pytest.mark.xdist_group("slurm")
+def test_a_suite_runs_as_exclusive_jobs(bakeoff, double, cluster):
+    bakeoff.environment |= cluster
+    (bakeoff.folder / "s.toml").write_text("""
+        effort = "quick"
+        backend = "onnxruntime"
+        model = [{name = "it's 100%j", source = "double.onnx"}, {name = "lost", source = "none.onnx"}]
+    """)
+
+    outcome = bakeoff("suite", "s.toml", "--on=slurm", "--out=a %j b")
+
+    rows = {
+        record["name"]: record["results"][0]
+        for record in map(json.loads, map(Path.read_bytes, bakeoff.folder.glob("a %j b/*.json")))
+    }
+    assert (outcome.code, rows["it's 100%j"]["status"]) == (1, "ok"), outcome.stdout + outcome.stderr
+    assert "none.onnx" in rows["lost"]["reason"]
+    jobs = subprocess.check_output(
+        ["squeue", "-h", "--states=all", "-o%j %h %C"], env=bakeoff.environment, text=True
+    )
+    assert "bakeoff-lost NO 2" in jobs
+
+
+@pytest.mark.xdist_group("slurm")
+def test_ctrl_c_cancels_the_running_and_the_waiting_jobs(bakeoff, double, cluster):
+    bakeoff.environment |= cluster | {"BAKEOFF_BACKENDS": str(TEST_BACKENDS)}
+    marker = bakeoff.folder / "launches"
+    (bakeoff.folder / "s.toml").write_text(
+        f'source = "double.onnx"\nbackend = "scripted:fault=hang,marker={marker}"\n' + "[[model]]\n" * 3
+    )
+    process = bakeoff.start("suite", "s.toml", "--on=slurm")
+    assert eventually(lambda: lines_in(marker) > 0)
+
+    process.send_signal(signal.SIGINT)
+
+    assert bakeoff.finish(process).code == 130
+    assert eventually(lambda: not subprocess.check_output(["squeue", "-h"], env=bakeoff.environment))
+    assert lines_in(marker) == 1
