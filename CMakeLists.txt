@@ -4,6 +4,7 @@ project(bakeoff VERSION 0.1.0 LANGUAGES CXX)
 option(BAKEOFF_TESTS "Build the tests and the benchmarks' programs" OFF)
 option(BAKEOFF_WERROR "Treat warnings as errors" OFF)
 option(BAKEOFF_SANITIZE "Build with ASan and UBSan" OFF)
+option(BAKEOFF_FUZZ "Build for libFuzzer; needs Clang" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)

@@ -11,9 +11,10 @@ install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
     libjpeg-dev libpng-dev libwebp-dev libpugixml-dev)
-  case $1 in test | all | bench | gpu) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
+  case $1 in test | all | bench | gpu | fuzz) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
   case $1 in all) wanted+=(clang-format clang-tidy git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
-    openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user) ;; esac
+    openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user fish zsh) ;; esac
+  case $1 in fuzz) wanted+=(clang libclang-rt-dev) ;; esac
   case $1 in all | aarch64) wanted+=(g++-aarch64-linux-gnu) ;; esac
   case $1 in all | armhf) wanted+=(g++-arm-linux-gnueabihf) ;; esac
   if ! command -v dpkg-query >/dev/null; then
@@ -70,7 +71,7 @@ install_python_packages() {
   if [[ -x .venv/bin/python && $(cat "$stamp" 2>/dev/null) == "$wanted" ]]; then return; fi
   say "installing Python packages"
   [[ -x .venv/bin/python ]] || uv venv --quiet --clear --python "$(base_python)" .venv
-  [[ $1 == demo ]] || try_cpu_torch
+  [[ $1 == demo || $1 == fuzz ]] || try_cpu_torch
   # Without bytecode, every import of PyTorch takes three times as long.
   uv pip install --quiet --python .venv --constraint constraints.txt --compile-bytecode --group "$1"
   echo "$wanted" >"$stamp"
@@ -81,6 +82,11 @@ fetch_onnxruntime_header() {
   [[ ! -d build/onnxruntime/include ]] || return 0
   say "fetching ONNX Runtime's header from conda-forge"
   .venv/bin/python scripts/fetch_conda_package.py headers 'onnxruntime-cpp ==1.24.2 *_cpu' build/onnxruntime
+}
+
+# uv would fetch one from GitHub, which a company's package mirror does not cover.
+fetch_python() {
+  [[ -x build/python$1/bin/python ]] || .venv/bin/python scripts/fetch_conda_package.py program "python $1.*" "build/python$1"
 }
 
 build() {
@@ -102,10 +108,7 @@ install_environments() {
   wanted=$(grep -h 'packages = ' backends/*/backend.toml | cat - constraints-apart.txt | cksum)
   [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]] || return 0
   say "installing the backends that live in environments of their own"
-  # onnx2tf needs it. uv would fetch one from GitHub, which a company's package mirror does not cover.
-  if [[ ! -x build/python3.12/bin/python ]] && ! uv python find --system '>=3.12' >/dev/null 2>&1; then
-    .venv/bin/python scripts/fetch_conda_package.py program 'python 3.12.*' build/python3.12
-  fi
+  uv python find --system '>=3.12' >/dev/null 2>&1 || fetch_python 3.12 # onnx2tf needs it.
   # uv splits UV_CONSTRAINT at spaces, so the path is relative.
   PATH="$PATH:$PWD/build/python3.12/bin" UV_CONSTRAINT=constraints-apart.txt .venv/bin/bakeoff install litert tensorflow paddle mxnet >&2
   echo "$wanted" >"$stamp"
@@ -121,7 +124,7 @@ install_onnxruntime_gpu() {
 set_up() {
   install_system_packages "$1"
   install_python_packages "$1"
-  [[ $1 != all ]] || fetch_onnxruntime_header
+  [[ $1 != all ]] || { fetch_onnxruntime_header; fetch_python 3.13; }
   build "$1"
   case $1 in all | bench) install_environments ;; gpu) install_onnxruntime_gpu ;; esac
 }

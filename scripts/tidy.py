@@ -88,6 +88,7 @@ def main() -> int:
         file
         for folder in ("src", "backends", "tests", "benchmarks", "examples")
         for file in sorted((ROOT / folder).rglob("*.cpp"))
+        if not file.is_relative_to(ROOT / "tests/formats")
     ]
     if unknown := [str(file) for file in files if file not in flags]:
         sys.exit(f"nothing builds {', '.join(unknown)}; run ./dev setup --all")

@@ -12,6 +12,14 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+# Always compiled, so that it keeps up with the parsers. Only the preset "fuzz" links it.
+add_library(fuzz_entries OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_entries PUBLIC bakeoff_cli)
+if(BAKEOFF_FUZZ)
+  add_executable(fuzz_parsers)
+  target_link_libraries(fuzz_parsers PRIVATE fuzz_entries -fsanitize=fuzzer)
+endif()
+
 file(GLOB test_backends CONFIGURE_DEPENDS backends/*/backend.toml)
 foreach(manifest IN LISTS test_backends)
   cmake_path(GET manifest PARENT_PATH folder)

@@ -169,6 +169,8 @@ class Table {
     } catch (const Unavailable& fault) {
       error() = fault.what();
       return BAKEOFF_UNAVAILABLE;
+    } catch (const std::bad_alloc&) {
+      error() = "out of memory";
     } catch (const std::exception& fault) {
       error() = fault.what();
     } catch (...) {

@@ -95,6 +95,11 @@ struct InstallCommand {
 };
 int execute(const InstallCommand& command);
 
+struct CacheCommand {
+  std::optional<std::uint64_t> max_bytes;
+};
+int execute(const CacheCommand& command);
+
 struct DoctorCommand {
   bool noise = false;
 };

@@ -6,8 +6,11 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/completions.hpp"
 #include "cli/console.hpp"
-#include "cli/flags.hpp"
+#include "cli/examples.hpp"
+#include "cli/settle.hpp"
+#include "cli/taking.hpp"
 #include "core/error.hpp"
 #include "core/version.hpp"
 #include "engine/exit_code.hpp"
@@ -15,6 +18,16 @@
 
 namespace bakeoff {
 namespace {
+
+void add_examples(CLI::App& app) {
+  for (const auto& [name, examples] : help_examples()) {
+    CLI::App& command = *app.get_subcommand(name);
+    std::string text = examples.size() > 1 ? "Examples:" : "Example:";
+    for (const auto& example : examples) text += fmt::format("\n  bakeoff {} {}", name, example);
+    command.footer(command.get_footer().empty() ? text : text + "\n\n" + command.get_footer());
+  }
+  app.footer("Start with `bakeoff run model.onnx`. Each command's --help has examples.");
+}
 
 int dispatch(int argc, char** argv) {
   CLI::App app("Converts a model for every runtime, checks the answers, races them and says which to ship.",
@@ -79,6 +92,21 @@ int dispatch(int argc, char** argv) {
       ->add_flag("--noise", doctor.noise,
                  "Race two equal candidates to see how small a difference this machine resolves");
 
+  CacheCommand cache;
+  single(*app.add_subcommand("cache", "List what the cache holds, or prune it"), "--max-size", "SIZE",
+         "Remove what was used least recently until the rest fits; 0 empties it",
+         [&](const std::string& text) {
+           if (text != "0") return bytes_to(cache.max_bytes, "--max-size")(text);
+           cache.max_bytes = 0;
+         });
+  std::string shell;
+  app.add_subcommand("completions", "Print the script that completes commands and flags in a shell")
+      ->add_option("SHELL", shell)
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  app.add_subcommand("schema", "Print the JSON Schema of a record");
+  add_examples(app);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -109,6 +137,11 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("serve")) return serve_one_run();
   if (app.got_subcommand("install")) return execute(install);
   if (app.got_subcommand("doctor")) return execute(doctor);
+  if (app.got_subcommand("cache")) return execute(cache);
+  if (app.got_subcommand("completions") || app.got_subcommand("schema")) {
+    print(shell.empty() ? record_json_schema() : completion_script(app, shell));
+    return exit_ok;
+  }
   std::fputs(app.help().c_str(), stderr);
   return exit_bad_input;
 }

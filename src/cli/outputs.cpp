@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <iostream>
-#include <sstream>
 
 #include "cli/console.hpp"
 #include "core/error.hpp"
@@ -32,11 +31,12 @@ std::string rendered(const std::string& kind, std::span<const Record> records,
   return text;
 }
 
-/// A run that was cut off before it timed anything does not replace an earlier result.
-bool is_worth_saving(std::span<const Record> records, const fs::path& path) {
-  return !fs::exists(path) || std::ranges::any_of(records, [](const Record& record) {
+/// A run that was cut off before it timed anything replaces no earlier file, and one that never began no
+/// record.
+bool is_worth_saving(const std::string& kind, std::span<const Record> records, const fs::path& path) {
+  return !fs::exists(path) || std::ranges::any_of(records, [&](const Record& record) {
     const auto is_timed = [](const Row& row) { return row.latency.has_value(); };
-    return (!record.interrupted && !record.machine.architecture.empty()) ||
+    return (!record.interrupted && (kind != "json" || record.has_machine())) ||
            std::ranges::any_of(record.results, is_timed);
   });
 }
@@ -53,26 +53,11 @@ void write_output(const std::string& kind, const fs::path& path, std::span<const
     out << rendered(kind, records, overview);
   };
   if (path != "-") {
-    if (is_worth_saving(records, path)) replace_file(path, write);
+    if (is_worth_saving(kind, records, path)) replace_file(path, write);
     return;
   }
   write(std::cout);
   if (!std::cout.flush()) throw Error("cannot write to stdout");
-}
-
-Record read_record(const std::string& path) {
-  std::optional<MappedFile> file;
-  std::ostringstream piped;
-  if (path == "-") {
-    piped << std::cin.rdbuf();
-  } else {
-    file.emplace(path);
-  }
-  try {
-    return parse_record(file ? file->text() : piped.view());
-  } catch (const InputError& error) {
-    throw InputError("cannot use {}: {}", path, error.what());
-  }
 }
 
 }  // namespace
@@ -120,18 +105,6 @@ void hand_over(const Outputs& outputs, std::span<const Record> records,
     print(join(parts, "\n"));
   }
   if (failure) std::rethrow_exception(failure);
-}
-
-std::vector<Record> read_records(const std::string& path) {
-  if (std::error_code ignored; path == "-" || !fs::is_directory(path, ignored)) {
-    std::vector<Record> one;
-    one.push_back(read_record(path));
-    return one;
-  }
-  std::vector<Record> records;
-  for (const fs::path& file : glob(fs::path(path) / "*.json")) records.push_back(read_record(file));
-  if (records.empty()) throw InputError("cannot use {}: it is a folder without records", path);
-  return records;
 }
 
 int worst_exit_code(std::span<const Record> records) {

@@ -23,9 +23,6 @@ fs::path record_path_for(fs::path path, const std::string& machine);
 void hand_over(const Outputs& outputs, std::span<const Record> records,
                const std::optional<Summary>& overview = {}, bool shows_records = true);
 
-/// A file, "-" for stdin, or a folder of them. Throws InputError.
-std::vector<Record> read_records(const std::string& path);
-
 /// A fault outweighs a doubt.
 int worst_exit_code(std::span<const Record> records);
 

@@ -1,19 +1,42 @@
 // bakeoff report, and bakeoff compare
 #include <algorithm>
+#include <iostream>
+#include <sstream>
 
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "engine/exit_code.hpp"
 #include "record/conclude.hpp"
+#include "suite/suite.hpp"
 
 namespace bakeoff {
 namespace {
 
-/// The files that reading these opens.
+Record read_record(const std::string& path) {
+  std::optional<MappedFile> file;
+  std::ostringstream piped;
+  if (path == "-") {
+    piped << std::cin.rdbuf();
+  } else {
+    file.emplace(path);
+  }
+  try {
+    return parse_record(file ? file->text() : piped.view());
+  } catch (const InputError& error) {
+    throw InputError("cannot use {}: {}", path, error.what());
+  }
+}
+
+/// Each path is a record, "-", or a folder of records.
 std::vector<fs::path> record_files(const std::vector<std::string>& paths) {
-  std::vector<fs::path> files(paths.begin(), paths.end());
-  for (const auto& path : paths)
-    std::ranges::copy(glob(fs::path(path) / "*.json"), std::back_inserter(files));
+  std::vector<fs::path> files;
+  for (const auto& path : paths) {
+    std::error_code ignored;
+    const auto own =
+        path != "-" && fs::is_directory(path, ignored) ? records_in(path) : std::vector<fs::path>{path};
+    if (own.empty()) throw InputError("cannot use {}: it is a folder without records of its last run", path);
+    files.insert(files.end(), own.begin(), own.end());
+  }
   return files;
 }
 
@@ -34,7 +57,7 @@ int execute(const ReportCommand& command) {
   int status = exit_ok;
   require_outputs(command.outputs, record_files(command.records));
   std::vector<Record> records;
-  for (const auto& path : command.records) std::ranges::move(read_records(path), std::back_inserter(records));
+  for (const auto& file : record_files(command.records)) records.push_back(read_record(file));
   for (Record& record : records) {
     if (command.recompute) {
       const auto stored = record.results;
@@ -66,7 +89,11 @@ int execute(const CompareCommand& command) {
   std::vector<Record> records;
   std::vector<std::size_t> ends;
   for (const auto& path : command.runs) {
-    std::ranges::move(read_records(path), std::back_inserter(records));
+    const auto files = record_files({path});
+    if (files.front().parent_path() != files.back().parent_path())
+      throw InputError("{} holds the runs of several machines; name one, such as {}", path,
+                       files.front().parent_path().string());
+    for (const auto& file : files) records.push_back(read_record(file));
     ends.push_back(records.size());
   }
   // Each goes by its file's name, unless two have the same.

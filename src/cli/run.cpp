@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/flags.hpp"
+#include "cli/settle.hpp"
 #include "core/error.hpp"
 #include "explain/explain.hpp"
 #include "functions/race.hpp"
@@ -37,16 +37,17 @@ int run_on_machines(const RunCommand& command) {
       if (records.empty()) throw;
       interruption = 128 + interrupted.signal;
     } catch (const InputError& error) {
-      if (std::ranges::all_of(records,
-                              [](const Record& record) { return record.machine.architecture.empty(); }))
-        throw;
+      if (std::ranges::all_of(records, [](const Record& record) { return !record.has_machine(); })) throw;
       records.emplace_back(failed_record(command.settings, Status::failed, error.what())).on = venue.name;
     }
     if (interruption != 0) break;
   }
   progress.clear();
+  Outputs outputs = command.outputs;
+  if (venues.size() > 1 && records.size() == 1 && outputs.contains("json"))
+    outputs["json"] = record_path_for(outputs["json"], records.front().on);
   hand_over(
-      command.outputs, records,
+      outputs, records,
       records.size() > 1 ? std::optional(compare_runs(runs_by_machine(records), {}).summary) : std::nullopt);
   return interruption != 0 ? interruption : worst_exit_code(records);
 }
@@ -54,14 +55,8 @@ int run_on_machines(const RunCommand& command) {
 }  // namespace
 
 void require_outputs(const RunCommand& command) {
-  const RunSettings& settings = command.settings;
-  std::vector<fs::path> inputs(settings.sources.begin(), settings.sources.end());
-  for (const auto& input : {settings.inputs.data, settings.inputs.labels, settings.inputs.tokenizer,
-                            settings.inputs.class_names, settings.calibration})
-    inputs.push_back(input.value_or(""));
+  auto inputs = input_files(command.settings);
   inputs.emplace_back(command.config.value_or(""));
-  inputs.insert(inputs.end(), settings.pipelines.begin(), settings.pipelines.end());
-  for (const auto& input : settings.inputs.inputs) inputs.emplace_back(input.substr(input.rfind('=') + 1));
   require_outputs(command.outputs, inputs);
 }
 

@@ -14,6 +14,7 @@ namespace bakeoff {
 namespace {
 
 constexpr std::size_t max_settings_bytes = 1 << 20;
+constexpr std::int64_t settings_format = 1;
 
 std::string as_typed(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
@@ -81,7 +82,15 @@ auto read_toml(const fs::path& path, Read read) {
   try {
     if (file.text().size() > max_settings_bytes)
       throw InputError("it is larger than the limit of {}", format_bytes(max_settings_bytes));
-    return read(toml::parse(file.text()));
+    toml::table table = toml::parse(file.text());
+    if (const auto format = table["format"]; format && format != settings_format) {
+      if (format.value_or(0LL) < settings_format)
+        throw InputError("its format must be a whole number from 1");
+      throw InputError("it has format {} and this bakeoff reads up to {}; upgrade bakeoff",
+                       format.value_or(0LL), settings_format);
+    }
+    table.erase("format");
+    return read(std::move(table));
   } catch (const toml::parse_error& error) {
     throw InputError("cannot use {}: line {}: {}", path.string(), error.source().begin.line,
                      error.description());

@@ -8,8 +8,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/flags.hpp"
 #include "cli/settings_file.hpp"
+#include "cli/settle.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -75,7 +75,10 @@ void add_remarks(std::span<const Record> records, const std::vector<Errand>& err
       summary.remarks.push_back({Tone::warning, errand.name + ": " + note});
   }
   for (const Record& record : records) {
-    for (Remark remark : summarise(record).remarks) {
+    const Summary own = summarise(record);
+    if (record.method.max_slowdown && record.exit_code != exit_ok)
+      summary.remarks.push_back({Tone::bad, record.name + ": " + own.verdict.back()});
+    for (Remark remark : own.remarks) {
       remark.text = record.name + ", " + remark.text;
       if (remark.tone == Tone::bad) summary.remarks.push_back(std::move(remark));
     }
@@ -95,6 +98,7 @@ int execute(const SuiteCommand& command) {
   const Catalog catalog(context);
   auto errands = errands_in(command.file, catalog);
   settle_errands(command, errands);
+  for (const Errand& errand : errands) require_outputs(command.outputs, input_files(errand.settings));
   const SuiteResult result = run_suite(context, catalog, errands, venues, out);
   progress.clear();
 

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "record/scores.hpp"
 #include "report/differences.hpp"
 #include "report/scenario.hpp"
 
@@ -21,10 +22,23 @@ bool has_time(const Entered& entry) {
   return entry.row != nullptr && entry.row->status == Status::ok && entry.row->latency;
 }
 
+/// The figure that its scenario ranks by. A percentile of too few calls is withheld, and a server may hold no
+/// rate.
+bool has_cost(const Entered& entry) {
+  const Scenario& scenario = entry.record->method.scenario;
+  return scenario.goal == Goal::throughput
+             ? entry.row->service && std::isfinite(goal_cost_s(scenario, *entry.row))
+             : goal_latency_s(scenario, *entry.row).has_value();
+}
+
 /// Costs of different goals are different quantities.
+bool share_scenario(const Entered& first, const Entered& second) {
+  return scenario_label(first.record->method.scenario) == scenario_label(second.record->method.scenario);
+}
+
 bool are_comparable(const Entered& first, const Entered& second) {
-  return has_time(first) && has_time(second) &&
-         scenario_label(first.record->method.scenario) == scenario_label(second.record->method.scenario);
+  return has_time(first) && has_time(second) && share_scenario(first, second) && has_cost(first) &&
+         has_cost(second);
 }
 
 double answer_limit(const Row& row) {
@@ -137,7 +151,7 @@ class Comparer {
   static Traits traits_of(const NamedRun& run) {
     std::vector<std::pair<std::string, std::vector<std::string>>> all;
     for (const Record& record : run.records) {
-      if (record.machine.architecture.empty()) continue;  // Its machine was never reached.
+      if (!record.has_machine()) continue;  // Its machine was never reached.
       Traits own = machine_traits(record);
       std::ranges::move(run_traits(record), std::back_inserter(own));
       for (const auto& [name, value] : own) {
@@ -219,9 +233,12 @@ class Comparer {
       say(Tone::warning, fmt::format("In {}, {} is not the same model.", run, pairing.model));
     const auto ratio =
         ratio_of(pairing, other, baseline.row->stages.empty() || entry.row->stages.empty() ? "" : "total");
-    if (!ratio)
+    if (!share_scenario(baseline, entry))
       return doubt(fmt::format("In {}, {} ran in another scenario, so its times are not compared.", run,
                                pairing.model));
+    if (has_cost(baseline) && !has_cost(entry) && entry.record->method.scenario.p99_bound_s)
+      return fail(who + " no longer holds its bound at any rate.");
+    if (!ratio) return doubt(who + " or its baseline lacks the figure that it is ranked by.");
     has_held_ = true;
     if (settings_.max_slowdown && ratio->low > 1 + *settings_.max_slowdown)
       fail(fmt::format("{} takes {:.2f}× as long ({:.2f}–{:.2f}).", who, ratio->value, ratio->low,
@@ -238,7 +255,8 @@ class Comparer {
       if (after < before * (1 - settings_.max_accuracy_drop.value_or(0.01)))
         return fail(
             fmt::format("{} has a top-1 of {:.2f}%, down from {:.2f}%.", who, 100 * after, 100 * before));
-      if (settings_.max_accuracy_drop) return;
+      // A row that its labels alone judged has no limit on its values.
+      if (settings_.max_accuracy_drop || (row.agreement && row.agreement->gate == "labels")) return;
     }
     const double distance = sketch_distance(baseline.sketch, row.sketch);
     if (distance > answer_allowance * std::max(answer_limit(baseline), answer_limit(row)))
@@ -271,12 +289,13 @@ class Comparer {
   }
 
   void conclude_gate() {
-    if (!has_held_) gate_ = GateResult::fails;
+    const bool is_empty = !has_held_ && gate_ == GateResult::passes;
+    if (is_empty) gate_ = GateResult::fails;
     summary_.tone = gate_ == GateResult::passes  ? Tone::good
                     : gate_ == GateResult::fails ? Tone::bad
                                                  : Tone::warning;
     summary_.verdict.push_back(
-        !has_held_                   ? "The gate fails: nothing could be held to the baseline."
+        is_empty                     ? "The gate fails: nothing could be held to the baseline."
         : gate_ == GateResult::fails ? "The gate fails: something is slower, gone, or answers differently."
         : gate_ == GateResult::inconclusive
             ? "The gate is inconclusive: not everything could be compared."

@@ -26,7 +26,7 @@ std::string candidate_key(const Record& record, const Row& row, const Names& any
         return other.backend != row.backend || other.options == row.options;
       }))
     options.erase("python");
-  std::vector<std::string> parts{with_options(row.function.empty() ? row.backend : row.function, options)};
+  std::vector<std::string> parts{with_options(row.maker(), options)};
   if (!row.precision.empty()) parts.push_back(row.precision);
   if (row.device != "cpu" && !row.device.empty()) parts.push_back(row.device_label());
   if (anywhere.threads_vary)

@@ -91,6 +91,12 @@ std::string shell_word(const std::string& text) {
   return '\'' + join(split(text, '\''), "'\\''") + '\'';
 }
 
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const auto& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  return line;
+}
+
 std::string file_name_for(std::string_view text) {
   std::string name;
   for (const char letter : text.substr(0, 100)) {

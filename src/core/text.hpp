@@ -18,6 +18,7 @@ std::string quoted_list(const std::vector<std::string>& names);    ///< "\"a\", 
 std::string with_options(std::string name, const std::map<std::string, std::string>& options);
 /// In single quotes if a shell would not take it as it is.
 std::string shell_word(const std::string& text);
+std::string shell_line(const std::vector<std::string>& words);
 /// At most 100 letters, digits, dots, dashes and underscores, beginning with none of the marks.
 std::string file_name_for(std::string_view text);
 std::string_view trim(std::string_view text);

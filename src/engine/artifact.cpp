@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "engine/cache.hpp"
 
 namespace bakeoff {
 namespace {
@@ -34,6 +35,7 @@ std::optional<Artifact> ArtifactCache::find(const std::string& key) const {
   if (!fs::exists(folder_ / key, ignored)) return std::nullopt;
   auto artifact = read_entry(hashes_, folder_ / key);
   if (!artifact) fs::remove_all(folder_ / key, ignored);
+  mark_used(folder_ / key);
   return artifact;
 }
 

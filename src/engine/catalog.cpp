@@ -64,13 +64,18 @@ void find_runtime(Backend& backend) {
 
 }  // namespace
 
-Catalog::Catalog(Context& context) : home_(context.home), environments_(context) {
-  for (const auto& folder : backend_folders(context.home)) {
-    const Manifest& manifest =
-        manifests_.emplace_back(parse_manifest(MappedFile(folder / "backend.toml").text(), folder));
+std::vector<Manifest> find_manifests(const fs::path& home) {
+  std::vector<Manifest> manifests;
+  for (const auto& folder : backend_folders(home))
+    manifests.push_back(parse_manifest(MappedFile(folder / "backend.toml").text(), folder));
+  std::ranges::stable_sort(manifests, {}, &Manifest::order);
+  return manifests;
+}
+
+Catalog::Catalog(Context& context)
+    : home_(context.home), environments_(context), manifests_(find_manifests(home_)) {
+  for (const Manifest& manifest : manifests_)
     context.environment.insert(manifest.environment.begin(), manifest.environment.end());
-  }
-  std::ranges::stable_sort(manifests_, {}, &Manifest::order);
   for (const Manifest& manifest : manifests_)
     backends_.push_back(examine(manifest, manifest.adapters.front(), nullptr));
   for (Backend& backend : backends_) require_adapter(backend);

@@ -26,10 +26,13 @@ struct Clients {
   const Backend* source = nullptr;  ///< The backend that opened the source.
 };
 
+/// Looks in the folders on BAKEOFF_BACKENDS, then in the installation; the first of a name wins.
+std::vector<Manifest> find_manifests(const fs::path& home);
+
 class Catalog {
  public:
-  /// Looks in the folders on BAKEOFF_BACKENDS, then in the installation; the first of a name wins. Adds every
-  /// manifest's environment to the context's, since one backend's step may import another's package.
+  /// Adds every manifest's environment to the context's, since one backend's step may import another's
+  /// package.
   explicit Catalog(Context& context);
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/error.hpp"
+#include "engine/cache.hpp"
 #include "os/self.hpp"
 
 namespace bakeoff {
@@ -11,15 +11,6 @@ namespace {
 
 constexpr std::size_t max_log_bytes = 1 << 20;
 constexpr std::size_t runs_with_logs = 50;
-
-fs::path cache_folder() {
-  if (const auto folder = environment_variable("BAKEOFF_CACHE")) return fs::absolute(*folder);
-  // The XDG specification says to ignore a relative path.
-  if (const fs::path folder = environment_variable("XDG_CACHE_HOME").value_or(""); folder.is_absolute())
-    return folder / "bakeoff";
-  if (const auto folder = environment_variable("HOME")) return fs::absolute(*folder) / ".cache/bakeoff";
-  throw InputError("there is no home folder for the cache; set BAKEOFF_CACHE");
-}
 
 void remove_old_logs(const fs::path& logs) {
   std::error_code ignored;

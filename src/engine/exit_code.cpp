@@ -19,7 +19,7 @@ int exit_code(const Record& record, const std::vector<std::string>& devices,
     if (row.status == Status::unsupported || row.status == Status::unavailable) continue;
     if (row.status != Status::ok) return exit_fault;
     ran.insert({choice, row.device});
-    inconclusive = inconclusive || !row.agreement || row.agreement->verdict != Verdict::pass;
+    inconclusive = inconclusive || !row.agrees();
   }
   const auto holds_none = [](const Row& row) {
     return row.rank == Rank::best && row.service && row.service->held_per_s == 0;

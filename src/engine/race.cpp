@@ -6,6 +6,7 @@
 
 #include "engine/traffic.hpp"
 #include "os/gpus.hpp"
+#include "record/regression.hpp"
 #include "record/scores.hpp"
 
 namespace bakeoff {
@@ -22,6 +23,11 @@ void Race::run() {
     return doubt_lone_reference();
   }
   Referee referee(field_.size(), field_.front()->course().effort, record_.method.judging, limits_.seconds);
+  for (std::size_t entrant = 0; entrant < field_.size(); ++entrant) {
+    const auto baseline = std::ranges::find(field_, baseline_of(record_, field_[entrant]->row()),
+                                            [](Entrant* each) -> const Row* { return &each->row(); });
+    if (baseline != field_.end()) referee.hold(entrant, static_cast<std::size_t>(baseline - field_.begin()));
+  }
   report_states(referee);
   for (auto field = referee.next_generation(); !field.empty(); field = referee.next_generation()) {
     context_.progress.detail(fmt::format("generation {}, {} of {} racing", referee.generations().size() + 1,

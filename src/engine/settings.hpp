@@ -36,4 +36,7 @@ struct RunSettings {
   std::vector<std::string> command;
 };
 
+/// Every word of them that may name a file or a folder.
+std::vector<std::filesystem::path> input_files(const RunSettings& settings);
+
 }  // namespace bakeoff

@@ -74,12 +74,9 @@ std::string html_environment(const Record& record) {
   std::string text = "<div class=\"card\"><dl>";
   for (const auto& [name, value] : facts)
     text += fmt::format("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(value));
-  std::vector<std::string> words;
-  words.reserve(record.command.size());
-  for (const auto& word : record.command) words.push_back(shell_word(word));
+  const std::string command = escaped(shell_line(record.command));
   return text + "</dl></div>" +
-         html_card("To repeat it", "",
-                   words.empty() ? "" : "<pre class=\"command\">" + escaped(join(words, " ")) + "</pre>");
+         html_card("To repeat it", "", command.empty() ? "" : "<pre class=\"command\">" + command + "</pre>");
 }
 
 std::string html_findings(const Record& record) {

@@ -17,11 +17,22 @@ Descriptor lock(const fs::path& folder, int mode) {
 
 }  // namespace
 
+ScratchSweep::ScratchSweep(const fs::path& parent) : lock_(lock(parent, LOCK_EX)) {
+  for (const auto& folder : glob(parent / "run-*")) {
+    std::error_code ignored;
+    if (lock(folder, LOCK_EX | LOCK_NB)) {
+      fs::remove_all(folder, ignored);
+    } else if (fs::is_directory(folder, ignored)) {
+      found_live_run_ = true;
+    }
+  }
+}
+
 Scratch::Scratch(const fs::path& parent) {
   std::error_code error;
   fs::create_directories(parent, error);
   // Keeps another run from sweeping the new folder in the moment before it is locked.
-  const Descriptor parent_lock = lock(parent, LOCK_EX);
+  const ScratchSweep sweep(parent);
   std::string name = (parent / "run-XXXXXX").string();
   if (error || ::mkdtemp(name.data()) == nullptr) {
     throw InputError("cannot write to {}: {}; set BAKEOFF_CACHE to a writable folder", parent.string(),
@@ -29,9 +40,6 @@ Scratch::Scratch(const fs::path& parent) {
   }
   path_ = name;
   lock_ = lock(path_, LOCK_EX);
-  for (const auto& other : glob(parent / "run-*")) {
-    if (other != path_ && lock(other, LOCK_EX | LOCK_NB)) fs::remove_all(other, error);
-  }
 }
 
 Scratch::~Scratch() {

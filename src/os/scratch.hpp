@@ -6,6 +6,17 @@
 
 namespace bakeoff {
 
+/// Removes the abandoned folders under `parent`. While it lives, no new one is made there.
+class ScratchSweep {
+ public:
+  explicit ScratchSweep(const fs::path& parent);
+  bool found_live_run() const { return found_live_run_; }
+
+ private:
+  Descriptor lock_;
+  bool found_live_run_ = false;
+};
+
 /// The owner holds a lock on the folder. Whoever next finds a folder without one removes it.
 class Scratch {
  public:

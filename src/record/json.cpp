@@ -10,12 +10,27 @@
 namespace bakeoff {
 namespace {
 
+constexpr Pattern last_of(Pattern /*any*/) { return Pattern::sustained; }
+constexpr Goal last_of(Goal /*any*/) { return Goal::throughput; }
+constexpr Task last_of(Task /*any*/) { return Task::other; }
+constexpr Status last_of(Status /*any*/) { return Status::timeout; }
+constexpr Rank last_of(Rank /*any*/) { return Rank::slower; }
+constexpr Verdict last_of(Verdict /*any*/) { return Verdict::inconclusive; }
+
 template <typename Enum>
-Enum parse_name(const Json& json, Enum last) {
-  for (int value = 0; value <= static_cast<int>(last); ++value) {
-    if (json.get<std::string>() == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
-  }
-  throw InputError("it holds the unknown word {}", dump(json));
+std::vector<std::string> words_of() {
+  std::vector<std::string> words;
+  for (int value = 0; value <= static_cast<int>(last_of(Enum{})); ++value)
+    words.emplace_back(name_of(static_cast<Enum>(value)));
+  return words;
+}
+
+template <typename Enum>
+Enum parse_name(const Json& json) {
+  const auto words = words_of<Enum>();
+  const auto found = std::ranges::find(words, json.get<std::string>());
+  if (found == words.end()) throw InputError("it holds the unknown word {}", dump(json));
+  return static_cast<Enum>(found - words.begin());
 }
 
 }  // namespace
@@ -26,12 +41,12 @@ void to_json(Json& json, Verdict value) { json = name_of(value); }
 void to_json(Json& json, Task value) { json = name_of(value); }
 void to_json(Json& json, Pattern value) { json = name_of(value); }
 void to_json(Json& json, Goal value) { json = name_of(value); }
-void from_json(const Json& json, Pattern& value) { value = parse_name(json, Pattern::sustained); }
-void from_json(const Json& json, Goal& value) { value = parse_name(json, Goal::throughput); }
-void from_json(const Json& json, Task& value) { value = parse_name(json, Task::other); }
-void from_json(const Json& json, Status& value) { value = parse_name(json, Status::timeout); }
-void from_json(const Json& json, Rank& value) { value = parse_name(json, Rank::slower); }
-void from_json(const Json& json, Verdict& value) { value = parse_name(json, Verdict::inconclusive); }
+void from_json(const Json& json, Pattern& value) { value = parse_name<Pattern>(json); }
+void from_json(const Json& json, Goal& value) { value = parse_name<Goal>(json); }
+void from_json(const Json& json, Task& value) { value = parse_name<Task>(json); }
+void from_json(const Json& json, Status& value) { value = parse_name<Status>(json); }
+void from_json(const Json& json, Rank& value) { value = parse_name<Rank>(json); }
+void from_json(const Json& json, Verdict& value) { value = parse_name<Verdict>(json); }
 
 // The key is the member's name.
 #define FIELD(member) field(#member, value.member)
@@ -175,6 +190,37 @@ void write_json(std::ostream& out, const Record& record) {
 
 namespace {
 
+template <typename Value>
+Json schema_of(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return {{"enum", words_of<Value>()}};
+  } else if constexpr (std::is_floating_point_v<Value>) {
+    return {{"type", {"number", "null"}}};  // JSON has no infinity and no NaN.
+  } else if constexpr (std::is_integral_v<Value>) {
+    return {{"type", std::is_same_v<Value, bool> ? "boolean" : "integer"}};
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    return {{"type", "string"}};
+  } else if constexpr (requires { value.has_value(); }) {
+    Json schema = schema_of(typename Value::value_type{});
+    if (schema.contains("enum")) {
+      schema["enum"].push_back(nullptr);
+    } else if (schema["type"].is_string()) {
+      schema["type"] = Json::array({schema["type"], "null"});
+    }
+    return schema;
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    return {{"type", "object"}, {"additionalProperties", schema_of(typename Value::mapped_type{})}};
+  } else if constexpr (requires { value.begin(); }) {
+    return {{"type", "array"}, {"items", schema_of(typename Value::value_type{})}};
+  } else {
+    Json properties;
+    auto add = [&](const char* key, const auto& member) { properties[key] = schema_of(member); };
+    Value copy = value;
+    fields(add, copy);
+    return {{"type", "object"}, {"properties", properties}};
+  }
+}
+
 bool suits(const Scenario& scenario, const Slice& slice) {
   const auto is_time = [](std::int64_t time_ns) { return time_ns > 0; };
   if (slice.on_device && !(std::ranges::all_of(slice.on_device->pinned_ns, is_time) &&
@@ -238,12 +284,39 @@ void require_consistent(const Record& record) {
 
 }  // namespace
 
+std::string record_json_schema() {
+  Json row = schema_of(Row{});
+  row["required"] = {"name",      "source",    "backend", "host",   "precision", "device",
+                     "threads",   "effective", "batch",   "shapes", "status",    "reason",
+                     "agreement", "accuracy",  "latency", "ratio",  "rank"};
+  row["properties"]["ratio"]["required"] = {"value", "low", "high"};
+  Json schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"},
+              {"title", "A bakeoff record"},
+              {"description", "record.md says what each field means. Later versions may add fields."},
+              {"required", {"schema", "machine", "workloads", "results"}}};
+  schema.update(schema_of(Record{}));
+  schema["properties"]["schema"] = {{"const", record_schema}};
+  schema["properties"]["results"] = {{"type", "array"}, {"items", row}};
+  return schema.dump(1) + '\n';
+}
+
 Record parse_record(std::string_view text) {
   try {
     constexpr int max_depth = 32;
-    const Json json = Json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) {
+    // Each row is taken out as soon as it is whole, so a large record is never held as a tree.
+    std::vector<Row> rows;
+    bool is_in_results = false;
+    std::exception_ptr bad_row;  // It may only be of a newer schema.
+    const Json json = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
       if (depth > max_depth) throw InputError("it is nested more than {} deep", depth - 1);
-      return true;
+      if (depth == 1 && event == Json::parse_event_t::key) is_in_results = value == "results";
+      if (!is_in_results || depth != 2 || event != Json::parse_event_t::object_end) return true;
+      try {
+        rows.push_back(value.get<Row>());
+      } catch (const std::exception&) {
+        bad_row = std::current_exception();
+      }
+      return false;
     });
     if (!json.contains("schema") || !json.contains("results")) throw InputError("it is not a bakeoff record");
     if (json["schema"].get<int>() > record_schema) {
@@ -251,7 +324,9 @@ Record parse_record(std::string_view text) {
                        dump(json["schema"]), record_schema);
     }
     auto record = json.get<Record>();
-    json["results"].get_to(record.results);
+    if (bad_row) std::rethrow_exception(bad_row);
+    if (json["results"] != Json::array()) throw InputError("its results are not a list of rows");
+    record.results = std::move(rows);
     require_consistent(record);
     return record;
   } catch (const Json::exception& error) {

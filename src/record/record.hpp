@@ -192,6 +192,8 @@ struct Row {
   std::map<std::string, StageTime> stages;  ///< By `stage_names`, and "total".
   std::optional<Ratio> end_to_end;          ///< Its total over the best row's.
 
+  bool agrees() const { return agreement && agreement->verdict == Verdict::pass; }
+  const std::string& maker() const { return function.empty() ? backend : function; }
   /// What every report calls its device, so that a CPU's time never carries a GPU's name.
   std::string device_label() const {
     return on_device && on_device->is_software ? "software " + device : device;
@@ -254,6 +256,8 @@ struct Record {
 
   /// Its name, or else its sources.
   std::string title() const;
+  /// False if the run never began, as on a machine that could not be reached.
+  bool has_machine() const { return !machine.architecture.empty(); }
   bool is_of_functions() const { return !results.empty() && !results.front().function.empty(); }
   /// Indexes into `results`.
   std::vector<std::size_t> rows_of(std::size_t workload) const;
@@ -268,5 +272,7 @@ const Row* fp32_twin(const Record& record, const Row& row);
 void write_json(std::ostream& out, const Record& record);
 /// Throws InputError if it is not a record that this version can read.
 Record parse_record(std::string_view text);
+/// The JSON Schema of what write_json() writes.
+std::string record_json_schema();
 
 }  // namespace bakeoff

@@ -6,30 +6,42 @@
 
 namespace bakeoff {
 
+const Row* baseline_of(const Record& record, const Row& row) {
+  if (!record.method.max_slowdown) return nullptr;
+  const bool has_several = std::ranges::any_of(
+      record.results, [&](const Row& other) { return other.source != record.results.front().source; });
+  const auto settings = [](const Row& each) {
+    return std::tie(each.backend, each.options, each.precision, each.device, each.threads, each.concurrency,
+                    each.pipeline);
+  };
+  const Row& first = *std::ranges::find_if(record.results, [&](const Row& other) {
+    return other.workload == row.workload && (!has_several || settings(other) == settings(row));
+  });
+  return &first == &row ? nullptr : &first;
+}
+
 std::vector<Held> held_to_baselines(const Record& record) {
   std::vector<Held> all;
-  if (!record.method.max_slowdown || record.results.empty()) return all;
-  const auto& first_source = record.results.front().source;
-  const bool has_several =
-      std::ranges::any_of(record.results, [&](const Row& row) { return row.source != first_source; });
-  const auto settings = [](const Row& row) {
-    return std::tie(row.backend, row.options, row.precision, row.device, row.threads, row.concurrency,
-                    row.pipeline);
-  };
   for (const Row& row : record.results) {
-    const Row& baseline = *std::ranges::find_if(record.results, [&](const Row& other) {
-      return other.workload == row.workload && (!has_several || settings(other) == settings(row));
-    });
-    if (&baseline == &row || !row.latency || !baseline.latency) continue;
-    if (const auto ratio = ratio_between(record, row, baseline))
-      all.push_back({&row, &baseline, *ratio, ratio->low > 1 + *record.method.max_slowdown});
+    const Row* baseline = baseline_of(record, row);
+    if (baseline == nullptr || !row.latency || !baseline->latency) continue;
+    if (const auto ratio = ratio_between(record, row, *baseline))
+      all.push_back({&row, baseline, *ratio, ratio->low > 1 + *record.method.max_slowdown});
   }
   return all;
 }
 
+bool has_lost_row(const Record& record) {
+  return std::ranges::any_of(record.results, [&](const Row& row) {
+    const Row* baseline = baseline_of(record, row);
+    return baseline != nullptr && baseline->latency && !row.latency;
+  });
+}
+
 bool fails_gate(const Record& record) {
   const auto all = held_to_baselines(record);
-  return record.method.max_slowdown && (all.empty() || std::ranges::any_of(all, &Held::is_slower));
+  return record.method.max_slowdown &&
+         (all.empty() || std::ranges::any_of(all, &Held::is_slower) || has_lost_row(record));
 }
 
 }  // namespace bakeoff

@@ -12,9 +12,15 @@ struct Held {
   bool is_slower = false;  ///< Its whole interval lies beyond the limit.
 };
 
-/// With several sources, each row is held to the same candidate on the first. With one, to its workload's
-/// first row. Pairs of which either was not timed are left out. Empty without a limit.
+/// With several sources, the same candidate on the first. With one, its workload's first row. Null for such a
+/// row itself, and without a limit.
+const Row* baseline_of(const Record& record, const Row& row);
+
+/// Pairs of which either was not timed are left out.
 std::vector<Held> held_to_baselines(const Record& record);
+
+/// Whether a row did not run though its baseline did.
+bool has_lost_row(const Record& record);
 
 /// Also if there is a limit and nothing could be held to it.
 bool fails_gate(const Record& record);

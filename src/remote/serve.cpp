@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/version.hpp"
+#include "engine/cache.hpp"
 #include "engine/exit_code.hpp"
 #include "remote/channel.hpp"
 #include "remote/parcel.hpp"
@@ -65,6 +66,7 @@ fs::path receive_files(Context& context, const Channel& channel, const std::vect
   if (failure) std::rethrow_exception(failure);
   for (const ParcelFile& file : files) {
     fs::create_directories((folder / file.name).parent_path());
+    mark_used(store / file.hash);
     std::error_code refused;
     if (!file.is_model) fs::create_hard_link(store / file.hash, folder / file.name, refused);
     if (file.is_model || refused) fs::copy_file(store / file.hash, folder / file.name);
@@ -104,7 +106,8 @@ int serve_one_run() {
       serve_on(channel);
       return exit_ok;
     } catch (const std::exception& error) {
-      channel.send({{"error", error.what()}});
+      channel.send(
+          {{dynamic_cast<const InputError*>(&error) != nullptr ? "refusal" : "error", error.what()}});
       return exit_fault;
     }
   } catch (const StreamClosed&) {

@@ -17,11 +17,8 @@ class Queue {
   explicit Queue(Context& context) : context_(context) {}
 
   void submit(const SlurmJob& job) {
-    std::vector<std::string> words;
-    words.reserve(job.command.size());
-    for (const auto& word : job.command) words.push_back(shell_word(word));
     // --output would read "%" in a path as a pattern.
-    const std::string script = fmt::format("exec {} >{} 2>&1", join(words, " "), shell_word(job.log));
+    const std::string script = fmt::format("exec {} >{} 2>&1", shell_line(job.command), shell_word(job.log));
     const std::string said =
         ask("sbatch", {"--parsable", "--exclusive", "--nodes=1", "--ntasks=1", "--no-requeue",
                        "--output=/dev/null", "--job-name=bakeoff-" + job.name, "--wrap=" + script});

@@ -86,6 +86,7 @@ class Visit {
   Json reply() {
     for (;;) {
       Json message = channel_.receive();
+      if (message.contains("refusal")) throw RefusedThere("{}", message["refusal"].get<std::string>());
       if (message.contains("error")) throw Error("{}", message["error"].get<std::string>());
       if (message.contains("work"))
         context_.progress.begin(venue_.name + ": " + message["work"].get<std::string>());

@@ -1,6 +1,7 @@
 // Does a run on another machine, through the user's own OpenSSH client.
 #pragma once
 
+#include "core/error.hpp"
 #include "engine/catalog.hpp"
 #include "engine/settings.hpp"
 #include "record/record.hpp"
@@ -13,6 +14,12 @@ struct Venue {
   Kind kind = Kind::local;
   std::string name;                  ///< For reports and files. No two are the same.
   std::string destination, program;  ///< "ssh://user@host:port", and bakeoff's path there.
+};
+
+/// The other machine was reached, and this run is past its limits. Trying again would not help.
+class RefusedThere : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Throws InputError.

@@ -27,8 +27,7 @@ std::string Names::backend(const Row& row) {
   auto options = row.options;
   if (const auto kept = options.find("keep-float"); kept != options.end() && kept->second.size() > 16)
     kept->second = count_of(split(kept->second, '+').size(), "layer");
-  return with_options(row.function.empty() ? row.backend : row.function, options) +
-         (row.copy > 1 ? fmt::format(" #{}", row.copy) : "");
+  return with_options(row.maker(), options) + (row.copy > 1 ? fmt::format(" #{}", row.copy) : "");
 }
 
 std::string Names::candidate(const Row& row) const {

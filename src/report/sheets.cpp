@@ -128,8 +128,7 @@ SheetLine dl_benchmark_line(const Record& record, const Row& row) {
   line.text("Dataset", label("dataset", record.workloads[row.workload].inputs));
   line.text("Framework",
             label("source_framework", record.sources.empty() ? "N/A" : record.sources.front().format));
-  line.text("Inference Framework",
-            label("framework", with_options(row.function.empty() ? row.backend : row.function, row.options)));
+  line.text("Inference Framework", label("framework", with_options(row.maker(), row.options)));
   line.text("Input blob sizes", row.shapes.empty() ? "Undefined" : shapes_of(row));
   line.text("Precision", label("precision", upper(row.precision)));
   line.number("Batch size", std::optional(row.batch));

@@ -57,7 +57,9 @@ std::vector<std::string> gate_sentences(const Record& record) {
                                     held.ratio.value, names.candidate(*held.baseline), held.ratio.low,
                                     held.ratio.high));
   }
-  if (all.empty()) {
+  if (has_lost_row(record)) {
+    sentences.emplace_back("The gate fails: a candidate does not run where its baseline does.");
+  } else if (all.empty()) {
     sentences.emplace_back("The gate fails: nothing was timed beside a baseline.");
   } else if (fails_gate(record)) {
     sentences.push_back(
@@ -77,8 +79,7 @@ Tone tone_of(const Record& record) {
   if (std::ranges::none_of(record.results, [](const Row& row) { return row.rank == Rank::best; }))
     return Tone::bad;
   const bool is_open = std::ranges::any_of(record.results, [](const Row& row) {
-    return row.rank == Rank::unresolved ||
-           (row.rank == Rank::best && (!row.agreement || row.agreement->verdict != Verdict::pass));
+    return row.rank == Rank::unresolved || (row.rank == Rank::best && !row.agrees());
   });
   return is_open ? Tone::warning : Tone::good;
 }
@@ -130,8 +131,7 @@ Summary summarise_suite(std::span<const Record> records) {
            : second->rank == Rank::slower
                ? fmt::format("{:.2f}× over {}", second->versus_best->value, names.candidate(*second))
                : fmt::format("{} with {}", name_of(*second->rank), names.candidate(*second))});
-      const bool is_doubted =
-          best != nullptr && (!best->agreement || best->agreement->verdict != Verdict::pass);
+      const bool is_doubted = best != nullptr && !best->agrees();
       states.push_back(is_doubted
                            ? Cell{"answers not verified", Tone::warning}
                            : Cell{faults > 0 ? count_of(faults, "row") + " not ok" : "", Tone::warning});

@@ -34,6 +34,13 @@ constexpr std::array<Effort, 3> efforts{{
 constexpr double slow_call_s = 0.1;
 constexpr std::size_t hurried_rounds = 3;
 
+std::vector<std::size_t> united(std::vector<std::size_t> all, const std::vector<std::size_t>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
 }  // namespace
 
 std::optional<Effort> effort_named(std::string_view name) {
@@ -64,6 +71,17 @@ std::vector<std::size_t> Referee::open_entrants(const Standings& standings) cons
     }
   }
   return {};
+}
+
+std::vector<std::size_t> Referee::ungated_entrants(const Standings& standings) const {
+  std::vector<std::size_t> entrants;
+  for (const auto& [entrant, baseline] : held_) {
+    if (states_[entrant] != State::eligible || states_[baseline] != State::eligible) continue;
+    const auto lead = standings.compare(entrant, baseline);
+    if (lead && std::abs(lead->estimate - std::log1p(judging_.margin)) < lead->half_width)
+      entrants.insert(entrants.end(), {baseline, entrant});
+  }
+  return entrants;
 }
 
 std::vector<std::size_t> Referee::imprecise_entrants(const Standings& standings) const {
@@ -98,11 +116,8 @@ std::vector<std::size_t> Referee::next_generation() {
     return spent_s_ +
            (launch_s_ + rounds_s_) * static_cast<double>(entrants.size()) / static_cast<double>(launches_);
   };
-  const auto open = open_entrants(standings);
-  running_ = imprecise_entrants(standings);
-  running_.insert(running_.end(), open.begin(), open.end());
-  std::ranges::sort(running_);
-  running_.erase(std::unique(running_.begin(), running_.end()), running_.end());
+  const auto open = united(open_entrants(standings), ungated_entrants(standings));
+  running_ = united(imprecise_entrants(standings), open);
 
   if (ends_at_s(running_) > budget_s()) running_ = open;
   const bool assured = generations_.size() < static_cast<std::size_t>(effort_.assured_generations);
@@ -124,6 +139,9 @@ void Referee::launched(double seconds, bool interleaved) {
 
 /// A costly entrant that lost every round by a wide margin is not worth the wait for a full generation.
 bool Referee::is_hopeless(std::size_t entrant) const {
+  if (std::ranges::any_of(held_,
+                          [&](const auto& pair) { return pair.first == entrant || pair.second == entrant; }))
+    return false;
   return std::ranges::any_of(in_state(State::eligible), [&](std::size_t other) {
     std::size_t rounds = 0;
     double least_gap = HUGE_VAL;

@@ -44,6 +44,8 @@ class Referee {
   /// How many rounds the coming generation needs if its slowest call takes `call_s`.
   static std::size_t least_rounds(double call_s);
 
+  /// A gate must know whether `entrant` is slower than `baseline` by the margin, however both rank.
+  void hold(std::size_t entrant, std::size_t baseline) { held_.emplace_back(entrant, baseline); }
   /// Its answers are wrong: it can neither win nor beat anyone, and is timed in the first generation only.
   void disqualify(std::size_t entrant);
   /// It cannot run any more.
@@ -58,6 +60,7 @@ class Referee {
 
   std::vector<std::size_t> in_state(State state) const;
   std::vector<std::size_t> open_entrants(const Standings& standings) const;
+  std::vector<std::size_t> ungated_entrants(const Standings& standings) const;
   std::vector<std::size_t> imprecise_entrants(const Standings& standings) const;
   bool is_hopeless(std::size_t entrant) const;
   double budget_s() const;
@@ -66,6 +69,7 @@ class Referee {
   Judging judging_;
   double limit_s_;
   std::vector<State> states_;
+  std::vector<std::pair<std::size_t, std::size_t>> held_;
   std::vector<Generation> generations_;
   std::vector<std::size_t> running_;
   std::size_t launches_ = 0;  ///< In the current generation.

@@ -26,6 +26,8 @@ Record run_at(Context& context, const Catalog& catalog, const RunSettings& setti
                                             : run(context, catalog, settings);
   } catch (const InputError&) {
     throw;
+  } catch (const RefusedThere& error) {
+    record = failed_record(settings, Status::failed, error.what());
   } catch (const std::exception& error) {
     record = failed_record(settings, Status::unavailable, error.what());
   }

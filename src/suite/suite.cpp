@@ -1,6 +1,7 @@
 #include "suite/suite.hpp"
 
 #include <ostream>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -11,6 +12,8 @@
 namespace bakeoff {
 namespace {
 
+constexpr const char* current_list = "records.txt";
+
 /// An errand on one machine. Its key's file is there from when it has a result until the whole suite has.
 struct Leg {
   const Errand& errand;
@@ -18,12 +21,12 @@ struct Leg {
   fs::path stem;
   std::string key;
   std::optional<Record> record;
+  bool is_lost = false;
 
   fs::path file(const char* ending) const { return stem.string() + ending; }
 };
 
 std::string key_of(const Context& context, const Errand& errand, const Venue& venue) {
-  const RunSettings& settings = errand.settings;
   Fingerprint parts;
   parts.add(version)
       .add(venue.destination)
@@ -31,9 +34,15 @@ std::string key_of(const Context& context, const Errand& errand, const Venue& ve
       .add(venue.name)
       .add(join(errand.flags, "\n"))
       .add(join(errand.notes, "\n"));
-  std::vector<fs::path> paths(errand.sources.begin(), errand.sources.end());
-  for (const auto& path : {settings.inputs.data, settings.inputs.labels, settings.calibration})
-    paths.push_back(path.value_or(""));
+  auto paths = input_files(errand.settings);
+  // Weights lie beside a model, under its name.
+  for (const fs::path source : errand.sources) {
+    for (const auto& near : list_folder(source.has_parent_path() ? source.parent_path() : ".")) {
+      const bool is_ours = std::set<fs::path>{".json", ".key", ".job", ".log"}.contains(near.extension());
+      if (!is_ours && near.filename().string().starts_with(source.stem().string() + "."))
+        paths.push_back(near);
+    }
+  }
   for (const fs::path& path : paths) {
     parts.add(path.string());
     try {
@@ -58,7 +67,8 @@ std::optional<Record> finished_record(const fs::path& file) {
 
 class Suite {
  public:
-  Suite(Context& context, const Catalog& catalog) : context_(context), catalog_(catalog) {}
+  Suite(Context& context, const Catalog& catalog, const fs::path& out)
+      : context_(context), catalog_(catalog), out_(out) {}
 
   void add(const Errand& errand, const Venue& venue, const fs::path& folder) {
     Leg& leg = legs_.emplace_back(
@@ -73,6 +83,7 @@ class Suite {
   }
 
   SuiteResult run() {
+    list_current();
     try {
       for (Leg& leg : legs_) {
         if (!leg.record && (leg.venue.kind != Venue::Kind::slurm || !leg.errand.refusal.empty()))
@@ -104,17 +115,33 @@ class Suite {
     leg.record = std::move(record);
   }
 
-  static void keep(Leg& leg, Record record) {
+  /// In `out`, and in each machine's folder.
+  void list_current() const {
+    std::map<fs::path, std::string> lists;
+    for (const Leg& leg : legs_) {
+      for (const fs::path& folder : std::set{(out_ / "x").parent_path(), leg.stem.parent_path()}) {
+        const std::string name = leg.file(".json").lexically_relative(folder);
+        lists[folder] += leg.record && !leg.is_lost ? name + '\n' : "";
+      }
+    }
+    for (const auto& list : lists)
+      replace_file(list.first / current_list, [&](std::ostream& out) { out << list.second; });
+  }
+
+  void keep(Leg& leg, Record record) const {
+    if (!record.has_machine() && finished_record(leg.file(".json")).value_or(Record{}).has_machine())
+      fs::rename(leg.file(".json"), leg.file(".previous"));
     label(leg, std::move(record));
     replace_file(leg.file(".json"), [&](std::ostream& out) { write_json(out, *leg.record); });
     write_key(leg);
     fs::remove(leg.file(".job"));
+    list_current();
   }
 
   /// It is reported, replaces no earlier result, and is tried again on resuming.
   void lose(Leg& leg, Record record) {
     label(leg, std::move(record));
-    result_.is_unfinished = true;
+    leg.is_lost = result_.is_unfinished = true;
   }
 
   void run_leg(Leg& leg) {
@@ -133,7 +160,9 @@ class Suite {
       lose(leg, std::move(record));
       throw Interrupted{signal};
     }
-    if (leg.venue.kind == Venue::Kind::ssh && (record.interrupted || record.machine.architecture.empty()))
+    if (leg.venue.kind == Venue::Kind::ssh &&
+        (record.interrupted ||
+         (!record.has_machine() && record.results.front().status == Status::unavailable)))
       return lose(leg, std::move(record));
     keep(leg, std::move(record));
   }
@@ -184,15 +213,26 @@ class Suite {
 
   Context& context_;
   const Catalog& catalog_;
+  const fs::path& out_;
   std::vector<Leg> legs_;
   SuiteResult result_;
 };
 
 }  // namespace
 
+std::vector<fs::path> records_in(const fs::path& folder) {
+  const auto list = read_text(folder / current_list);
+  if (!list) return glob(folder / "*.json");
+  std::vector<fs::path> files;
+  for (const auto& name : split(*list, '\n')) {
+    if (!trim(name).empty()) files.push_back(folder / trim(name));
+  }
+  return files;
+}
+
 SuiteResult run_suite(Context& context, const Catalog& catalog, const std::vector<Errand>& errands,
                       const std::vector<Venue>& venues, const fs::path& out) {
-  Suite suite(context, catalog);
+  Suite suite(context, catalog, out);
   for (const Venue& venue : venues) {
     const fs::path folder = venues.size() > 1 ? out / venue.name : out;
     if (std::error_code error; !fs::create_directories(folder, error) && error)

@@ -1,5 +1,6 @@
 """Runs bakeoff as a user does."""
 
+import functools
 import json
 import os
 import subprocess
@@ -11,12 +12,14 @@ from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("bakeoff")
 TEST_BACKENDS = ROOT / "build/dev/test-backends"
 DIGITS = ROOT / "examples/mnist/digits.onnx"
+SCHEMA = ROOT / "docs/record.schema.json"
 without_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 
 
@@ -44,6 +47,17 @@ def run_script(code, folder, python=sys.executable, **variables):
         [python, script], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@functools.cache
+def record_schema():
+    return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_bytes()))
+
+
+def validate(record):
+    """With a few slices of each row, since the rest are alike and would take seconds."""
+    rows = [row | {"slices": row["slices"][:1]} for row in record["results"][:20]]
+    record_schema().validate(record | {"results": rows})
 
 
 def refuse_constant(name):
@@ -111,6 +125,8 @@ class Bakeoff:
             if self.record.exists()
             else None
         )
+        if record:
+            validate(record)
         return Outcome(process.returncode, stdout, stderr, record)
 
     def __call__(self, *arguments):

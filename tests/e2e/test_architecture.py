@@ -7,12 +7,14 @@ from driving import ROOT
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".cpp", ".hpp"))
 
 
-def test_each_folder_includes_only_the_folders_that_it_declares():
+def test_each_folder_includes_only_the_folders_that_it_declares_and_those_come_before_it():
     declared = re.findall(
         r"bakeoff_folder\((\w+)(?: USES ([a-z ]+))?", (ROOT / "src/CMakeLists.txt").read_text()
     )
     uses = {folder: {folder, "bakeoff", *used.split()} for folder, used in declared}
     assert "engine" not in uses["report"]
+    for place, (_, used) in enumerate(declared):
+        assert set(used.split()) <= {earlier for earlier, _ in declared[:place]}
     for path in SOURCES:
         assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= uses[path.parent.name], path
 

@@ -1,8 +1,10 @@
 """Conversions are cached by content."""
 
+import re
+
 import onnx
 import pytest
-from driving import lines_in
+from driving import eventually, lines_in
 from graphs import graph
 
 
@@ -33,6 +35,35 @@ def test_a_damaged_entry_is_made_again(convert, bakeoff):
     (artifact,) = bakeoff.cache.glob("artifacts/*/model.bin")
     artifact.write_bytes(b"")
     assert convert() == 2
+
+
+def test_pruning_keeps_what_was_used_last_and_what_is_not_ours(convert, bakeoff, tmp_path):
+    other = tmp_path / "other.onnx"
+    onnx.save(graph("(float[N, 4] x) => (float[N, 4] y) { y = Sum(x, x) }"), other)
+    assert [convert(), convert(source=other), convert()] == [1, 2, 2]
+    (bakeoff.cache / "artifacts/mine.txt").write_text("mine")
+    size = sum(path.stat().st_size for path in bakeoff.cache.glob("artifacts/*/*"))
+    assert re.search(r"conversions +2 ", bakeoff("cache").stdout)
+
+    assert re.search(r"conversions +1 ", bakeoff("cache", f"--max-size={size - 1}").stdout)
+
+    assert [convert(), convert(source=other)] == [2, 3]
+    assert "holds 0 B" in bakeoff("cache", "--max-size=0").stdout
+    assert [path.name for path in bakeoff.cache.glob("artifacts/*")] == ["mine.txt"]
+    bakeoff("cache", "--max-size=lots").refused("--max-size")
+
+
+def test_nothing_is_pruned_from_under_a_run(bakeoff, double, tmp_path):
+    marker = tmp_path / "launches"
+    driver = bakeoff.start_run(double, backends=["hosted", f"scripted:fault=hang,marker={marker}"])
+    assert eventually(marker.exists)
+
+    outcome = bakeoff("cache", "--max-size=0")
+
+    driver.terminate()
+    bakeoff.finish(driver)
+    assert outcome.code == 1 and "a run is using" in outcome.stderr
+    assert list(bakeoff.cache.glob("artifacts/*"))
 
 
 def test_a_fallback_route_is_taken_and_disclosed(bakeoff, double):

@@ -127,5 +127,33 @@ def test_with_two_sources_a_row_is_held_to_its_own_backend(bakeoff, double):
     assert outcome.code == 0 and "The gate passes" in outcome.said, outcome.stdout
 
 
+def test_a_new_model_that_no_longer_takes_a_batch_fails(bakeoff, double):
+    new = save(bakeoff.folder / "new.onnx", "(float[1, 4] x) => (float[1, 4] y) { y = Add(x, x) }")
+
+    outcome = bakeoff.run(double, new, "--batch=1,8", "--max-slowdown=99%", backends=["onnxruntime"])
+
+    assert outcome.code == 1 and "does not run where its baseline does" in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("scenario", "figure", "code", "words"),
+    [
+        ({"pattern": "server", "goal": "throughput", "p99_bound_s": 0.01}, 0, 1, "no longer holds"),
+        ({"goal": "p99"}, None, 3, "lacks the figure"),
+    ],
+)
+def test_a_figure_that_is_gone_does_not_pass(bakeoff, base, scenario, figure, code, words):
+    for name, value in (("old", 100), ("new", figure)):
+        record = copy.deepcopy(base)
+        record["method"]["scenario"] |= scenario
+        record["results"][0] |= {"slices": [], "service": {"held_per_s": value}}
+        record["results"][0]["latency"]["p99_s"] = value
+        (bakeoff.folder / name).write_text(json.dumps(record))
+
+    outcome = bakeoff("compare", "old", "new", "--max-slowdown=5")
+
+    assert outcome.code == code and words in outcome.said, outcome.stdout + outcome.stderr
+
+
 def test_one_run_is_no_comparison(bakeoff):
     bakeoff("compare", "a.json").refused("two runs")

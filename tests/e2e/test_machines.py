@@ -117,6 +117,19 @@ def test_a_machine_that_cannot_be_used_costs_only_its_own_rows(bakeoff, board, d
         assert rows[name]["status"] == "unavailable" and cause in rows[name]["reason"]
 
 
+def test_a_suite_on_two_machines_has_a_folder_for_each(bakeoff, board, double):
+    (bakeoff.folder / "s.toml").write_text('[[model]]\nsource = "double.onnx"\nbackend = "onnxruntime"')
+
+    outcome = bakeoff(
+        "suite", "s.toml", "--effort=quick", "--out=out/", f"--on=local,ssh://pi{board.program}"
+    )
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    assert len(bakeoff("report", "out", "--csv=-").stdout.splitlines()) == 3
+    assert bakeoff("compare", "out/local", "out/pi").code == 0
+    bakeoff("compare", "out", "out").refused("several machines", "out/local")
+
+
 @pytest.mark.parametrize("victim", ["here", "there"])
 def test_when_one_side_goes_the_other_ends_cleanly(bakeoff, board, double, victim):
     marker = bakeoff.folder / "launches"

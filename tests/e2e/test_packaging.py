@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import pytest
 from driving import DIGITS, ROOT
 
 pytestmark = [pytest.mark.extended, pytest.mark.xdist_group("packaging")]
+# The dev preset's flags, so that ccache has the objects.
+BUILDING = os.environ | {"SKBUILD_CMAKE_DEFINE": "BAKEOFF_WERROR=ON"}
 
 
 def call(*command, **options):
@@ -34,16 +37,44 @@ def check_out(copy):
     return copy
 
 
+def install(folder, python, *packages):
+    call(python, "-m", "venv", folder)
+    call(folder / "bin/pip", "install", "--constraint", ROOT / "constraints.txt", *packages, env=BUILDING)
+    return folder / "bin"
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The programs of an environment into which pip installed bakeoff from git. The checkout is gone."""
     folder = tmp_path_factory.mktemp("installed")
     checkout = check_out(folder / "a checkout")
-    call(sys.executable, "-m", "venv", folder / "venv")
-    pip = [folder / "venv/bin/pip", "install", "--constraint", ROOT / "constraints.txt"]
-    call(*pip, f"git+{checkout.as_uri()}", "onnxruntime", "onnx")
+    programs = install(folder / "venv", sys.executable, f"git+{checkout.as_uri()}", "onnxruntime", "onnx")
     shutil.rmtree(checkout)
-    return folder / "venv/bin"
+    return programs
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """It is built from the sdist."""
+    checkout = check_out(tmp_path_factory.mktemp("wheel") / "a checkout")
+    call(checkout / "dev", "wheel", env=BUILDING)
+    (file,) = checkout.glob("dist/*manylinux*.whl")
+    return file
+
+
+@pytest.mark.parametrize(
+    "python", [sys.executable, ROOT / "build/python3.13/bin/python"], ids=["own", "3.13"]
+)
+def test_the_wheel_brings_its_libraries_and_runs_both_hosts(wheel, python, tmp_path):
+    programs = install(tmp_path / "my venv", python, wheel, "onnxruntime")
+    flags = ["--backend=onnxruntime", "--backend=onnxruntime:host=python", "--effort=quick", "--json=-"]
+
+    said = call(programs / "bakeoff", "run", DIGITS, *flags, env={"BAKEOFF_CACHE": str(tmp_path / "cache")})
+
+    assert [row["agreement"]["verdict"] for row in json.loads(said)["results"]] == ["pass", "pass"]
+    linked = call("ldd", *tmp_path.glob("my venv/lib/*/site-packages/bakeoff/bin/*"))
+    from_the_system = set(re.findall(r"lib([\w+]+)\.so\S* => (?!.*bakeoff\.libs)", linked))
+    assert "c" in from_the_system and from_the_system <= {"c", "m", "z", "gcc_s", "stdc++"}
 
 
 def test_the_skeletons_build_and_run_against_the_installed_package(installed, double, tmp_path):
@@ -82,7 +113,6 @@ def test_pip_installs_from_git_a_command_that_works_without_the_checkout(install
 
 
 def test_plain_cmake_builds_a_driver_that_runs_without_python(tmp_path):
-    # The dev preset's flags, so that ccache has the objects.
     build = ROOT / "build/plain"
     call(
         "cmake",

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 
 import pytest
@@ -75,6 +76,25 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
     assert stopped.code == 130 and "unfinished" in stopped.stdout
     assert (resumed.code, lines_in(first), len(records_in(bakeoff))) == (0, launches, 2)
     assert suite(text.replace("FAULT", "none")).code == 0 and lines_in(first) > launches
+
+
+def test_what_an_earlier_run_left_is_kept_but_not_taken_for_todays(bakeoff, suite, double):
+    text = 'source = "double.onnx"\nbackend = "scripted"\n[[model]]\nname = "a"\n'
+    suite(text + '[[model]]\nname = "b"')
+    shutil.copytree(bakeoff.folder / "out", bakeoff.folder / "baseline")
+    suite(text)
+    gate = bakeoff("compare", "baseline", "out", "--max-slowdown=99")
+    double.unlink()
+
+    suite(text)
+
+    assert gate.code == 1 and "of b at batch 1 is missing" in gate.said
+    assert json.loads((bakeoff.folder / "out/a.previous").read_bytes())["results"][0]["status"] == "ok"
+    assert "No such file" in (bakeoff.folder / "out/report.html").read_text()
+
+
+def test_no_output_replaces_a_models_input(suite):
+    suite('[[model]]\nsource = "double.onnx"', "--csv=double.onnx").refused("overwrite")
 
 
 @pytest.mark.parametrize(

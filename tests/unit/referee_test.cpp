@@ -29,6 +29,20 @@ constexpr World two_humped{.name = "two_humped", .slow_launch_share = 0.125};
 constexpr World rough{
     .name = "rough", .slow_launch_share = 0.125, .outlier_share = 0.05, .drift = 0.01, .burst_share = 0.08};
 
+TEST(Referee, APairThatAGateHoldsRacesOnThoughBothHaveLost) {
+  const auto second_generation = [](bool is_held) {
+    Referee referee(3, effort_named("normal").value(), {.margin = 0.05}, HUGE_VAL);
+    if (is_held) referee.hold(2, 1);
+    referee.next_generation();
+    referee.launched(0.1);
+    while (!referee.next_round().empty())
+      referee.add_round({std::log(1e-3), std::log(2e-3), std::log(2.2e-3)}, 0.01);
+    return referee.next_generation();
+  };
+  EXPECT_THAT(second_generation(false), Not(testing::Contains(2)));
+  EXPECT_THAT(second_generation(true), testing::IsSupersetOf({1, 2}));
+}
+
 struct Played {
   std::vector<Generation> generations;
   double seconds = 0;
