@@ -83,12 +83,12 @@ auto read_toml(const fs::path& path, Read read) {
     if (file.text().size() > max_settings_bytes)
       throw InputError("it is larger than the limit of {}", format_bytes(max_settings_bytes));
     toml::table table = toml::parse(file.text());
-    if (const auto format = table["format"]; format && format != settings_format) {
-      if (format.value_or(0LL) < settings_format)
-        throw InputError("its format must be a whole number from 1");
-      throw InputError("it has format {} and this bakeoff reads up to {}; upgrade bakeoff",
-                       format.value_or(0LL), settings_format);
-    }
+    const auto format =
+        table.contains("format") ? table["format"].value_exact<std::int64_t>().value_or(0) : 1;
+    if (format < 1) throw InputError("its format must be a whole number from 1");
+    if (format > settings_format)
+      throw InputError("it has format {} and this bakeoff reads up to {}; upgrade bakeoff", format,
+                       settings_format);
     table.erase("format");
     return read(std::move(table));
   } catch (const toml::parse_error& error) {

@@ -172,7 +172,7 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
-                    .order = table["order"].value_or(Manifest{}.order),
+                    .order = table["order"].value_exact<std::int64_t>().value_or(Manifest{}.order),
                     .install = top.text("install"),
                     .package = top.text("package"),
                     .precisions = top.texts("precisions", {"fp32"}),

@@ -57,6 +57,7 @@ Python Python::ask(Context& context, const fs::path& executable, const std::stri
   const auto exit =
       Process(context.supervisor, {{executable, "-P", "-c", script, answer}, context.environment, log})
           .wait(60);
+  if (exit && exit->signal != 0) throw Error("{} {} as it started", executable.string(), exit->describe());
   const auto folders = split(read_text(answer).value_or(""), '\0');
   if (!exit || !exit->succeeded() || !fs::exists(answer)) {
     const std::string said = one_line(read_tail(log, 300), 300);

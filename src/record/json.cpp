@@ -246,7 +246,8 @@ void require_consistent_method(const Record& record) {
   bool is_whole = finalists.size() == record.results.size() && !finalists.empty();
   for (std::size_t row = 0; row < finalists.size(); ++row) is_whole = is_whole && finalists[row].parent < row;
   if (const auto winner = record.tuning->winner)
-    is_whole = is_whole && *winner < finalists.size() && record.results[*winner].latency;
+    is_whole = is_whole && *winner < finalists.size() && record.results[*winner].latency &&
+               record.results[*winner].agreement;
   if (!is_whole) throw InputError("its finalists do not match its rows");
 }
 

@@ -31,7 +31,9 @@ def test_after_kills_at_random_moments_nothing_wrong_is_kept(bakeoff, double, se
         outcome = bakeoff.finish(driver)
 
         assert outcome.code in (0, 1, -signal.SIGKILL), outcome.stderr
-        assert outcome.code != 1 or "SIGKILL" in outcome.stdout, outcome.stdout + outcome.stderr
+        assert outcome.code != 1 or "SIGKILL" in outcome.stdout + outcome.stderr, (
+            outcome.stdout + outcome.stderr
+        )
         assert outcome.record is None or set(outcome.column("status")) <= {"ok", "crashed"}
         assert earlier.read_text() == "earlier" or len(earlier.read_text().splitlines()) == 3
         assert eventually(lambda: not bakeoff.processes())

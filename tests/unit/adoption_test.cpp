@@ -34,6 +34,14 @@ TEST(Adoption, AChoiceThatBuysNothingIsLeftOutAndTheOthersAreCredited) {
   EXPECT_THAT(tuning_verdict(record), testing::StartsWith("Ship third"));
 }
 
+TEST(Adoption, AStoredWinnerWithoutAnAgreementIsRefused) {
+  Record record = tuned_chain({timed_row("default", 1e-3)});
+  record.results[0].agreement.reset();
+  std::ostringstream text;
+  write_json(text, record);
+  EXPECT_THAT(refusal([&] { parse_record(text.str()); }), HasSubstr("finalists"));
+}
+
 TEST(Adoption, WhatIsWrongOrUnverifiedOrPastALimitIsNotShipped) {
   std::vector rows{timed_row("default", 9e-3), timed_row("lean", 5e-3), timed_row("large", 3e-3),
                    timed_row("doubted", 2e-3), timed_row("wrong", 1e-3)};

@@ -32,5 +32,11 @@ TEST(Manifest, MistakesNameTheFileAndTheKey) {
   EXPECT_THAT(refusal([] { parse("\n= 1"); }), HasSubstr("line 2"));
 }
 
+TEST(Manifest, AnOrderThatIsNoWholeNumberIsLeftAside) {
+  EXPECT_EQ(
+      parse_manifest("summary = 's'\norder = 2e28\n[adapter]\nhost = 'python'\nfile = 'a.py'", "mine").order,
+      Manifest{}.order);
+}
+
 }  // namespace
 }  // namespace bakeoff
