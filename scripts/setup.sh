@@ -12,7 +12,7 @@ install_system_packages() {
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
     libjpeg-dev libpng-dev libwebp-dev libpugixml-dev)
   case $1 in test | all | bench | gpu | fuzz) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
-  case $1 in all) wanted+=(clang-format clang-tidy git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
+  case $1 in all) wanted+=(clang-format git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
     openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user fish zsh) ;; esac
   case $1 in fuzz) wanted+=(clang libclang-rt-dev) ;; esac
   case $1 in all | aarch64) wanted+=(g++-aarch64-linux-gnu) ;; esac
@@ -81,12 +81,18 @@ install_python_packages() {
 fetch_onnxruntime_header() {
   [[ ! -d build/onnxruntime/include ]] || return 0
   say "fetching ONNX Runtime's header from conda-forge"
-  .venv/bin/python scripts/fetch_conda_package.py headers 'onnxruntime-cpp ==1.24.2 *_cpu' build/onnxruntime
+  .venv/bin/python scripts/fetch_conda_package.py headers build/onnxruntime 'onnxruntime-cpp ==1.24.2 *_cpu'
 }
 
 # uv would fetch one from GitHub, which a company's package mirror does not cover.
 fetch_python() {
-  [[ -x build/python$1/bin/python ]] || .venv/bin/python scripts/fetch_conda_package.py program "python $1.*" "build/python$1"
+  [[ -x build/python$1/bin/python ]] || .venv/bin/python scripts/fetch_conda_package.py program "build/python$1" "python $1.*"
+}
+
+# Before version 22 it also walks the system's headers, which takes most of its time.
+fetch_clang_tidy() {
+  [[ -x build/clang/bin/clang-tidy ]] ||
+    .venv/bin/python scripts/fetch_conda_package.py program build/clang 'clang-tools ==22.1.0' clang-22
 }
 
 build() {
@@ -124,7 +130,7 @@ install_onnxruntime_gpu() {
 set_up() {
   install_system_packages "$1"
   install_python_packages "$1"
-  [[ $1 != all ]] || { fetch_onnxruntime_header; fetch_python 3.13; }
+  [[ $1 != all ]] || { fetch_onnxruntime_header; fetch_python 3.13; fetch_clang_tidy; }
   build "$1"
   case $1 in all | bench) install_environments ;; gpu) install_onnxruntime_gpu ;; esac
 }

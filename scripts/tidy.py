@@ -1,6 +1,6 @@
 """Runs clang-tidy on every C++ source file, skipping what passed and has not changed since.
 
-Nine tenths of its time go into the standard headers, so a folder's files are checked as one unit.
+Parsing the standard headers takes long, so a folder's files are checked as one unit.
 """
 
 import hashlib
@@ -17,6 +17,9 @@ from bakeoff.backend import import_file
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / "build" / "tidy"
+TIDY = ROOT / "build/clang/bin/clang-tidy"
+# The analyser leaves a function after this many steps. With its default of 225,000 a folder takes a minute.
+ANALYSER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
 GCC_ONLY = {"-Wno-restrict", "-Wno-maybe-uninitialized"}
 
 
@@ -72,7 +75,10 @@ def passes(files: list[Path], flags: list[str]) -> bool:
     # The path-sensitive analyser spends minutes in GoogleTest's macros.
     lighter = ["--checks=-clang-analyzer-*"] if files[0].is_relative_to(ROOT / "tests") else []
     result = subprocess.run(
-        ["clang-tidy", "--quiet", *lighter, file, "--", *flags], capture_output=True, text=True, check=False
+        [TIDY, "--quiet", *lighter, file, "--", *flags, *ANALYSER],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if result.returncode == 0:
         stamp.touch()

@@ -29,7 +29,8 @@ template <typename Float>
 bool is_close(const std::vector<char>& actual, const std::vector<char>& expected) {
   const auto* got = reinterpret_cast<const Float*>(actual.data());
   const auto* wanted = reinterpret_cast<const Float*>(expected.data());
-  const auto* end = wanted + expected.size() / sizeof(Float);
+  const size_t count = expected.size() / sizeof(Float);
+  const auto* end = wanted + count;
   double scale = 0;
   for (const auto* value = wanted; value != end; ++value)
     scale = std::max<double>(scale, std::isfinite(*value) ? std::abs(*value) : 0);

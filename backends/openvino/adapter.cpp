@@ -33,7 +33,7 @@ class OpenVino {
     check(api_.get_openvino_version(&version));
     version_ = version.build;
     api_.version_free(&version);
-    if (std::atoi(version_.c_str()) < ov::oldest_year)
+    if (std::strtol(version_.c_str(), nullptr, 10) < ov::oldest_year)
       throw Unavailable("OpenVINO " + version_ + " is too old; 2025 or later is needed");
 
     core_ = make(api_.core_free, api_.core_create);

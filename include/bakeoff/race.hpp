@@ -195,7 +195,7 @@ class CallOf<Function, Result (*)(Parameters...) noexcept(Noexcept)> final : pub
     if (values.size() != sizeof...(Parameters))
       throw std::runtime_error("it has " + std::to_string(sizeof...(Parameters)) +
                                " parameters, and there are " + std::to_string(values.size()) + " inputs");
-    return values;
+    return values;  // NOLINT(bugprone-return-const-ref-from-parameter): it outlives the call.
   }
 
   template <size_t... Places>

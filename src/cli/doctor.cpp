@@ -71,6 +71,7 @@ std::string describe_backends(const Catalog& catalog, const Style& style) {
     names.push_back({manifest.name, Tone::strong});
     versions.push_back({backend.package ? backend.package->version : "–"});
     std::vector<std::string> own_hosts;
+    own_hosts.reserve(manifest.adapters.size());
     for (const Adapter& adapter : manifest.adapters) own_hosts.push_back(adapter.host);
     hosts.push_back({join(own_hosts)});
     devices.push_back({join(manifest.devices)});

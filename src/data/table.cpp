@@ -204,6 +204,7 @@ std::map<std::size_t, Tensor> table_inputs(std::string_view text, const std::vec
                      nearest.empty() ? "" : "; its header has: " + one_line(quoted_list(nearest), 300));
   }
   std::vector<SheetColumns> groups;
+  groups.reserve(wanted.size());
   for (std::size_t i = 0; i < wanted.size(); ++i)
     groups.push_back({{header->columns[i]}, *inputs[wanted[i]].dtype});
   Tensors tensors = read_columns(header->body, groups);

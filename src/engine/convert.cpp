@@ -144,6 +144,7 @@ class Converter {
   void collect_one() {
     for (;; context_.supervisor.wait(-1, 0, 1)) {
       std::vector<std::string> states;
+      states.reserve(running_.size());
       for (const auto& entry : running_) states.push_back(entry.second.state());
       context_.progress.detail(states.size() > 1 || states.at(0) != last_begun_ ? join(states, "; ") : "");
       const auto over = std::ranges::find_if(running_, [](auto& entry) { return entry.second.is_over(); });

@@ -34,6 +34,7 @@ void adopt(Candidate& candidate, Row* row, const Artifact& artifact) {
 
 void Preparer::prepare(Plan& plan) const {
   std::vector<std::pair<Candidate*, Row*>> wanted;
+  wanted.reserve(plan.rows.size() + plan.references.size());
   for (std::size_t i = 0; i < plan.rows.size(); ++i) wanted.emplace_back(&plan.candidates[i], &plan.rows[i]);
   for (auto& reference : plan.references) {
     if (reference) wanted.emplace_back(&*reference, nullptr);

@@ -122,7 +122,8 @@ Message<Reply> Worker::answer(Tensors inputs, bool keep) {
 }
 
 Reply Worker::slice(const SliceRequest& request, Tensors inputs) {
-  return ask("race", request, inputs.empty() ? inputs : as_it_takes(std::move(inputs))).body;
+  if (!inputs.empty()) inputs = as_it_takes(std::move(inputs));
+  return ask("race", request, inputs).body;
 }
 
 Reply Worker::slice(const TrafficRequest& request) {

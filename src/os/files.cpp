@@ -161,7 +161,7 @@ fs::path executable_path() { return fs::read_symlink("/proc/self/exe"); }
 
 std::optional<fs::path> find_on_path(std::string_view program) {
   for (const auto& folder : split(environment_variable("PATH").value_or(""), ':')) {
-    const fs::path path = fs::path(folder) / program;
+    fs::path path = fs::path(folder) / program;
     if (path.is_absolute() && ::access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

@@ -21,7 +21,7 @@ namespace {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
   // Holding the driver's output open would keep a reader of its pipe waiting.
   const int null = ::open("/dev/null", O_RDWR);
-  for (int standard = 0; standard < 3; ++standard) ::dup2(null, standard);
+  for (int standard = 0; standard < 3 && null >= 0; ++standard) ::dup2(null, standard);
 
   std::set<pid_t> groups;
   for (pid_t message = 0; TEMP_FAILURE_RETRY(::recv(socket, &message, sizeof message, 0)) > 0;) {

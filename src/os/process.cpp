@@ -24,7 +24,9 @@ namespace {
   // Above the numbers about to be assigned, so that no dup2 closes a descriptor that is still needed.
   log = ::fcntl(log, F_DUPFD_CLOEXEC, child_socket + 1);
   socket = ::fcntl(socket, F_DUPFD_CLOEXEC, child_socket + 1);
-  ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  const int null = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (null < 0 || log < 0 || socket < 0) ::_exit(127);
+  ::dup2(null, STDIN_FILENO);
   ::dup2(log, STDOUT_FILENO);
   ::dup2(log, STDERR_FILENO);
   if (command.talks_on_stdio) {

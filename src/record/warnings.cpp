@@ -82,6 +82,7 @@ void warn_of_drift(const Record& record, Warnings& warnings) {
   for (const Row& row : record.results) {
     if (row.rank != Rank::best || row.slices.size() < 15) continue;
     std::vector<double> times_s;
+    times_s.reserve(row.slices.size());
     for (const Slice& slice : row.slices) {
       // Photos differ by more than a machine drifts.
       times_s.push_back(row.pipeline.empty() ? slice.median_s() : stage_median_s(slice, "inference"));

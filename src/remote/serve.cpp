@@ -42,7 +42,8 @@ std::string text_of(const Record& record) {
 
 /// Files are kept by their hash, so that none is sent twice.
 fs::path receive_files(Context& context, const Channel& channel, const std::vector<ParcelFile>& files) {
-  const fs::path store = context.cache / "received", folder = context.scratch.fresh("");
+  const fs::path store = context.cache / "received";
+  fs::path folder = context.scratch.fresh("");
   fs::create_directories(store);
   std::map<std::string, std::uint64_t> lacking;
   for (const ParcelFile& file : files) {

@@ -54,6 +54,7 @@ std::string sheet_of(std::span<const Record> records, DescribeLine describe, std
 
 std::string shapes_of(const Row& row) {
   std::vector<std::string> shapes;
+  shapes.reserve(row.shapes.size());
   for (const auto& [name, shape] : row.shapes)
     shapes.push_back(row.shapes.size() > 1 ? name + "=" + format_shape(shape) : format_shape(shape));
   return join(shapes, " ");

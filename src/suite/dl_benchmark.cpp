@@ -57,6 +57,7 @@ class Test {
       read_inputs();
     }
     std::vector<std::string> left;
+    left.reserve(tags_.size());
     for (const auto& [tag, value] : tags_) left.push_back(fmt::format("{} ({})", tag, one_line(value, 80)));
     if (!left.empty() && errand_.refusal.empty())
       errand_.notes.push_back(fmt::format("Not honoured: {}.", list_in_words(left)));

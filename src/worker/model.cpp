@@ -52,6 +52,7 @@ LoadedModel::LoadedModel(const BakeoffAdapter& adapter, void* runtime, const Loa
   std::vector<BakeoffSetting> options;
   for (const auto& [key, value] : request.options) options.push_back({key.c_str(), value.c_str()});
   std::vector<const char*> outputs;
+  outputs.reserve(request.outputs.size());
   for (const auto& name : request.outputs) outputs.push_back(name.c_str());
 
   const BakeoffLoad load{

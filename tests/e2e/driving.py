@@ -109,6 +109,8 @@ class Bakeoff:
             name: value for name, value in os.environ.items() if not name.startswith("BAKEOFF_")
         }
         self.environment["BAKEOFF_CACHE"] = str(self.cache)
+        # Or each of TorchInductor's compilations first tries the compiler on every instruction set.
+        self.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
 
     def start(self, *arguments, **options):
         command = [COMMAND, *map(str, arguments)]

@@ -13,8 +13,8 @@ import pytest
 from driving import DIGITS, ROOT
 
 pytestmark = [pytest.mark.extended, pytest.mark.xdist_group("packaging")]
-# The dev preset's flags, so that ccache has the objects.
-BUILDING = os.environ | {"SKBUILD_CMAKE_DEFINE": "BAKEOFF_WERROR=ON"}
+# The dev preset's compiler and flags, so that ccache has the objects.
+BUILDING = os.environ | {"CXX": "c++", "SKBUILD_CMAKE_DEFINE": "BAKEOFF_WERROR=ON"}
 
 
 def call(*command, **options):

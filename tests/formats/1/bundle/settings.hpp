@@ -19,11 +19,11 @@ inline const std::string precision = "fp32";
 inline constexpr int threads = 1;
 inline constexpr int concurrency = 1;
 inline const std::map<std::string, std::string> options = {{"call", "bound"},
-                                                           {"optimize", "all"},
-                                                           {"provider", "cuda"},
-                                                           {"session.dynamic_block_base", ""},
-                                                           {"session.intra_op.allow_spinning", ""},
-                                                           {"session.set_denormal_as_zero", ""}};
+    {"optimize", "all"},
+    {"provider", "cuda"},
+    {"session.dynamic_block_base", ""},
+    {"session.intra_op.allow_spinning", ""},
+    {"session.set_denormal_as_zero", ""}};
 inline const std::vector<Port> inputs = {{"x", "float32", {1, 4}}};
 inline const std::vector<Port> outputs = {{"y", "float32", {1, 3}}};
 inline constexpr int calls = 3;
