@@ -18,6 +18,8 @@ from bakeoff.functions import Candidate, Declared, Inputs, NativeFile
 
 _CODES = {name: code for code, name in DTYPE_NAMES.items()}
 Entry = dict[str, Any]
+Leaves = list[tuple[str, int]]
+"""Each input's type and size."""
 
 
 def convert(step: Step) -> Made:
@@ -93,15 +95,15 @@ def _choose_sizes(name: str, own: list[int], given: list[int], takes_size: bool)
     return sorted(set(given or own)) or [0]
 
 
-def _rounding(leaves: list[tuple[str, int]]) -> Entry:
-    """`leaves` has each input's type and size. A sum's rounding grows with the root of its length."""
+def _least_precise(leaves: Leaves) -> Any:
     floats = [np.finfo(dtype) for dtype, size in leaves if dtype.startswith("float") and size > 1]
-    least_precise = max(floats, key=lambda kind: kind.eps, default=np.finfo(np.float64))
+    return max(floats, key=lambda kind: kind.eps, default=np.finfo(np.float64))
+
+
+def _rounding(leaves: Leaves) -> float:
+    """A sum's rounding grows with the root of its length."""
     longest = max((size for _, size in leaves), default=1)
-    return {
-        "dtype": least_precise.dtype.name,
-        "rounding": min(0.05, 16 * float(least_precise.eps) * math.sqrt(longest)),
-    }
+    return min(0.05, 16 * float(_least_precise(leaves).eps) * math.sqrt(longest))
 
 
 def _python_inputs(inputs: Inputs, given: list[int], folder: Path, has_native: bool) -> Entry:
@@ -123,18 +125,21 @@ def _python_inputs(inputs: Inputs, given: list[int], folder: Path, has_native: b
         if has_native:
             _write_for_native(arguments, folder / f"{index}.bin")
         try:
-            leaves += [(leaf.dtype.name, leaf.size) for leaf in flatten(arguments)]
+            own = [(leaf.dtype.name, leaf.size) for leaf in flatten(arguments)]
         except (TypeError, RecursionError):
+            own = []
             print("the inputs' types are not known")
+        leaves += own
         work = {key: float(value(size) if callable(value) else value) for key, value in inputs.work.items()}
         if not all(0 <= amount < 1e18 for amount in work.values()):
             raise SourceError("flops and bytes must be numbers from 0")
-        workloads.append({"size": size, **work})
+        workloads.append({"size": size, "rounding": _rounding(own), **work})
     return {
         "inputs": f"{name}()",
         "dimension": first.name if first and takes_size else "",
         "workloads": workloads,
-    } | _rounding(leaves)
+        "dtype": _least_precise(leaves).dtype.name,
+    }
 
 
 def _write_for_native(arguments: tuple[Any, ...], file: Path) -> None:
@@ -158,13 +163,19 @@ def _native_inputs(file: Path, given: list[int], folder: Path) -> Entry:
     sizes = _choose_sizes(f"{name}()", own, given, bool(own))
     files = {size: folder / f"{index}.bin" for index, size in enumerate(sizes)}
     native_units.write_inputs(file, files, folder)
-    leaves = []
-    with files[sizes[-1]].open("rb") as stream:
-        while header := [int(word) for word in stream.readline().split()]:
-            leaves.append((DTYPE_NAMES[header[0]], math.prod(header[3:])))
-            stream.seek(header[1], os.SEEK_CUR)
+    leaves = {size: _native_leaves(path) for size, path in files.items()}
     return {
         "inputs": f"{name}()",
         "dimension": "size" * bool(own),
-        "workloads": [{"size": size} for size in sizes],
-    } | _rounding(leaves)
+        "workloads": [{"size": size, "rounding": _rounding(leaves[size])} for size in sizes],
+        "dtype": _least_precise(leaves[sizes[-1]]).dtype.name,
+    }
+
+
+def _native_leaves(file: Path) -> Leaves:
+    leaves = []
+    with file.open("rb") as stream:
+        while header := [int(word) for word in stream.readline().split()]:
+            leaves.append((DTYPE_NAMES[header[0]], math.prod(header[3:])))
+            stream.seek(header[1], os.SEEK_CUR)
+    return leaves

@@ -76,8 +76,8 @@ def import_race_file(file: Path) -> Declared:
         file.stem.isidentifier() and file.stem not in sys.modules and not importlib.util.find_spec(file.stem)
     )
     name = file.stem if is_free else "bakeoff_race_file"
-    # This backend's own modules must not hide the user's.
-    sys.path = [entry for entry in sys.path if entry != str(Path(__file__).parent)] + [str(file.parent)]
+    # As when Python runs the file: what lies beside it hides what is installed.
+    sys.path = [str(file.parent), *(entry for entry in sys.path if entry != str(Path(__file__).parent))]
     for own in ("race_file", "results", "native_units", "devices"):
         sys.modules.pop(own, None)
     absent: set[str] = set()

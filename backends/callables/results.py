@@ -5,6 +5,7 @@ import inspect
 import numbers
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -67,12 +68,37 @@ def as_array(value: Any) -> Any:
     return array.astype(array.dtype.newbyteorder("="), copy=False) if is_plain else None
 
 
+def _laid_open(value: Any) -> Any:
+    """An array's values alone would leave out part of what these hold."""
+    if isinstance(value, np.ma.MaskedArray):
+        return {"mask": np.ma.getmaskarray(value), "values": value.filled(0)}
+    package = type(value).__module__.partition(".")[0]
+    if package == "scipy" and hasattr(value, "tocoo"):
+        entries = value.tocoo(copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        places = np.stack([entries.row, entries.col]).astype(np.int64)
+        order = np.lexsort(places[::-1])
+        return {"shape": list(value.shape), "places": places[:, order], "values": entries.data[order]}
+    if package == "pandas" and hasattr(value, "columns"):
+        columns = [column.to_numpy() for _, column in value.items()]
+        return {"index": value.index.to_numpy(), "names": value.columns.to_numpy(), "columns": tuple(columns)}
+    if package == "pandas" and hasattr(value, "to_frame") and hasattr(value, "index"):
+        # A series that only counts its rows may be raced against an array.
+        is_counted = np.array_equal(value.index, np.arange(len(value)))
+        return (
+            value.to_numpy() if is_counted else {"index": value.index.to_numpy(), "values": value.to_numpy()}
+        )
+    return value
+
+
 def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
     def parts(items: Any, labels: Any = None) -> str:
         is_short = len(items) <= MOST_APART
         texts = (_walk(item, leaves, (*path, place * is_short)) for place, item in enumerate(items))
         return "".join(f"{labels[place] + ':' if labels else ''}{text}," for place, text in enumerate(texts))
 
+    value = _laid_open(value)
     if (array := as_array(value)) is not None:
         if array.size > 0:
             leaves.setdefault(path, []).append(array)
@@ -96,7 +122,10 @@ def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
         raise TypeError(
             f"it returns a {type(value).__name__}, which works after the clock stops; return its values"
         )
-    if any(getattr(type(value), name) is getattr(object, name) for name in ("__repr__", "__eq__")):
+    is_bare = any(getattr(type(value), name) is getattr(object, name) for name in ("__repr__", "__eq__"))
+    # By convention, angle brackets and an ellipsis mark a repr that leaves things out.
+    is_abridged = not isinstance(value, Enum | type) and (repr(value).startswith("<") or "..." in repr(value))
+    if is_bare or is_abridged:
         raise TypeError(
             f"it returns a {type(value).__name__}, which cannot be compared; return numbers or text"
         )

@@ -9,6 +9,23 @@ from ai_edge_litert.interpreter import Interpreter
 from bakeoff.backend import Load, thread_names
 
 
+def delegation(nodes: list[dict[str, Any]]) -> str:
+    """The nodes that a delegate replaced are still listed. They are those between its inputs and outputs."""
+    own = [node for node in nodes if node["op_name"] != "DELEGATE"]
+    makers = {tensor: node for node in own for tensor in node["outputs"]}
+    taken = set()
+    for delegate in (node for node in nodes if node["op_name"] == "DELEGATE"):
+        seen, tensors = set(delegate["inputs"]), list(delegate["outputs"])
+        while tensors:
+            if (tensor := tensors.pop()) not in seen and tensor in makers:
+                seen.add(tensor)
+                taken.add(makers[tensor]["index"])
+                tensors.extend(makers[tensor]["inputs"])
+    left = sorted({node["op_name"] for node in own if node["index"] not in taken})
+    share = f"XNNPACK runs {len(taken)} of {len(own)} operators"
+    return f"{share}; left over: {', '.join(left)}" if left else ""
+
+
 class Adapter:
     def __init__(self, load: Load) -> None:
         self._inputs, self._outputs = ports.load(load.artifact)
@@ -27,10 +44,11 @@ class Adapter:
     def describe(self) -> dict[str, object]:
         facts: dict[str, object] = {"device": "cpu", "precision": "fp32", "threads": self._threads}
         sides = {"inputs": self._inputs, "outputs": self._outputs}
+        notes = [delegation(self._interpreter._get_ops_details())]
         if moved := " and ".join(side for side, its in sides.items() if any(port.axes for port in its)):
             clock = "which is timed" if self._is_layout_timed else "outside the clock; layout=timed counts it"
-            facts["notes"] = f"keeps channels last, so its {moved} are transposed, {clock}"
-        return facts
+            notes.append(f"keeps channels last, so its {moved} are transposed, {clock}")
+        return facts | {"notes": "\n".join(notes)}
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
         def feed() -> None:

@@ -98,7 +98,8 @@ def run(
     flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
     flags += [f"--{name}={item}" for name, value in lists.items() for item in _items(value)]
     flags += [f"--dim={name}={','.join(map(str, _items(sizes)))}" for name, sizes in (dim or {}).items()]
-    flags += [f"--shape={name}={'x'.join(map(str, sizes))}" for name, sizes in (shape or {}).items()]
+    for name, sizes in (shape or {}).items():
+        flags.append(f"--shape={name}={'x'.join(map(str, _items(sizes))) or 'scalar'}")
     flags += [f"--pipeline={item}" for item in _items(pipeline)]
     for name, value in (preprocessing or {}).items():
         flags.append(
@@ -151,6 +152,8 @@ def tune(
 
     It takes the keywords of `run`. The record is that of the final race, and its `shipped` is the winner.
     """
+    if flags.get("explain"):
+        raise InputError("explain is for bakeoff.run")
     tuning = {"out": out, "host": host, "max-file-size": max_file_size}
     return run(source, example_inputs, tuning=tuning, **flags)
 

@@ -47,6 +47,8 @@ def race(
     flags += [f"--size={size}" for size in sizes] + ["--quiet"] * quiet
     with Staging() as staging:
         if isinstance(candidates, str | os.PathLike):
+            if args or flops or bytes:
+                raise InputError("a race file declares its own args, flops and bytes")
             file = path_argument(candidates)
         elif not isinstance(args, tuple) and not callable(args):
             raise InputError(f"args is a tuple of arguments, such as (x,), not a {type(args).__name__}")
@@ -94,7 +96,8 @@ def _stage(script: Path, inputs: Inputs, candidates: list[Candidate | NativeFile
 def declare(script: str) -> None:
     """In a worker: declares what `race` staged."""
     with Path(script).with_suffix(".pickle").open("rb") as stream:
-        sys.path += [entry for entry in pickle.load(stream) if entry not in sys.path]
+        callers = pickle.load(stream)
+        sys.path = callers + [entry for entry in sys.path if entry not in callers]
         inputs, candidates = pickle.load(stream)
     functions.declared.inputs.append(inputs)
     functions.declared.candidates += candidates

@@ -122,6 +122,7 @@ void require_replaceable(const fs::path& folder) {
   const auto refuse = [&](const std::string& why) {
     throw InputError("cannot write the bundle to {}: {}", folder.string(), why);
   };
+  if (is_mount_point(place)) refuse("it is a mount point; name a folder within it");
   fs::path above = place.parent_path();
   while (!fs::exists(above)) above = above.parent_path();
   if (!fs::is_directory(above)) refuse(above.string() + " is not a folder");

@@ -14,6 +14,7 @@ void fields(auto& field, BundlePort& value) {
   field("dtype", value.dtype);
   field("shape", value.shape);
   field("sigmoid", value.is_sigmoid);
+  field("fixed", value.fixed);
 }
 
 void fields(auto& field, BundleSettings& value) {
@@ -60,6 +61,18 @@ std::string cpp_ports(const std::vector<BundlePort>& ports) {
   return cpp_list(items);
 }
 
+std::string cpp_fixed_inputs(const std::vector<BundlePort>& inputs) {
+  std::vector<std::string> items;
+  for (std::size_t place = 0; place < inputs.size(); ++place) {
+    const BundlePort& input = inputs[place];
+    if (input.fixed.empty()) continue;
+    const Tensor tensor = Tensor::of(dtype_from_name(input.dtype).value(), input.shape, input.fixed);
+    const std::string_view bytes(reinterpret_cast<const char*>(tensor.data.data()), tensor.data.size());
+    items.push_back(fmt::format("{{{}, std::string({}, {})}}", place, cpp_literal(bytes), bytes.size()));
+  }
+  return cpp_list(items);
+}
+
 }  // namespace
 
 std::filesystem::path reference_file(std::size_t call, std::string_view side, std::size_t index) {
@@ -92,6 +105,7 @@ std::string settings_header(const std::string& header, const BundleSettings& set
                         {"options", cpp_list(options)},
                         {"inputs", cpp_ports(settings.inputs)},
                         {"outputs", cpp_ports(settings.outputs)},
+                        {"fixed_inputs", cpp_fixed_inputs(settings.inputs)},
                         {"calls", std::to_string(settings.calls)},
                         {"tolerance", fmt::format("{}", settings.tolerance)},
                         {"abs_tolerance", fmt::format("{}", settings.abs_tolerance.value_or(0))}};

@@ -12,6 +12,7 @@ struct BundlePort {
   std::string dtype;
   Shape shape;  ///< Of an output: in the first call.
   bool is_sigmoid = false;
+  std::vector<double> fixed;  ///< Of an input that was built into the model: its values.
 };
 
 struct BundleSettings {

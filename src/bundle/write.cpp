@@ -72,18 +72,26 @@ void write_references(Job& job, const Candidate& winner, const Feed& feed, const
 }
 
 BundleSettings settings_for(const Job& job, const Candidate& winner, const Row& row) {
-  BundleSettings settings{.backend = row.backend,
-                          .host = row.host,
-                          .precision = row.precision,
-                          .device = row.device,
-                          .threads = winner.load.threads,
-                          .concurrency = row.concurrency,
-                          .abs_tolerance = job.settings.tolerance.absolute};
+  BundleSettings settings{
+      .backend = row.backend,
+      .host = row.host,
+      .precision = row.precision,
+      .device = row.device,
+      .threads = winner.load.threads,
+      .concurrency = row.concurrency,
+      .abs_tolerance = winner.is_judged_by_task ? std::nullopt : job.settings.tolerance.absolute};
   for (const Option& option : winner.backend->manifest.options) {
-    if (!option.is_for_converting) settings.options[option.name] = winner.load.options.at(option.name);
+    if (!option.is_for_converting && (option.device.empty() || option.device == row.device))
+      settings.options[option.name] = winner.load.options.at(option.name);
   }
-  for (const InputSpec& input : winner.load.inputs)
+  const bool fixes_inputs = std::ranges::any_of(
+      row.setup.route, [&](const std::string& step) { return job.catalog.step(step).takes_constants; });
+  const auto& constants = winner.order.needs.constants;
+  for (const InputSpec& input : winner.load.inputs) {
     settings.inputs.push_back({input.name, std::string(name_of(input.dtype)), input.shape});
+    if (fixes_inputs && constants.contains(input.name))
+      settings.inputs.back().fixed = constants.at(input.name);
+  }
   if (winner.is_judged_by_task || winner.source->description.is_quantised)
     settings.tolerance = quantised_tolerance;
   for (const OutputAgreement& output : row.agreement->outputs) {
@@ -96,7 +104,10 @@ std::string requirements_of(const Backend& backend) {
   std::string text;
   for (const auto& names : backend.manifest.shipping->packages) {
     const auto package = backend.python->package(names);
-    text += (package ? package->name + "==" + package->version : names.substr(0, names.find('|'))) + '\n';
+    // An index has no local versions, such as 2.15.0+cpu.
+    text += (package ? package->name + "==" + package->version.substr(0, package->version.find('+'))
+                     : names.substr(0, names.find('|'))) +
+            '\n';
   }
   return text;
 }
@@ -104,7 +115,10 @@ std::string requirements_of(const Backend& backend) {
 void copy_programs(const Context& context, const Backend& backend, const BundleSettings& settings,
                    const fs::path& folder) {
   const fs::path own = backend.manifest.folder / "ship", generic = context.home / "ship";
-  copy_in(own / "model.py", folder / "model.py");
+  const bool has_fixed =
+      std::ranges::any_of(settings.inputs, [](const BundlePort& input) { return !input.fixed.empty(); });
+  write_text(folder / "model.py", read_text(own / "model.py").value() +
+                                      (has_fixed ? read_text(generic / "fixed_inputs.py.in").value() : ""));
   for (const char* name : {"run.py", "README.md"}) copy_in(generic / name, folder / name);
   const bool has_strings = std::ranges::count(settings.inputs, "string", &BundlePort::dtype) +
                                std::ranges::count(settings.outputs, "string", &BundlePort::dtype) >

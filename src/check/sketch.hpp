@@ -14,7 +14,23 @@ inline constexpr double same_inputs_distance = 1e-5;
 
 Sketch sketch_of(const Tensors& tensors);
 
+/// Sketches a series of calls at several lengths, since two runs need not get equally far in it.
+class Sketcher {
+ public:
+  void add(const Tensors& call);
+  const Sketch& first() const { return first_; }
+  /// Of the first 4, 16 and 64 calls together, as far as there were as many.
+  const std::vector<Sketch>& longer() const { return longer_; }
+
+ private:
+  Sketch sums_, first_;
+  std::vector<Sketch> longer_;
+  std::uint64_t calls_ = 0;
+};
+
 /// An estimate of the largest relative L2 error among the tensors; infinity if their counts differ.
 double sketch_distance(const Sketch& expected, const Sketch& actual);
+/// The largest over the lengths that both have.
+double sketch_distance(const std::vector<Sketch>& expected, const std::vector<Sketch>& actual);
 
 }  // namespace bakeoff

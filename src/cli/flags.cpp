@@ -24,7 +24,7 @@ void add_scenario_flags(CLI::App& app, RunCommand& command) {
       throw InputError("--rate takes calls a second, from 0.1 to 1,000,000, not \"{}\"", text);
   });
   repeatable(app, "--concurrency", "LIST",
-             "Calls at once, which share the threads. Default: one for each thread",
+             "Calls at once, which share the threads. Default: the least of --threads",
              counts_to(command.settings.concurrencies, "--concurrency", max_threads));
   single(app, "--max-latency", "TIME", "A server's bound on p99, such as 50ms; for tune, also a limit",
          [&](const std::string& text) {
@@ -261,12 +261,21 @@ void add_race_flags(CLI::App& app, RaceCommand& command) {
 
 void add_run_flags(CLI::App& app, RunCommand& command) {
   add_job_flags(app, command);
-  single(app, "--max-memory", "SIZE", "Candidates that need more together take turns. Default: what is free",
+  single(app, "--max-memory", "SIZE",
+         "Candidates that need more together take turns. Default: 90% of what is free",
          bytes_to(command.settings.max_memory_bytes, "--max-memory"));
   add_output_flags(app, command);
   app.footer(
       "Exit status: 0 all well; 1 a candidate disagreed or could not run; 2 wrong call or input; 3 agreement "
       "inconclusive.");
+}
+
+void add_explain_flags(CLI::App& app, RunCommand& command) {
+  add_run_flags(app, command);
+  for (const char* flag :
+       {"--pipeline", "--scenario", "--rate", "--concurrency", "--max-latency", "--duration"})
+    app.remove_option(app.get_option(flag));
+  app.get_option("--goal")->description("What ranks: median, p90 or p99. Default: median");
 }
 
 void add_gate_and_machine_flags(CLI::App& app, RunCommand& command) {

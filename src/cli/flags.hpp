@@ -12,6 +12,7 @@ namespace bakeoff {
 inline constexpr const char* trust_help = "Load pickled modules and object arrays, which runs their code";
 
 void add_run_flags(CLI::App& app, RunCommand& command);
+void add_explain_flags(CLI::App& app, RunCommand& command);
 /// Those that `run` has and `explain` has not.
 void add_gate_and_machine_flags(CLI::App& app, RunCommand& command);
 void add_suite_flags(CLI::App& app, SuiteCommand& command);

@@ -46,9 +46,10 @@ int dispatch(int argc, char** argv) {
   add_suite_flags(
       *app.add_subcommand("suite", "Run a file's models, here or on other machines, into one report"), suite);
 
-  add_run_flags(*app.add_subcommand(
-                    "explain", "Run, then say where the time goes, where answers go wrong, and the way out"),
-                run);
+  add_explain_flags(
+      *app.add_subcommand("explain",
+                          "Run, then say where the time goes, where answers go wrong, and the way out"),
+      run);
 
   RaceCommand race{run};
   add_race_flags(*app.add_subcommand("race", "Race Python and C++ functions in place of a model"), race);

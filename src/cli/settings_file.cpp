@@ -43,7 +43,24 @@ std::vector<std::string> values_of(const toml::node& node) {
   return values;
 }
 
+/// A bare name is a folder if one lies there, and else a program on the PATH.
+std::string with_pythons_located(const std::string& backend, const fs::path& folder) {
+  const std::size_t start = backend.find(':') + 1;
+  std::vector<std::string> options = split(backend.substr(start), ',');
+  for (std::string& option : options) {
+    const std::string key = option.substr(0, option.find('='));
+    if (key == option || (key != "python" && !key.ends_with(".python"))) continue;
+    const std::string path = option.substr(key.size() + 1);
+    std::error_code ignored;
+    if (!path.starts_with("~/") &&
+        (fs::path(path).has_parent_path() || fs::is_directory(folder / path, ignored)))
+      option = key + '=' + (folder / path).string();
+  }
+  return backend.substr(0, start) + join(options, ",");
+}
+
 std::string located(const std::string& key, const std::string& value, const fs::path& folder) {
+  if (key == "backend") return with_pythons_located(value, folder);
   if (key == "input") {
     const std::size_t start = value.rfind('=') + 1;
     std::error_code ignored;

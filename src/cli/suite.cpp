@@ -92,7 +92,10 @@ int execute(const SuiteCommand& command) {
   const fs::path out = command.out.value_or(fs::path(command.file).stem().string() + "-results");
   Outputs outputs = command.outputs;
   require_outputs(outputs, {command.file});
-  outputs.try_emplace("html", out / "report.html");
+  if (outputs.try_emplace("html", out / "report.html").second && fs::exists(outputs["html"]) &&
+      !is_suite_folder(out))
+    throw InputError("the suite would overwrite {}, which it did not write; give another --out",
+                     outputs["html"]);
   ProgressLine progress(command.quiet);
   Context context(progress);
   const Catalog catalog(context);

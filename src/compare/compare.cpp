@@ -258,7 +258,8 @@ class Comparer {
       // A row that its labels alone judged has no limit on its values.
       if (settings_.max_accuracy_drop || (row.agreement && row.agreement->gate == "labels")) return;
     }
-    const double distance = sketch_distance(baseline.sketch, row.sketch);
+    const double distance = std::max(sketch_distance(baseline.sketch, row.sketch),
+                                     sketch_distance(baseline.longer_sketches, row.longer_sketches));
     if (distance > answer_allowance * std::max(answer_limit(baseline), answer_limit(row)))
       fail(who + " answers differently" +
            (std::isfinite(distance) ? ", by about " + format_error(distance) : "") + ".");

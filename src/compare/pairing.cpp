@@ -118,10 +118,10 @@ Ratio ratio_across(const Interval& cost, const Interval& baseline, double run_no
 }
 
 bool has_same_inputs(const Entered& first, const Entered& second) {
-  const auto& inputs = [](const Entered& entry) -> const Sketch& {
-    return entry.record->workloads[entry.row->workload].sketch;
-  };
-  return sketch_distance(inputs(first), inputs(second)) <= same_inputs_distance;
+  const WorkloadRecord& own = first.record->workloads[first.row->workload];
+  const WorkloadRecord& other = second.record->workloads[second.row->workload];
+  return std::max(sketch_distance(own.sketch, other.sketch),
+                  sketch_distance(own.longer_sketches, other.longer_sketches)) <= same_inputs_distance;
 }
 
 }  // namespace bakeoff

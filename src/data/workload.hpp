@@ -19,6 +19,7 @@ struct Workload {
   std::vector<WorkloadInput> inputs;
   std::string unsupported;  ///< Why the model cannot take this workload, if it cannot.
   bool batch_assumed = false;
+  double summation_error = 0;  ///< What summing all of its inputs in another order may cost.
 
   std::uint64_t input_bytes() const;
 };

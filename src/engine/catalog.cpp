@@ -124,6 +124,15 @@ const Backend& Catalog::backend(const std::string& name) const {
                    join(names));
 }
 
+std::string Catalog::installed() const {
+  std::string text;
+  for (const Backend& each : backends_) {
+    text += each.manifest.name + ' ' + (each.package ? each.package->version : each.missing) + '\n';
+    for (const Step& own : each.manifest.steps) text += missing_for(own, {&each, nullptr});
+  }
+  return text;
+}
+
 const Step& Catalog::step(const std::string& name) const {
   for (const Manifest& manifest : manifests_) {
     const auto& steps = manifest.steps;

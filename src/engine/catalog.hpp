@@ -56,6 +56,9 @@ class Catalog {
   /// The same for these steps, as a sentence.
   std::string missing_for(const Route& route, Clients clients) const;
 
+  /// Text that changes when a runtime is installed or upgraded, or a step gets what it lacked.
+  std::string installed() const;
+
  private:
   Backend examine(const Manifest& manifest, const Adapter& adapter, const Python* named) const;
   void require_adapter(Backend& backend) const;

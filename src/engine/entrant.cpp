@@ -122,7 +122,8 @@ void Entrant::first_launch() {
         candidate_.is_judged_by_task ? sitting.seconds() : exam_.accuracy().value_or(Accuracy{}).wall_s;
     row_.setup.first_call_s = row_.setup.first_call_s.value_or(exam_.first_call_s());
     row_.accuracy = exam_.accuracy();
-    row_.sketch = exam_.sketch();
+    row_.sketch = exam_.sketches().first();
+    row_.longer_sketches = exam_.sketches().longer();
     candidate_.worst_call = exam_.worst_call();
     judge("check");
     warm_up(true);

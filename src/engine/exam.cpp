@@ -89,7 +89,7 @@ void Exam::sit(Worker& worker, double cap_s) {
     const Tensors inputs = feed().call(answered_);
     Tensors outputs = laid_out(answered_, ask(worker, answered_, inputs));
     measure(answered_, inputs, outputs);
-    if (answered_ == 0) sketch_ = sketch_of(outputs);
+    sketcher_.add(outputs);
     if (candidate_->is_judged_by_task && answered_ < paper_->rotation)
       own_answers_.push_back(std::move(outputs));
   }

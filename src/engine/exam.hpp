@@ -47,7 +47,7 @@ class Exam {
   /// Which call the slice of this turn times.
   std::size_t timed_call(std::size_t turn) const;
   double first_call_s() const { return first_call_s_; }
-  const Sketch& sketch() const { return sketch_; }
+  const Sketcher& sketches() const { return sketcher_; }
   std::size_t worst_call() const { return worst_call_; }
   const std::optional<Accuracy>& accuracy() const { return accuracy_; }
   Agreement result() const;
@@ -67,7 +67,7 @@ class Exam {
   std::vector<TaskMeter> meters_;
   std::vector<std::optional<TaskFigures>> figures_;
   std::optional<Accuracy> accuracy_;
-  Sketch sketch_;
+  Sketcher sketcher_;
   std::size_t kept_ = 0, answered_ = 0, worst_call_ = 0;
   double first_call_s_ = 0, worst_error_ = 0;
 };

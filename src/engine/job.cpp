@@ -44,6 +44,11 @@ bool leaves_batch_open(const ModelDescription& model, const InputFlags& flags, c
 }
 
 void require_heeded(const RunSettings& settings, const Plan& plan) {
+  if (settings.tolerance.absolute && !plan.candidates.empty() &&
+      std::ranges::all_of(plan.candidates, &Candidate::is_judged_by_task))
+    throw InputError(
+        "--abs-tolerance does not apply to rows that are judged by their task, as all of these are; "
+        "--tolerance sets their limit");
   if (std::ranges::any_of(plan.candidates, &Candidate::is_lowered)) return;
   if (settings.max_accuracy_drop || settings.task) {
     throw InputError(
@@ -143,6 +148,12 @@ void Job::write_head() {
   for (const Source& source : sources) {
     head.sources.push_back({source.path, source.format, source.artifact.key});
     for (const auto& note : source.notes) add_once(head.notes, note);
+    if (const auto note = pairing_note(source, sources.front()); !note.empty()) add_once(head.notes, note);
+    if (const std::uint64_t count = source.description.inventory.subnormal_weights; count > 0) {
+      add_once(head.notes, fmt::format("{} has at least {}, which some CPUs multiply far more slowly and "
+                                       "some runtimes take for zero. The ranking may differ on another CPU.",
+                                       source.path, count_of(count, "subnormal weight")));
+    }
   }
   for (const Workload& workload : inputs.workloads) {
     head.workloads.push_back({workload.batch, workload.dimensions, feed(head.workloads.size()).origin()});
@@ -153,7 +164,8 @@ void Job::write_head() {
   }
   if (settings.tolerance.absolute) {
     head.notes.push_back(
-        fmt::format("Each value was judged by itself, and may be off by {} beyond the relative limit.",
+        fmt::format("In rows that are not judged by their task, each value was judged by itself, and may be "
+                    "off by {} beyond the relative limit.",
                     format_error(*settings.tolerance.absolute)));
   }
   if (sources.front().description.is_quantised && !sources.front().is_ready) {

@@ -6,7 +6,6 @@
 
 #include "engine/traffic.hpp"
 #include "os/gpus.hpp"
-#include "record/regression.hpp"
 #include "record/scores.hpp"
 
 namespace bakeoff {
@@ -24,7 +23,7 @@ void Race::run() {
   }
   Referee referee(field_.size(), field_.front()->course().effort, record_.method.judging, limits_.seconds);
   for (std::size_t entrant = 0; entrant < field_.size(); ++entrant) {
-    const auto baseline = std::ranges::find(field_, baseline_of(record_, field_[entrant]->row()),
+    const auto baseline = std::ranges::find(field_, baselines_.at(&field_[entrant]->row()),
                                             [](Entrant* each) -> const Row* { return &each->row(); });
     if (baseline != field_.end()) referee.hold(entrant, static_cast<std::size_t>(baseline - field_.begin()));
   }

@@ -17,8 +17,10 @@ class Race {
   Race(Context& context, const RaceLimits& limits, Record& record, std::size_t heat);
 
   /// All courses of a race have one effort and one scenario.
-  void enter(Course& course, Candidate& candidate, Row& row) {
+  /// `baseline` is the row that a gate holds it to, if any.
+  void enter(Course& course, Candidate& candidate, Row& row, const Row* baseline) {
     entrants_.emplace_back(course, candidate, row);
+    baselines_[&row] = baseline;
   }
   /// Rows hold every completed round, also when this throws Interrupted.
   void run();
@@ -47,6 +49,7 @@ class Race {
   bool interleaved_ = scenario_.pattern != Pattern::sustained;
   Random random_;
   std::deque<Entrant> entrants_;
+  std::map<const Row*, const Row*> baselines_;
   std::vector<Entrant*> field_;  ///< Those that qualified; the referee's numbering.
   double qualifying_s_ = 0;
   const std::optional<double> starting_c_ = context_.probe.counters().temperature_c;

@@ -39,7 +39,9 @@ AnswerCheck answer_check_for(const ModelDescription& model, const Workload& work
     if (!output.origin.scores.empty() && scores != model.outputs.end())
       rule.scores = scores - model.outputs.begin();
   }
-  return {std::move(rules), tolerance, least_tolerance(model, workload)};
+  Tolerance own = tolerance;
+  own.summation = workload.summation_error;
+  return {std::move(rules), own, least_tolerance(model, workload)};
 }
 
 std::vector<std::size_t> batched_outputs(const ModelDescription& model, const Workload& workload) {

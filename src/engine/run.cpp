@@ -9,12 +9,38 @@
 #include "engine/exit_code.hpp"
 #include "engine/race.hpp"
 #include "record/conclude.hpp"
+#include "record/regression.hpp"
 
 namespace bakeoff {
 namespace {
 
 /// However short the time, a task is judged on this many samples if there are as many.
 constexpr std::size_t least_task_samples = 256;
+
+/// Empty unless the model has an operator whose work follows its inputs' values.
+std::string varying_work_note(const ModelDescription& model, const Paper& paper) {
+  std::vector<std::string> names;
+  for (const auto& entry : model.inventory.operators) {
+    std::string name = lower_case(entry.first);
+    std::erase(name, '_');
+    if (name == "loop" || name == "while" || name.find("nonmaxsuppression") != name.npos ||
+        name.find("nms") != name.npos)
+      names.push_back(entry.first);
+  }
+  if (names.empty()) return "";
+  std::size_t least = SIZE_MAX, most = 0;
+  for (const Tensors& answer : paper.reference->answers) {
+    std::size_t values = 0;
+    for (const Tensor& output : answer) values += output.size();
+    least = std::min(least, values);
+    most = std::max(most, values);
+  }
+  return fmt::format("The work of {} depends on the data. A call here gave {}{}{}.", list_in_words(names),
+                     least < most ? format_count(least) + " to " : "", count_of(most, "output value"),
+                     paper.feed.has_generated()
+                         ? " on generated inputs, so the times may not be those of real ones; give --data"
+                         : "");
+}
 
 class Contest {
  public:
@@ -141,8 +167,10 @@ class Contest {
     const std::uint64_t memory = job_.settings.max_memory_bytes.value_or(
         context_.probe.available_bytes().value_or(UINT64_MAX) / 10 * 9);
     Race race(context_, {share_s(), job_.deadline.remaining_s(), memory}, record_, heat);
-    for (const std::size_t row : rows)
-      race.enter(courses.at(plan_.rows[row].workload), plan_.candidates[row], plan_.rows[row]);
+    for (const std::size_t row : rows) {
+      race.enter(courses.at(plan_.rows[row].workload), plan_.candidates[row], plan_.rows[row],
+                 baseline_of(record_.method, plan_.rows, plan_.rows[row]));
+    }
     race.run();
     for (const auto& [workload, own] : rows_by_workload) {
       const auto& reference = courses.at(workload).paper.reference;
@@ -153,7 +181,22 @@ class Contest {
                  "there were none. Check the labels' order and the inputs' scale.");
       }
       suspect_baked_batch(workloads_[workload], own);
+      sketch_inputs(workload, own, courses.at(workload).paper.feed);
+      if (reference && workload == 0)
+        if (const auto note = varying_work_note(job_.sources.front().description, courses.at(workload).paper);
+            !note.empty())
+          add_once(record_.notes, note);
     }
+  }
+
+  /// Of as many calls as any row's answers were sketched for.
+  void sketch_inputs(std::size_t workload, const std::vector<std::size_t>& rows, const Feed& feed) {
+    std::size_t count = 0;
+    for (const std::size_t row : rows) count = std::max(count, plan_.rows[row].longer_sketches.size());
+    Sketcher sketcher;
+    for (std::size_t call = 0; sketcher.longer().size() < count && call < feed.size(); ++call)
+      sketcher.add(feed.call(call));
+    record_.workloads[workload].longer_sketches = sketcher.longer();
   }
 
   bool has_task(const std::vector<std::size_t>& rows) const {

@@ -1,6 +1,7 @@
 #include "engine/source.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -143,14 +144,21 @@ void set_apart_uncompared(Source& source) {
   });
 }
 
+/// By name where there is a namesake, and the rest in their order. Both lists are equally long.
 std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
                                  const std::vector<std::string>& offered) {
-  const bool by_name = std::ranges::is_permutation(wanted, offered);
-  std::vector<std::size_t> order;
-  order.reserve(wanted.size());
-  for (const auto& name : wanted) {
-    order.push_back(by_name ? static_cast<std::size_t>(std::ranges::find(offered, name) - offered.begin())
-                            : order.size());
+  std::vector<std::size_t> left(offered.size()), order(wanted.size(), SIZE_MAX);
+  std::iota(left.begin(), left.end(), 0);
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const auto namesake =
+        std::ranges::find(left, wanted[i], [&](std::size_t place) { return offered[place]; });
+    if (namesake == left.end()) continue;
+    order[i] = *namesake;
+    left.erase(namesake);
+  }
+  auto next = left.begin();
+  for (std::size_t& place : order) {
+    if (place == SIZE_MAX) place = *next++;
   }
   return order;
 }
@@ -247,6 +255,18 @@ Wiring wire(const Source& source, const Source& first) {
     wiring.outputs = pair_up(names_of(first.description.outputs), names_of(source.description.outputs));
   }
   return wiring;
+}
+
+std::string pairing_note(const Source& source, const Source& first) {
+  std::vector<std::string> pairs;
+  for (std::size_t i = 0; source.wiring.inputs.size() > 1 && i < source.wiring.inputs.size(); ++i) {
+    const std::string& own = source.description.inputs[i].name;
+    const std::string& other = first.description.inputs[source.wiring.inputs[i]].name;
+    if (own != other) pairs.push_back(fmt::format("\"{}\" is given \"{}\"", own, other));
+  }
+  return pairs.empty() ? ""
+                       : fmt::format("{} names its inputs differently, so they were paired in order: {}.",
+                                     source.path, join(pairs));
 }
 
 }  // namespace bakeoff

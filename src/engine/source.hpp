@@ -52,5 +52,7 @@ void reopen_source(const Catalog& catalog, Source& source);
 
 /// By name where both have the same names, else by position. Throws InputError if they cannot be paired.
 Wiring wire(const Source& source, const Source& first);
+/// Empty unless the wiring of its inputs had to be guessed.
+std::string pairing_note(const Source& source, const Source& first);
 
 }  // namespace bakeoff

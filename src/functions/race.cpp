@@ -21,11 +21,10 @@ struct ListedFunction {
 };
 struct ListedSize {
   std::int64_t size = 0;
-  double flops = 0, bytes = 0;
+  double flops = 0, bytes = 0, rounding = 0;
 };
 struct Listing {
   std::string inputs, dimension, dtype;
-  double rounding = 0;
   std::vector<ListedSize> workloads;
   std::vector<ListedFunction> candidates;
 };
@@ -36,9 +35,9 @@ void fields(auto& field, ListedFunction& value) {
   FIELD(name); FIELD(key); FIELD(parameters); FIELD(mutates); FIELD(tears_down); FIELD(unit); FIELD(flags);
   FIELD(fault); FIELD(is_missing); FIELD(device);
 }
-void fields(auto& field, ListedSize& value) { FIELD(size); FIELD(flops); FIELD(bytes); }
+void fields(auto& field, ListedSize& value) { FIELD(size); FIELD(flops); FIELD(bytes); FIELD(rounding); }
 void fields(auto& field, Listing& value) {
-  FIELD(inputs); FIELD(dimension); FIELD(dtype); FIELD(rounding); FIELD(workloads); FIELD(candidates);
+  FIELD(inputs); FIELD(dimension); FIELD(dtype); FIELD(workloads); FIELD(candidates);
 }
 // clang-format on
 
@@ -59,6 +58,7 @@ Inputs inputs_of(const Listing& listing) {
   Inputs inputs;
   for (const ListedSize& listed : listing.workloads) {
     Workload& workload = inputs.workloads.emplace_back();
+    workload.summation_error = listed.rounding;
     if (!listing.dimension.empty()) workload.dimensions[listing.dimension] = listed.size;
     inputs.given.push_back(std::make_shared<const Given>());
   }
@@ -163,7 +163,6 @@ Record race_functions(Context& context, const Catalog& catalog, RunSettings sett
       .path = path, .format = format->name, .artifact = {opened.path, context.hashes.of_file(path)}};
   source.description.outputs = {{.name = "result"}};
   source.description.rounding = default_tolerance(dtype_from_name(listing.dtype).value());
-  settings.tolerance.summation = listing.rounding;
   settings.tolerance.casts = true;
   settings.time_limit_s -= watch.seconds();
   Job job(context, catalog, std::move(settings), std::move(source), inputs_of(listing));

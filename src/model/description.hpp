@@ -53,6 +53,7 @@ struct Inventory {
   std::map<std::string, std::uint64_t> operators;
   std::uint64_t parameters = 0;
   std::uint64_t parameter_bytes = 0;
+  std::uint64_t subnormal_weights = 0;  ///< In the float32 tensors that are small enough to be read.
 };
 
 struct ModelDescription {

@@ -1,5 +1,6 @@
 // Field numbers are those of onnx/onnx.proto.
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/error.hpp"
@@ -119,10 +120,22 @@ std::vector<std::pair<std::string, std::string>> parse_facts(pbf_reader model) {
           {"opsets", join(opsets)}};
 }
 
+std::uint64_t count_subnormals(const OnnxGraph& graph) {
+  std::uint64_t count = 0;
+  for (const auto& entry : graph.constants) {
+    const auto tensor = entry.second.values();
+    // A lone tiny number is a guard against division by zero.
+    if (!tensor || tensor->dtype != DType::float32 || tensor->size() < 2) continue;
+    for (const double value : tensor->numbers()) count += value != 0 && std::abs(value) < 0x1p-126 ? 1 : 0;
+  }
+  return count;
+}
+
 ModelDescription parse_graph(std::string_view bytes) {
   const OnnxGraph weights = read_onnx_graph(bytes);
   pbf_reader graph(bytes.data(), bytes.size());
   ModelDescription description{.inventory = weights.inventory};
+  description.inventory.subnormal_weights = count_subnormals(weights);
   for (pbf_reader inputs = graph; next_message(inputs, 11);) {
     TensorSpec spec = parse_value_info(inputs.get_message());
     if (!weights.initializers.contains(spec.name)) description.inputs.push_back(std::move(spec));

@@ -153,6 +153,12 @@ void exchange_paths(const fs::path& first, const fs::path& second) {
   std::rename(aside.c_str(), first.c_str());
 }
 
+bool is_mount_point(const fs::path& folder) {
+  struct statx facts {};
+  return ::statx(AT_FDCWD, folder.c_str(), 0, 0, &facts) == 0 &&
+         (facts.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 bool stays_inside(const fs::path& path) {
   return !path.empty() && path.is_relative() && std::find(path.begin(), path.end(), "..") == path.end();
 }

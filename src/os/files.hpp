@@ -56,6 +56,8 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
 
 /// Swaps two files or folders, in one step where the file system can. Throws Error.
 void exchange_paths(const fs::path& first, const fs::path& second);
+/// Such a folder cannot be renamed or replaced.
+bool is_mount_point(const fs::path& folder);
 /// Whether a relative path, by its text, names something within its folder.
 bool stays_inside(const fs::path& path);
 

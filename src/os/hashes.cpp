@@ -58,6 +58,20 @@ std::string FileHashes::of_file(const fs::path& path) const {
   return hash;
 }
 
+std::string FileHashes::of_paths(const std::vector<fs::path>& paths) const {
+  Fingerprint parts;
+  for (const fs::path& path : paths) {
+    parts.add(path.string());
+    try {
+      parts.add(fs::is_directory(path) ? of_folder(path, [](const fs::path&) { return true; })
+                                       : of_file(path));
+    } catch (const std::exception&) {
+      parts.add("unreadable");  // Whoever needs it says why.
+    }
+  }
+  return parts.hex();
+}
+
 std::string FileHashes::of_folder(const fs::path& folder,
                                   const std::function<bool(const fs::path&)>& include) const {
   Fingerprint fingerprint;

@@ -15,6 +15,9 @@ class FileHashes {
   /// Of the names and contents of the files under `folder` that `include` accepts.
   std::string of_folder(const fs::path& folder, const std::function<bool(const fs::path&)>& include) const;
 
+  /// Of each path's name, and of the file or the whole folder there if it can be read.
+  std::string of_paths(const std::vector<fs::path>& paths) const;
+
  private:
   fs::path folder_;
 };

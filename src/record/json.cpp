@@ -160,11 +160,12 @@ void fields(auto& field, Row& value) {
   FIELD(options); FIELD(copy); FIELD(effective); FIELD(computed); FIELD(workload); FIELD(batch); FIELD(shapes);
   FIELD(status); FIELD(stage); FIELD(reason); FIELD(log); FIELD(notes); FIELD(facts); FIELD(agreement); FIELD(accuracy);
   FIELD(latency); FIELD(ratio); FIELD(versus_best); FIELD(rank); FIELD(setup); FIELD(peak_bytes);
-  FIELD(break_even); FIELD(pipeline); FIELD(stages); FIELD(end_to_end); FIELD(explanation); FIELD(slices);
+  FIELD(break_even); FIELD(pipeline); FIELD(stages); FIELD(end_to_end); FIELD(explanation); FIELD(longer_sketches);
+  FIELD(slices);
 }
 void fields(auto& field, WorkloadRecord& value) {
   FIELD(batch); FIELD(dimensions); FIELD(inputs); FIELD(reference); FIELD(interleaved); FIELD(cut_short);
-  FIELD(held_out); FIELD(ranks_total); FIELD(work); FIELD(sketch);
+  FIELD(held_out); FIELD(ranks_total); FIELD(work); FIELD(sketch); FIELD(longer_sketches);
 }
 void fields(auto& field, SourceRecord& value) { FIELD(path); FIELD(format); FIELD(hash); }
 void fields(auto& field, Method& value) {

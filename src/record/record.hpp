@@ -174,7 +174,8 @@ struct Row {
   std::map<std::string, std::string> facts;
   std::optional<Agreement> agreement;
   std::optional<Accuracy> accuracy;
-  Sketch sketch;  ///< Of its answers to the first call.
+  Sketch sketch;                        ///< Of its answers to the first call.
+  std::vector<Sketch> longer_sketches;  ///< See Sketcher.
   Setup setup;
   std::optional<std::uint64_t> peak_bytes;
   std::optional<Explanation> explanation;
@@ -211,6 +212,7 @@ struct WorkloadRecord {
   bool ranks_total = false;      ///< Several pipelines race, so a call is the whole way from a photo's file.
   std::optional<Roofline> work;  ///< As a race of functions declares it.
   Sketch sketch;                 ///< Of the first call's inputs.
+  std::vector<Sketch> longer_sketches;
 };
 
 struct SourceRecord {

@@ -6,15 +6,15 @@
 
 namespace bakeoff {
 
-const Row* baseline_of(const Record& record, const Row& row) {
-  if (!record.method.max_slowdown) return nullptr;
-  const bool has_several = std::ranges::any_of(
-      record.results, [&](const Row& other) { return other.source != record.results.front().source; });
+const Row* baseline_of(const Method& method, const std::vector<Row>& rows, const Row& row) {
+  if (!method.max_slowdown) return nullptr;
+  const bool has_several =
+      std::ranges::any_of(rows, [&](const Row& other) { return other.source != rows.front().source; });
   const auto settings = [](const Row& each) {
     return std::tie(each.backend, each.options, each.precision, each.device, each.threads, each.concurrency,
                     each.pipeline);
   };
-  const Row& first = *std::ranges::find_if(record.results, [&](const Row& other) {
+  const Row& first = *std::ranges::find_if(rows, [&](const Row& other) {
     return other.workload == row.workload && (!has_several || settings(other) == settings(row));
   });
   return &first == &row ? nullptr : &first;
@@ -23,7 +23,7 @@ const Row* baseline_of(const Record& record, const Row& row) {
 std::vector<Held> held_to_baselines(const Record& record) {
   std::vector<Held> all;
   for (const Row& row : record.results) {
-    const Row* baseline = baseline_of(record, row);
+    const Row* baseline = baseline_of(record.method, record.results, row);
     if (baseline == nullptr || !row.latency || !baseline->latency) continue;
     if (const auto ratio = ratio_between(record, row, *baseline))
       all.push_back({&row, baseline, *ratio, ratio->low > 1 + *record.method.max_slowdown});
@@ -33,7 +33,7 @@ std::vector<Held> held_to_baselines(const Record& record) {
 
 bool has_lost_row(const Record& record) {
   return std::ranges::any_of(record.results, [&](const Row& row) {
-    const Row* baseline = baseline_of(record, row);
+    const Row* baseline = baseline_of(record.method, record.results, row);
     return baseline != nullptr && baseline->latency && !row.latency;
   });
 }

@@ -13,8 +13,8 @@ struct Held {
 };
 
 /// With several sources, the same candidate on the first. With one, its workload's first row. Null for such a
-/// row itself, and without a limit.
-const Row* baseline_of(const Record& record, const Row& row);
+/// row itself, and without a limit. `row` is one of `rows`.
+const Row* baseline_of(const Method& method, const std::vector<Row>& rows, const Row& row);
 
 /// Pairs of which either was not timed are left out.
 std::vector<Held> held_to_baselines(const Record& record);

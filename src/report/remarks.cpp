@@ -101,11 +101,9 @@ std::string method_note(const Record& record) {
     add_once(references, workload.reference);
     add_once(inputs, workload.inputs);
   }
-  bool withheld = false;
   for (const Row& row : record.results) {
     for (const auto& output : row.agreement.value_or(Agreement{}).outputs)
       if (row.agreement->gate == "numbers") add_once(limits, format_error(output.limit));
-    withheld = withheld || (row.latency && !row.latency->p90_s);
   }
   if (limits.empty()) {
     return references.empty() ? ""
@@ -114,11 +112,21 @@ std::string method_note(const Record& record) {
   }
   return fmt::format(
       "Answers were compared with {} on {}; the limit on relative error is {}, and the table shows the "
-      "largest absolute difference.{}",
-      list_in_words(references), join(inputs, "; "), join(limits, " or "),
-      withheld ? fmt::format(" p90 is withheld below {} calls, and for calls too short to time singly.",
-                             calls_for_p90)
-               : "");
+      "largest absolute difference.",
+      list_in_words(references), join(inputs, "; "), join(limits, " or "));
+}
+
+std::string withheld_note(const Record& record) {
+  const auto lacks = [&](std::optional<double> Latency::*figure) {
+    return std::ranges::any_of(record.results,
+                               [&](const Row& row) { return row.latency && !(*row.latency.*figure); });
+  };
+  const Scenario& scenario = record.method.scenario;
+  std::vector<std::string> parts;
+  if (lacks(&Latency::p90_s)) parts.push_back(fmt::format("p90 is withheld below {} calls", calls_for_p90));
+  if ((scenario.goal == Goal::p99 || scenario.is_concurrent()) && lacks(&Latency::p99_s))
+    parts.push_back(fmt::format("p99 is withheld below {} calls", calls_for_p99));
+  return parts.empty() ? "" : join(parts) + ", and for calls too short to time singly.";
 }
 
 std::string environment_note(const Record& record) {
@@ -193,8 +201,9 @@ std::vector<Remark> remarks_on(const Record& record) {
   notes.add_to(remarks, Tone::plain);
   for (const auto& note : record.notes) remarks.push_back({Tone::plain, note});
   for (const Row& row : record.results) remarks.push_back({Tone::plain, break_even_note(record, names, row)});
-  for (const auto& note : {scenario_note(record.method.scenario), limits_note(record), devices_note(record),
-                           method_note(record), gate_note(record), environment_note(record)})
+  for (const auto& note :
+       {scenario_note(record.method.scenario), limits_note(record), devices_note(record), method_note(record),
+        withheld_note(record), gate_note(record), environment_note(record)})
     remarks.push_back({Tone::faint, note});
   std::erase_if(remarks, [](const Remark& remark) { return remark.text.empty(); });
   return remarks;

@@ -26,7 +26,7 @@ struct Leg {
   fs::path file(const char* ending) const { return stem.string() + ending; }
 };
 
-std::string key_of(const Context& context, const Errand& errand, const Venue& venue) {
+std::string key_of(const Context& context, const Catalog& catalog, const Errand& errand, const Venue& venue) {
   Fingerprint parts;
   parts.add(version)
       .add(venue.destination)
@@ -34,6 +34,7 @@ std::string key_of(const Context& context, const Errand& errand, const Venue& ve
       .add(venue.name)
       .add(join(errand.flags, "\n"))
       .add(join(errand.notes, "\n"));
+  parts.add(context.machine.cpu).add(std::to_string(context.machine.usable_cpus)).add(catalog.installed());
   auto paths = input_files(errand.settings);
   // Weights lie beside a model, under its name.
   for (const fs::path source : errand.sources) {
@@ -43,16 +44,19 @@ std::string key_of(const Context& context, const Errand& errand, const Venue& ve
         paths.push_back(near);
     }
   }
-  for (const fs::path& path : paths) {
-    parts.add(path.string());
-    try {
-      parts.add(fs::is_directory(path) ? context.hashes.of_folder(path, [](const fs::path&) { return true; })
-                                       : context.hashes.of_file(path));
-    } catch (const std::exception&) {
-      parts.add("unreadable");  // The run says why, if it matters.
-    }
+  return parts.add(context.hashes.of_paths(paths)).hex();
+}
+
+/// Before a suite has written to a folder, all that is in it is the user's.
+void refuse_to_overwrite(const Leg& leg) {
+  const bool is_ours = fs::exists(leg.stem.parent_path() / current_list);
+  for (const std::string_view ending : {".json", ".key", ".job", ".log", ".previous"}) {
+    const fs::path file = leg.file(ending.data());
+    if (fs::exists(file) &&
+        (!is_ours || (ending == ".json" && !MappedFile(file).text().starts_with("{\n\"schema\""))))
+      throw InputError("the suite would overwrite {}, which it did not write; give another --out",
+                       file.string());
   }
-  return parts.hex();
 }
 
 std::optional<Record> finished_record(const fs::path& file) {
@@ -72,13 +76,16 @@ class Suite {
 
   void add(const Errand& errand, const Venue& venue, const fs::path& folder) {
     Leg& leg = legs_.emplace_back(
-        Leg{errand, venue, folder / file_name_for(errand.name), key_of(context_, errand, venue)});
+        Leg{errand, venue, folder / file_name_for(errand.name), key_of(context_, catalog_, errand, venue)});
+    refuse_to_overwrite(leg);
     require_writable(leg.file(".json"));
     if (read_text(leg.file(".key")) != leg.key) return;
     // A job may have finished after the suite was killed.
     if (auto record = finished_record(leg.file(".job"))) keep(leg, std::move(*record));
     leg.record = finished_record(leg.file(".json"));
     if (venue.kind == Venue::Kind::slurm && fs::exists(leg.file(".job"))) leg.record.reset();
+    // What kept it from starting may have been mended.
+    if (leg.record && !leg.record->has_machine()) leg.record.reset();
     result_.resumed += leg.record ? 1 : 0;
   }
 
@@ -219,6 +226,8 @@ class Suite {
 };
 
 }  // namespace
+
+bool is_suite_folder(const fs::path& folder) { return fs::exists(folder / current_list); }
 
 std::vector<fs::path> records_in(const fs::path& folder) {
   const auto list = read_text(folder / current_list);

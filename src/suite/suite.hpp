@@ -16,6 +16,9 @@ struct SuiteResult {
 SuiteResult run_suite(Context& context, const Catalog& catalog, const std::vector<Errand>& errands,
                       const std::vector<Venue>& venues, const fs::path& out);
 
+/// Whether a suite has written to it.
+bool is_suite_folder(const fs::path& folder);
+
 /// Of a suite's folder, those of its last run, and not those that earlier ones left. Of any other, all.
 std::vector<fs::path> records_in(const fs::path& folder);
 

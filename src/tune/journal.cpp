@@ -18,11 +18,15 @@ Journal::Journal(const Job& job) {
   write_json(text, head);
   Fingerprint key;
   key.add(text.str()).add(job.sources.front().artifact.key);
-  key.add(fmt::format("{} {} {} {} {} {} {}", settings.tolerance.relative.value_or(-1),
+  key.add(fmt::format("{} {} {} {} {} {} {} {}", settings.tolerance.relative.value_or(-1),
                       settings.tolerance.absolute.value_or(-1), settings.max_accuracy_drop.value_or(-1),
                       settings.task ? name_of(*settings.task) : "", settings.calibration_samples.value_or(0),
-                      settings.timeout_s, settings.no_fallback));
-  key.add(settings.calibration.value_or("").string()).add(settings.inputs.labels.value_or("").string());
+                      settings.timeout_s, settings.convert_timeout_s, settings.no_fallback));
+  std::vector<fs::path> samples;
+  for (const auto& path : {settings.inputs.data, settings.inputs.labels, settings.calibration}) {
+    if (path) samples.push_back(*path);
+  }
+  key.add(job.context.hashes.of_paths(samples)).add(job.catalog.installed());
   for (std::size_t workload = 0; workload < job.inputs.workloads.size(); ++workload) {
     if (!job.inputs.workloads[workload].unsupported.empty()) continue;
     key.add(std::to_string(job.feed(workload).samples()));

@@ -20,6 +20,8 @@ constexpr double furthest_start = 2;
 constexpr std::size_t starts_at_a_precision = 2;
 constexpr double least_gain = 1.03;
 constexpr double searching_share = 0.65;
+/// A short race understates a tail, which may take this share of its limit and still count as safe.
+constexpr double safe_tail_share = 0.7;
 
 /// Screening takes minutes neither for heat nor for a far tail.
 Scenario screening_scenario(Scenario scenario) {
@@ -118,6 +120,11 @@ void Search::note(std::size_t node, const Record& record, std::size_t row, std::
   Scenario lenient = record.method.scenario;
   lenient.goal = Goal::median;
   trial.rejection = rejection(lenient, tuning_.limits, own);
+  if (Limits limits = tuning_.limits; limits.latency_s) {
+    nodes_[node].is_prompt = rejection(record.method.scenario, limits, own).empty();
+    *limits.latency_s *= safe_tail_share;
+    nodes_[node].is_well_prompt = rejection(record.method.scenario, limits, own).empty();
+  }
   trial.peak_bytes = own.peak_bytes;
   trial.file_bytes = own.setup.artifact_bytes;
   nodes_[node].is_sound = agrees(own) && trial.cost;
@@ -210,7 +217,7 @@ std::size_t Search::climb(std::size_t node) {
 }
 
 /// The way to the best end, so that each choice on it is measured; its near rivals; and what trades speed for
-/// precision, memory or size.
+/// precision, memory, size or a shorter tail.
 std::vector<std::size_t> Search::finalists(std::vector<std::size_t> ends) const {
   std::set<std::size_t> chosen;
   std::erase_if(ends, [&](std::size_t end) { return !nodes_[end].is_sound; });
@@ -235,6 +242,15 @@ std::vector<std::size_t> Search::finalists(std::vector<std::size_t> ends) const 
         leaner = node;
     }
     if (leaner) chosen.insert(*leaner);
+  }
+  for (const auto meets_limit : {&Node::is_prompt, &Node::is_well_prompt}) {
+    std::optional<std::size_t> prompt;
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      if (nodes_[node].*meets_limit && nodes_[node].is_sound &&
+          (!prompt || standing(node) < standing(*prompt)))
+        prompt = node;
+    }
+    if (prompt) chosen.insert(*prompt);
   }
   chosen.erase(default_);
   std::vector<std::size_t> nodes{default_};

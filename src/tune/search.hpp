@@ -31,6 +31,8 @@ class Search {
     std::string choice;
     Trial trial;
     bool is_sound = false;  ///< Its answers agree, whatever limit it breaks.
+    /// Its tail met the limit on latency, and did so with room to spare.
+    bool is_prompt = false, is_well_prompt = false;
   };
 
   std::size_t add(const Entry& entry, std::optional<std::size_t> parent, const std::string& choice);

@@ -23,9 +23,9 @@ std::vector<int> counts_to_try(const std::vector<int>& given, bool is_given, int
 
 Space::Space(Job& job, const std::string& host) : job_(job) {
   const Source& source = job.sources.front();
-  std::vector<std::string> ignored, passed_over;
-  const auto quick = field_for(job.catalog, source, {}, job.settings.devices, ignored);
-  const auto all = field_for(job.catalog, source, {BackendChoice{}}, job.settings.devices, ignored);
+  std::vector<std::string> left_out, all_left_out, passed_over;
+  const auto quick = field_for(job.catalog, source, {}, job.settings.devices, left_out);
+  const auto all = field_for(job.catalog, source, {BackendChoice{}}, job.settings.devices, all_left_out);
   for (const BackendChoice& choice : job.named) {
     if (choice.backend != nullptr) admit(choice, host, true);
   }
@@ -49,6 +49,16 @@ Space::Space(Job& job, const std::string& host) : job_(job) {
     throw InputError("no installed backend{} can make a bundle of {}; see `bakeoff doctor`",
                      host.empty() ? "" : " with a " + host + " host", source.path);
   }
+  for (const auto& precision : job.settings.precisions) {
+    if (std::ranges::count(starts(0), precision, &Entry::precision) == 0)
+      throw InputError("none of the backends that are tuned here runs {} on {}", precision,
+                       job.settings.devices.empty() ? "cpu" : join(job.settings.devices, " or "));
+  }
+  for (const auto& note : wants_all           ? all_left_out
+                          : job.named.empty() ? left_out
+                                              : std::vector<std::string>{}) {
+    if (note.find(" was left out: ") != std::string::npos) add_once(job.head.notes, note);
+  }
   if (!passed_over.empty())
     add_once(job.head.notes,
              fmt::format("Left out to keep the search quick: {}. --backend all tunes them too.",
@@ -59,6 +69,11 @@ Space::Space(Job& job, const std::string& host) : job_(job) {
 
 /// The host is the same throughout, so it is left out of the options that rows are named by.
 BackendChoice Space::choose(const Manifest& manifest, Settings options, const std::string& host) const {
+  for (const auto& [key, value] : manifest.shipping->options) {
+    const auto option = std::ranges::find(manifest.options, key, &Option::name);
+    if (option == manifest.options.end() || option->host.empty() || option->host == host)
+      options.emplace(key, value);
+  }
   options["host"] = host;
   BackendChoice choice = parse_choice(job_.catalog, with_options(manifest.name, options));
   choice.options.erase("host");
@@ -71,7 +86,6 @@ void Space::admit(const BackendChoice& choice, const std::string& host, bool is_
     throw InputError("{} cannot be tuned, since it has no file that runs without the source's code",
                      manifest.name);
   Settings options = choice.options;
-  options.insert(manifest.shipping->options.begin(), manifest.shipping->options.end());
   std::vector<std::string> hosts{"python", "native"};
   if (options.contains("host")) {
     hosts = {options["host"]};

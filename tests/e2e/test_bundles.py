@@ -11,6 +11,7 @@ from importlib.metadata import distribution, version
 import numpy as np
 import pytest
 from driving import ROOT
+from graphs import save
 
 MODEL = """
 import torch
@@ -102,3 +103,21 @@ def test_a_moved_bundle_runs_by_itself(bakeoff, tmp_path, name):
         environment["ONNXRUNTIME_ROOT"] = onnxruntime_release(tmp_path / "release")
         output_of("sh", bundle / "build.sh", tmp_path / "run", env=environment)
         assert "The answers agree" in output_of(tmp_path / "run", bundle, env=environment)
+
+
+@pytest.mark.extended
+def test_a_bundle_refuses_another_value_of_an_input_that_was_built_into_its_model(bakeoff, tmp_path):
+    text = "(float[1, 6] x, int64[2] size) => (float[a, b] y) { y = Reshape(x, size) }"
+    flags = ["--input=size=2,3", "--backend=onnxruntime:route=prepare", "--threads=1", "--effort=quick"]
+    outcome = bakeoff("tune", save(tmp_path / "m.onnx", text), *flags, "--out=made")
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    bundle = tmp_path / "made"
+    environment = os.environ | {"ONNXRUNTIME_ROOT": onnxruntime_release(tmp_path / "release")}
+    output_of("sh", bundle / "build.sh", tmp_path / "run", env=environment)
+    assert "The answers agree" in output_of(tmp_path / "run", bundle)
+
+    np.save(bundle / "reference/0/input_1.npy", np.int64([3, 2]))
+
+    for command in ([sys.executable, bundle / "run.py"], [tmp_path / "run", bundle]):
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert result.returncode != 0 and "input size is fixed at" in result.stderr

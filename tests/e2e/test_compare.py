@@ -3,6 +3,7 @@
 import copy
 import json
 
+import numpy as np
 import pytest
 from driving import Bakeoff
 from graphs import doubler, save
@@ -89,6 +90,20 @@ def test_the_gate_sees_other_answers_other_inputs_and_a_lost_row(bakeoff, compar
         assert words in outcome.said
 
 
+def test_the_gate_looks_beyond_the_first_sample(bakeoff):
+    def record(name, limit, samples):
+        text = "(float[N, 4] x) => (float[N, 4] y) { y = Min(x, c) }"
+        np.save(bakeoff.folder / "x.npy", np.float32(samples).reshape(-1, 4))
+        model = save(bakeoff.folder / "m.onnx", text, c=np.float32(limit))
+        made = bakeoff.run(model, "--data=x.npy", backends=["onnxruntime"]).agreed().record
+        (bakeoff.folder / name).write_text(json.dumps(slowed(made, 1)))
+        return bakeoff("compare", "old.json", name, "--max-slowdown=5").code
+
+    assert record("old.json", 100, range(32)) == 0
+    assert record("clipped.json", 6, range(32)) == 1
+    assert record("other.json", 100, [*range(4), *range(28)]) == 3
+
+
 def test_labels_can_excuse_other_answers_but_not_lost_accuracy(compare, base):
     base["results"][0]["accuracy"] = {"top1": 0.9, "samples": 1000}
     new = slowed(base, 1)
@@ -125,6 +140,15 @@ def test_with_two_sources_a_row_is_held_to_its_own_backend(bakeoff, double):
     )
 
     assert outcome.code == 0 and "The gate passes" in outcome.said, outcome.stdout
+
+
+def test_the_gate_goes_on_measuring_a_pair_that_has_lost_the_race(bakeoff, double):
+    new = doubler(bakeoff.folder / "new.onnx")
+    backends = ["scripted:sleep_ms=1", "scripted:sleep_ms=30"]
+
+    rows = bakeoff.run(double, new, "--max-slowdown=1%", backends=backends, effort="normal").rows
+
+    assert all(row["slices"][-1]["generation"] > 0 for row in rows if row["options"]["sleep_ms"] == "30")
 
 
 def test_a_new_model_that_no_longer_takes_a_batch_fails(bakeoff, double):

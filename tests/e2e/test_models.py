@@ -183,3 +183,34 @@ def test_an_output_that_cannot_be_compared_is_listed_and_never_passes(bakeoff, t
 
     assert outcome.code == 3
     assert 'not every output was compared: "small"' in outcome.stdout
+
+
+def test_work_that_follows_the_data_is_noted_with_the_outputs_size(bakeoff):
+    text = """(float[1, 20, 4] boxes, float[1, 1, 20] scores) => (int64[n, 3] kept) {
+        kept = NonMaxSuppression(boxes, scores, most, overlap) }"""
+    model = save(bakeoff.folder / "m.onnx", text, most=np.int64([2]), overlap=np.float32([1]))
+
+    said = bakeoff.run(model, backends=["onnxruntime"]).said
+
+    assert "NonMaxSuppression depends on the data. A call here gave 6 output values on generated" in said
+
+
+@pytest.mark.parametrize(("weight", "is_noted"), [(1e-40, True), (1e-37, False)])
+def test_subnormal_weights_are_noted(bakeoff, weight, is_noted):
+    text = "(float[1, 4] x) => (float[1, 4] y) { y = Mul(x, w) }"
+    model = save(bakeoff.folder / "m.onnx", text, w=np.float32([1, 0, weight, -weight]))
+
+    assert ("2 subnormal weights" in bakeoff.run(model, backends=["onnxruntime"]).agreed().said) == is_noted
+
+
+def test_inputs_pair_by_name_and_the_rest_in_order(bakeoff):
+    first = save(bakeoff.folder / "a.onnx", "(float[4] a, float[4] b) => (float[4] y) { y = Sub(a, b) }")
+    second = save(bakeoff.folder / "b.onnx", "(float[4] b, float[4] c) => (float[4] y) { y = Sub(c, b) }")
+
+    assert '"c" is given "a"' in bakeoff.run(first, second, backends=["onnxruntime"]).agreed().said
+
+
+def test_an_absolute_tolerance_is_refused_where_only_a_task_would_judge(bakeoff, double):
+    outcome = bakeoff.run(double, "--precision=int8", "--abs-tolerance=1e-6", backends=["onnxruntime"])
+
+    outcome.refused("--abs-tolerance", "judged by their task")

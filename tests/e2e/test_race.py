@@ -50,6 +50,44 @@ def test_a_long_float32_sum_may_be_taken_in_another_order(race):
     assert outcome.agreed().rows[1]["agreement"]["outputs"][0]["relative_max"] > 1e-4
 
 
+def test_a_small_size_does_not_get_the_allowance_of_a_large_one(race):
+    outcome = race(
+        """
+        bakeoff.candidate(np.sum)
+        bakeoff.candidate(lambda x: x[1:].sum(), name="skips_one")
+    """,
+        inputs="@bakeoff.inputs(sizes=[1000, 1_000_000])\ndef data(n): return (np.ones(n, np.float32),)\n",
+    )
+
+    assert outcome.column("status")[:2] == ["ok", "mismatch"]
+
+
+def test_results_are_compared_beyond_what_their_repr_or_their_array_shows(race):
+    outcome = race("""
+        import pandas, scipy.sparse
+        class Vague:
+            __eq__ = lambda self, other: True
+            __repr__ = lambda self: "<some numbers>"
+        def result(x, kind="csr", scale=1, label="a", limit=0.5):
+            matrix = scipy.sparse.coo_array(scale * np.triu(x[:9].reshape(3, 3))).asformat(kind)
+            return matrix, pandas.DataFrame({label: x[:3]}), np.ma.masked_greater(np.float32([0, 1]), limit)
+        bakeoff.candidate(result)
+        bakeoff.candidate(lambda x: result(x, kind="csc"), name="same")
+        bakeoff.candidate(lambda x: result(x, scale=0.5), name="halved")
+        bakeoff.candidate(lambda x: result(x, label="b"), name="renamed")
+        bakeoff.candidate(lambda x: result(x, limit=2), name="unmasked")
+        bakeoff.candidate(lambda x: Vague(), name="vague")
+    """)
+
+    assert outcome.column("status") == ["ok", "ok", *["mismatch"] * 3, "failed"]
+
+
+def test_a_module_beside_the_file_hides_an_installed_one(race, bakeoff):
+    (bakeoff.folder / "jsonschema.py").write_text("def total(x): return x.sum()\n")
+
+    race("import jsonschema\nbakeoff.candidate(np.sum)\nbakeoff.candidate(jsonschema.total)").agreed()
+
+
 def test_nested_results_are_compared_part_by_part(race):
     outcome = race("""
         def result(x, **changes):

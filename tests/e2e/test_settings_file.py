@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from driving import venv
 from graphs import doubler, normal
 
 SETTINGS = """source = "double.onnx"
@@ -50,3 +51,12 @@ def test_paths_follow_the_file_and_flags_override_it(bakeoff, tmp_path):
 def test_a_mistake_is_named(bakeoff, double, tmp_path, text, words):
     (tmp_path / "run.toml").write_text(text)
     bakeoff("run", double, "--config=run.toml").refused("run.toml", words)
+
+
+def test_another_environment_is_found_from_the_files_folder(bakeoff, tmp_path):
+    team = tmp_path / "team"
+    venv(team / "old", "onnxruntime")
+    doubler(team / "double.onnx")
+    (team / "run.toml").write_text('source = "double.onnx"\nbackend = "onnxruntime:optimize=all,python=old"')
+
+    assert bakeoff.run("--config=team/run.toml").agreed().rows[0]["options"]["python"] == "team/old"

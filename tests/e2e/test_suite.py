@@ -78,6 +78,16 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
     assert suite(text.replace("FAULT", "none")).code == 0 and lines_in(first) > launches
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.key", "report.html"])
+def test_a_file_that_no_suite_wrote_is_not_overwritten(bakeoff, suite, name):
+    (bakeoff.folder / "out").mkdir()
+    (bakeoff.folder / "out" / name).write_text("mine")
+
+    suite('[[model]]\nname = "a"\nsource = "double.onnx"').refused("would overwrite", name)
+
+    assert (bakeoff.folder / "out" / name).read_text() == "mine"
+
+
 def test_what_an_earlier_run_left_is_kept_but_not_taken_for_todays(bakeoff, suite, double):
     text = 'source = "double.onnx"\nbackend = "scripted"\n[[model]]\nname = "a"\n'
     suite(text + '[[model]]\nname = "b"')

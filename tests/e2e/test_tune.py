@@ -110,6 +110,7 @@ def test_only_an_untouched_bundle_is_replaced(bundle, bakeoff, double):
     (bundle / "notes.txt").rename(bundle / "run.py")
     tune(bakeoff, double, SLOW, out=bundle).refused("an edited run.py")
     tune(bakeoff, double, SLOW, out=double).refused("it is a file")
+    tune(bakeoff, double, SLOW, out="/proc").refused("mount point")
     assert (bundle / "run.py").read_text() == "mine"
 
     (bundle / "run.py").unlink()
@@ -147,6 +148,20 @@ def test_an_interrupted_search_goes_on_where_it_was(bakeoff, double):
     assert tune(bakeoff, double, SLOW, "--threads=1").code == 0
     assert winner(bakeoff.folder / "bundle")[1]["resumed_races"] >= 1
     assert not list(bakeoff.cache.glob("tuning/*"))
+
+
+def test_a_search_starts_afresh_on_other_data(bakeoff, double):
+    samples = normal(8, 4)
+    np.save(bakeoff.folder / "x.npy", samples)
+    process = start(bakeoff, double, SLOW, "--threads=1", "--data=x.npy")
+    assert eventually(lambda: list(bakeoff.cache.glob("tuning/*/*.json")))
+    process.send_signal(signal.SIGINT)
+    bakeoff.finish(process)
+    samples[-1] += 1
+    np.save(bakeoff.folder / "x.npy", samples)
+
+    assert tune(bakeoff, double, SLOW, "--threads=1", "--data=x.npy").code == 0
+    assert winner(bakeoff.folder / "bundle")[1]["resumed_races"] == 0
 
 
 def test_for_throughput_the_batch_and_the_calls_at_once_are_chosen(bakeoff, double):
@@ -221,6 +236,7 @@ def test_python_tunes_too_and_strings_are_shipped(tmp_path, monkeypatch):
         (["--backend=ncnn", "--host=native"], "has no native host"),
         (["--batch=1,2", "--json=r.json"], "--json takes one workload"),
         (["--max-file-size=big"], "takes a size"),
+        (["--backend=onnxruntime", "--precision=bf16"], "runs bf16 on cpu"),
         (["--backend=onnxruntime:call=bound,host=native"], "needs host=python"),
     ],
 )

@@ -15,8 +15,8 @@ class Model:
             settings["precision"] == "tf32"
         )
         torch.backends.cudnn.benchmark = True
-        self._package = aoti_load_package(str(file))
+        self.package = aoti_load_package(str(file))
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
         tensors = [torch.from_numpy(array).to(self._device) for array in inputs]
-        return [tensor.numpy(force=True) for tensor in self._package.loader.run(tensors)]
+        return [tensor.numpy(force=True) for tensor in self.package.loader.run(tensors)]

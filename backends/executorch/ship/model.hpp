@@ -29,6 +29,7 @@ class Model {
   Model another() const { return Model(file_); }
 
   Buffers operator()(Buffers& inputs) {
+    require_fixed_inputs(inputs);
     std::vector<executorch::extension::TensorPtr> tensors;
     std::vector<executorch::runtime::EValue> values;
     for (const auto& port : settings::inputs) {

@@ -10,10 +10,11 @@ from executorch.runtime import Runtime
 
 class Model:
     def __init__(self, file: Path, settings: dict[str, Any]) -> None:
-        portable_lib._unsafe_reset_threadpool(settings["threads"])  # Before the method is loaded.
+        # XNNPACK keeps a pointer to the pool, so this comes before the method is loaded.
+        portable_lib._unsafe_reset_threadpool(settings["threads"])
         self._program = Runtime.get().load_program(file)
-        self._forward = self._program.load_method("forward")
+        self.forward = self._program.load_method("forward")
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
-        results = self._forward.execute(list(map(torch.from_numpy, inputs)))
+        results = self.forward.execute(list(map(torch.from_numpy, inputs)))
         return [torch.as_tensor(result).numpy() for result in results if result is not None]

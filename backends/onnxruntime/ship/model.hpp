@@ -42,6 +42,7 @@ class Model {
   Model another() const { return *this; }
 
   Buffers operator()(Buffers& inputs) {
+    require_fixed_inputs(inputs);
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
     std::vector<Ort::Value> values;
     for (const size_t place : places_) {

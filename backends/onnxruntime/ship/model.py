@@ -58,7 +58,8 @@ class Model:
 
     def _bind(self) -> None:
         """Buffers that are bound once save several microseconds a call."""
-        self._binding = self.session.io_binding() if self._settings["options"]["call"] == "bound" else None
+        is_bound = self._settings["options"].get("call") == "bound"
+        self._binding = self.session.io_binding() if is_bound else None
         if self._binding is None:
             return
         ports = self._settings["inputs"]

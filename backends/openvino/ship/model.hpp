@@ -45,6 +45,7 @@ class Model {
   }
 
   Buffers operator()(Buffers& inputs) {
+    require_fixed_inputs(inputs);
     for (const size_t place : places_) {
       const auto port = compiled_.input(settings::inputs[place].name);
       request_.set_tensor(port, ov::Tensor(port.get_element_type(), port.get_shape(), inputs[place].data()));

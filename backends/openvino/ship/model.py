@@ -31,7 +31,7 @@ class Model:
         self.compiled = core.compile_model(model, settings["device"].upper(), properties)
         wanted = [port["name"] for port in settings["outputs"] if port["name"]]
         self.outputs = [self.compiled.output(name) for name in wanted] or self.compiled.outputs
-        self._is_bound = settings["options"]["call"] == "bound"
+        self._is_bound = settings["options"].get("call") == "bound"
         self._make_request()
 
     def _make_request(self) -> None:

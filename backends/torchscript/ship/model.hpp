@@ -19,6 +19,7 @@ class Model {
   Model another() const { return Model(file_); }
 
   Buffers operator()(Buffers& inputs) {
+    require_fixed_inputs(inputs);
     static const std::map<std::string, at::ScalarType> types{
         {"float32", at::kFloat}, {"float64", at::kDouble}, {"float16", at::kHalf},
         {"bool", at::kBool},     {"uint8", at::kByte},     {"int8", at::kChar},

@@ -15,9 +15,9 @@ class Model:
             settings["precision"] == "tf32"
         )
         torch.backends.cudnn.benchmark = True
-        self._module = torch.jit.load(file, self._device)
+        self.module = torch.jit.load(file, self._device)
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
         with torch.inference_mode():
-            result = self._module(*(torch.from_numpy(array).to(self._device) for array in inputs))
+            result = self.module(*(torch.from_numpy(array).to(self._device) for array in inputs))
         return [torch.as_tensor(leaf).numpy(force=True) for leaf in tree_leaves(result) if leaf is not None]
