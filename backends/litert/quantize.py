@@ -20,7 +20,11 @@ def convert(step: Step) -> Made:
     inputs, outputs = ports.load(step.source)
     before = Interpreter(str(step.source))
     is_ready = step.options["quantised"] == "yes"
-    file.write_bytes(step.source.read_bytes() if is_ready else _lowered(step, before, inputs))
+    ops = {op["op_name"] for op in before._get_ops_details()}
+    method = step.options["quantize"]
+    if method == "auto":  # A transformer's normalisations do not survive static int8.
+        method = "dynamic" if ops & {"GATHER", "EMBEDDING_LOOKUP"} and "CONV_2D" not in ops else "static"
+    file.write_bytes(step.source.read_bytes() if is_ready else _lowered(step, before, inputs, method, ops))
 
     after = Interpreter(str(file))
     ports.save(
@@ -29,24 +33,31 @@ def convert(step: Step) -> Made:
         _renumbered(outputs, before.get_output_details(), after.get_output_details()),
     )
     types = {tensor["index"]: np.dtype(tensor["dtype"]).name for tensor in after.get_tensor_details()}
-    operators = [
-        Operator("", op["op_name"], PRECISIONS.get(types.get(op["outputs"][0], ""), ""))
-        for op in after._get_ops_details()
-    ]
+    operators = [Operator("", op["op_name"], _precision_of(op, types)) for op in after._get_ops_details()]
     facts = census(operators, precision, has_weights="float16" in types.values())
-    return Made(
-        file.name, facts=facts | ({"calibrated": "yes"} if precision == "int8" and not is_ready else {})
-    )
+    if precision == "int8" and not is_ready:
+        facts |= {"quantisation": method} | ({"calibrated": "yes"} if method == "static" else {})
+    return Made(file.name, facts=facts)
 
 
-def _lowered(step: Step, interpreter: Any, inputs: list[ports.Port]) -> Any:
+def _precision_of(op: dict[str, Any], types: dict[int, str]) -> str:
+    """Given int8 weights, a product of floats quantises its other operand as it runs."""
+    has_int8_weights = len(op["inputs"]) > 1 and types.get(op["inputs"][1]) == "int8"
+    return "int8" if has_int8_weights else PRECISIONS.get(types.get(op["outputs"][0], ""), "")
+
+
+def _lowered(step: Step, interpreter: Any, inputs: list[ports.Port], method: str, ops: set[str]) -> Any:
     tool, algorithms = quantizer.Quantizer(str(step.source)), algorithm_manager.AlgorithmName
     if step.options["precision"] == "fp16":
         tool.add_weight_only_config(".*", _Op.ALL_SUPPORTED, 16, algorithm_key=algorithms.FLOAT_CASTING)
         return tool.quantize().quantized_model
+    if method == "dynamic":
+        tool.load_quantization_recipe(recipe.dynamic_wi8_afp32())
+        return tool.quantize().quantized_model
     tool.load_quantization_recipe(recipe.static_wi8_ai8())
-    for end in (_Op.INPUT, _Op.OUTPUT):
-        tool.update_quantization_recipe(".*", end, algorithm_key=algorithms.NO_QUANTIZE)
+    # PADV2 pads a max pool with the lowest float, which would set the range of both.
+    for kept in (_Op.INPUT, _Op.OUTPUT, *((_Op.PADV2, _Op.MAX_POOL_2D) if "PADV2" in ops else ())):
+        tool.update_quantization_recipe(".*", kept, algorithm_key=algorithms.NO_QUANTIZE)
     # Its default is a moving average of each sample's range, which clips whatever is above the average.
     ranges = calibrator.Calibrator(str(step.source), num_threads=1, qsv_update_func=qsv_utils.min_max_update)
     recipes = recipe_manager.RecipeManager()

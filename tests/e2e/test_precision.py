@@ -205,6 +205,26 @@ def test_a_quantised_file_races_its_float_source_by_the_task(bakeoff):
 
 
 @pytest.mark.extended
+def test_litert_quantises_around_padded_pools_and_dynamically_too(bakeoff):
+    text = """(float[1, 3, 8, 8] x) => (float[1, 8, 2, 2] y) {
+        a = Conv<pads = [1, 1, 1, 1]>(x, w1)
+        b = Relu(a)
+        c = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1], strides = [2, 2]>(b)
+        d = Conv<pads = [1, 1, 1, 1]>(c, w2)
+        y = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1], strides = [2, 2]>(d)
+    }"""
+    model = save(bakeoff.folder / "m.onnx", text, w1=normal(8, 3, 3, 3), w2=normal(8, 8, 3, 3))
+    flags = ["--precision=fp32,int8", "--data", pictures(bakeoff.folder)]
+
+    rows = bakeoff.run(model, *flags, backends=["litert", "litert:quantize=dynamic"]).agreed().rows
+
+    assert "left over: PADV2" in " ".join(rows[0]["notes"])
+    assert [(row["facts"]["quantisation"], row["computed"]) for row in rows[1::2]] == [
+        (method, "2 of 2 convolutions in int8") for method in ("static", "dynamic")
+    ]
+
+
+@pytest.mark.extended
 def test_the_converting_backends_lower_too(bakeoff):
     backends = ["pytorch", "executorch", "litert", "ncnn"]
     outcome = bakeoff.run(
