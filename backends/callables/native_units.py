@@ -28,6 +28,18 @@ def run_compiler(flags: str, *arguments: str | Path) -> None:
         raise SourceError(next((line for line in lines if "error" in line), lines[-1]))
 
 
+def describe_tools(flags: str) -> str:
+    """One line that changes with the compiler, and with the files and libraries that the flags name."""
+    words = [*shlex.split(os.environ.get("CXX") or "c++"), *shlex.split(flags)]
+    joined = re.sub(r"(^|\0)(-[Ll])\0", r"\1\2", "\0".join(words)).split("\0")
+    folders = [Path(word[2:]) for word in joined if word.startswith("-L")]
+    files = [Path(shutil.which(words[0]) or ""), *map(Path, words[1:])]
+    for name in (word[2:] for word in joined if word.startswith("-l")):
+        files += [folder / f"lib{name}{ending}" for folder in folders for ending in (".a", ".so")]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if os.path.isfile(file)]
+    return ascii((words, stamps))
+
+
 def _code_of(file: Path) -> str:
     return re.sub(r"//.*|/\*(?s:.*?)\*/", "", file.read_text(errors="replace"))
 

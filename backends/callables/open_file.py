@@ -66,7 +66,7 @@ def _python_candidate(candidate: Candidate, parameters: dict[str, Any]) -> Entry
 
 
 def _native_candidates(native: NativeFile, unit: Path) -> list[Entry]:
-    """Preprocessing puts every header into the file whose hash is the cache's key."""
+    """The unit's hash is the cache's key, so it holds every header and a line on compiler and libraries."""
     if not native.file.is_file():
         raise SourceError(f"there is no file {native.file}")
     shared: Entry = {
@@ -76,6 +76,8 @@ def _native_candidates(native: NativeFile, unit: Path) -> list[Entry]:
     }
     try:
         native_units.run_compiler(native.flags, "-E", native.file, "-o", unit)
+        with unit.open("a") as stream:
+            stream.write(f"// {native_units.describe_tools(native.flags)}\n")
     except (ImportError, SourceError) as error:
         is_missing = (
             isinstance(error, ImportError) or "No such file" in str(error) or "file not found" in str(error)

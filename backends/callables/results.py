@@ -124,7 +124,8 @@ def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
         )
     is_bare = any(getattr(type(value), name) is getattr(object, name) for name in ("__repr__", "__eq__"))
     # By convention, angle brackets and an ellipsis mark a repr that leaves things out.
-    is_abridged = not isinstance(value, Enum | type) and (repr(value).startswith("<") or "..." in repr(value))
+    is_named = isinstance(value, Enum | type) or type(value).__name__ == "NAType"
+    is_abridged = not is_named and (repr(value).startswith("<") or "..." in repr(value))
     if is_bare or is_abridged:
         raise TypeError(
             f"it returns a {type(value).__name__}, which cannot be compared; return numbers or text"

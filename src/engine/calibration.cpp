@@ -97,13 +97,21 @@ Calibration from_data(const RunSettings& settings, const Shared& given, const Wo
           doubt};
 }
 
+/// Whether --calibration names what the rows are judged on, under any flag.
+bool is_judged_on(const fs::path& calibration, const InputFlags& flags) {
+  std::vector<fs::path> judged{flags.data.value_or(flags.labels.value_or(""))};
+  for (const auto& input : flags.inputs) judged.emplace_back(input.substr(input.rfind('=') + 1));
+  return std::ranges::any_of(judged, [&](const fs::path& path) {
+    std::error_code ignored;
+    return fs::equivalent(calibration, path, ignored);
+  });
+}
+
 }  // namespace
 
 std::vector<Calibration> plan_calibration(const Opener& opener, const Source& source,
                                           const RunSettings& settings, const Inputs& inputs) {
-  std::error_code ignored;
-  const bool has_own_set = settings.calibration &&
-                           !fs::equivalent(*settings.calibration, settings.inputs.data.value_or(""), ignored);
+  const bool has_own_set = settings.calibration && !is_judged_on(*settings.calibration, settings.inputs);
   std::vector<Calibration> plans;
   for (std::size_t index = 0; index < inputs.workloads.size(); ++index) {
     const Workload& workload = inputs.workloads[index];

@@ -144,11 +144,20 @@ void set_apart_uncompared(Source& source) {
   });
 }
 
+/// As with output_0 and output_1 against output_1 and output_2, where a namesake is another tensor.
+bool are_renumbered(const std::vector<std::string>& wanted, const std::vector<std::string>& offered) {
+  const auto stem = [](const std::string& name) {
+    return name.substr(0, name.find_last_not_of("0123456789") + 1);
+  };
+  return !std::ranges::is_permutation(wanted, offered) && std::ranges::equal(wanted, offered, {}, stem, stem);
+}
+
 /// By name where there is a namesake, and the rest in their order. Both lists are equally long.
 std::vector<std::size_t> pair_up(const std::vector<std::string>& wanted,
                                  const std::vector<std::string>& offered) {
   std::vector<std::size_t> left(offered.size()), order(wanted.size(), SIZE_MAX);
   std::iota(left.begin(), left.end(), 0);
+  if (are_renumbered(wanted, offered)) return left;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const auto namesake =
         std::ranges::find(left, wanted[i], [&](std::size_t place) { return offered[place]; });

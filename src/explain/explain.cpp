@@ -38,7 +38,12 @@ class Inquiry {
     const Stopwatch watch;
     try {
       for (std::size_t row = 0; row < record_.results.size(); ++row) trace(row);
-      if (search()) signal = race_again();
+      // The second race takes about as long as the first.
+      const Deadline whole = job_.deadline;
+      job_.deadline = Deadline(job_.context.supervisor, job_.deadline.remaining_s() - racing_s());
+      const bool has_found = search();
+      job_.deadline = whole;
+      if (has_found) signal = race_again();
       for (std::size_t row = 0; signal == 0 && row < record_.results.size(); ++row) profile(row);
       if (signal == 0) measure_limits();
     } catch (const Interrupted& interrupted) {
@@ -50,6 +55,8 @@ class Inquiry {
   }
 
  private:
+  double racing_s() { return record_.wall_s["total"] - record_.wall_s["open"] - record_.wall_s["convert"]; }
+
   Explanation& explanation(std::size_t row) {
     auto& found = record_.results[row].explanation;
     return found ? *found : found.emplace();
@@ -163,6 +170,16 @@ class Inquiry {
     return twin == nullptr || twin->status != Status::mismatch;
   }
 
+  /// The first race then stands.
+  void give_up_racing(const std::string& why) {
+    for (Row& row : record_.results) {
+      if (!row.explanation || !row.explanation->way_out || row.explanation->way_out->kept.empty()) continue;
+      WayOut& way = *row.explanation->way_out;
+      way = {.obstacle = fmt::format("the search found keep-float={}, but the race to confirm it failed: {}",
+                                     join(way.kept, "+"), why)};
+    }
+  }
+
   /// Returns the signal that interrupted it, or 0.
   int race_again() {
     Plan plan = job_.plan();
@@ -177,6 +194,11 @@ class Inquiry {
     }
     Record again = contest(job_, plan);
     if (again.interrupted) return again.exit_code - 128;
+    for (std::size_t index = 0; index < record_.results.size(); ++index) {
+      if (!has_run(record_.results[index]) || has_run(again.results[index])) continue;
+      give_up_racing(again.results[index].reason);
+      return 0;
+    }
     for (std::size_t index = 0; index < record_.results.size(); ++index) {
       Row &before = record_.results[index], &after = again.results[index];
       after.explanation = std::move(before.explanation);

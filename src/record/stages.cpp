@@ -9,14 +9,21 @@
 namespace bakeoff {
 namespace {
 
-/// Photos differ far more than runs do, so rows are compared on those that all of them met.
-std::set<std::size_t> shared_calls(const std::vector<Row*>& rows) {
+std::set<std::size_t> calls_of(const Row& row) {
   std::set<std::size_t> calls;
-  for (const Slice& slice : rows.front()->slices) calls.insert(slice.call);
-  std::erase_if(calls, [&](std::size_t call) {
-    return std::ranges::any_of(
-        rows, [&](const Row* row) { return std::ranges::count(row->slices, call, &Slice::call) == 0; });
-  });
+  for (const Slice& slice : row.slices) calls.insert(slice.call);
+  return calls;
+}
+
+/// Photos differ far more than runs do, so rows are compared on those that all of them met. One that was
+/// dropped after a few rounds must not narrow that for the others.
+std::set<std::size_t> shared_calls(const std::vector<Row*>& rows) {
+  auto calls = calls_of(*std::ranges::max(rows, {}, [](const Row* row) { return calls_of(*row).size(); }));
+  const std::size_t most = calls.size();
+  for (const Row* row : rows) {
+    if (const auto own = calls_of(*row); 2 * own.size() >= most)
+      std::erase_if(calls, [&](std::size_t call) { return !own.contains(call); });
+  }
   return calls;
 }
 
@@ -26,9 +33,10 @@ Interval stage_seconds(const Row& row, const std::string& stage, const std::set<
                        const Judging& judging) {
   std::map<std::size_t, std::vector<double>> logs;
   for (const Slice& slice : row.slices) logs[slice.call].push_back(std::log(stage_median_s(slice, stage)));
+  const bool shares_any = std::ranges::any_of(calls, [&](std::size_t call) { return logs.contains(call); });
   std::vector<double> medians;
   for (const auto& [call, own] : logs) {
-    if (calls.empty() || calls.contains(call)) medians.push_back(std::exp(median(own)));
+    if (!shares_any || calls.contains(call)) medians.push_back(std::exp(median(own)));
   }
   // A photo that was timed once tells nothing of the noise. If all were, their differences must stand for it.
   const bool has_repeats = logs.size() < row.slices.size();

@@ -266,6 +266,7 @@ Parcel pack(Context& context, const Catalog& catalog, RunSettings settings, cons
                 {"goal", static_cast<int>(settings.scenario.goal)},
                 {"steps", pack_steps(job.relay, plan, packer)},
                 {"has_held_out", job.has_held_out()},
+                {"pipelines", settings.pipelines},
                 {"references", Json::object()}};
   if (settings.task) contents["task"] = static_cast<int>(*settings.task);
   for (const Source& source : job.sources) contents["sources"].push_back(packer.add_source(source));
@@ -309,6 +310,11 @@ Record run_parcel(Context& context, const Catalog& catalog, const Json& contents
   }
   Job job(context, catalog, settings_in(contents, folder), std::move(sources));
   job.relay = std::move(relay);
+  // Rows are named by what was typed, and not by where a script lies here.
+  for (std::size_t index = 0; index < job.inputs.pipelines.size(); ++index) {
+    PipelineChoice& pipeline = job.inputs.pipelines[index];
+    if (!pipeline.script.empty()) pipeline.name = contents.at("pipelines").at(index);
+  }
   job.answered_ahead = [&](std::size_t workload, const Feed& feed) -> std::optional<Reference> {
     const Json& all = contents.at("references");
     const auto found = all.find(std::to_string(workload));

@@ -52,7 +52,12 @@ struct Podium {
 
 bool is_verified(const Row* row) { return row->agreement && row->agreement->verdict == Verdict::pass; }
 
+bool holds_no_rate(const Row& row) { return row.service && row.service->held_per_s == 0; }
+
+bool can_ship(const Row* row) { return is_verified(row) && row->suspicion.empty() && !holds_no_rate(*row); }
+
 }  // namespace
+
 std::string answers_of(const Row& row) {
   if (row.agreement->gate == "numbers") return "its answers agree";
   if (row.agreement->gate == "task" || !row.accuracy || !row.accuracy->change) {
@@ -80,7 +85,7 @@ class Writer {
     if (podium.best == nullptr) return "nothing to ship: no candidate both ran and agreed.";
     const std::string best = names_.candidate(*podium.best);
     const Scenario& scenario = record_.method.scenario;
-    if (podium.best->service && podium.best->service->held_per_s == 0)
+    if (holds_no_rate(*podium.best))
       return fmt::format("nothing to ship: no candidate holds a p99 of {} at any rate.",
                          format_seconds(scenario.p99_bound_s.value_or(0)));
     const std::string time = goal_figure(scenario, *podium.best);
@@ -133,11 +138,12 @@ class Writer {
     bool settled = true;
     for (std::size_t workload = 0; workload < record_.workloads.size(); ++workload) {
       const Podium podium(record_, workload);
-      if (podium.best == nullptr || !is_verified(podium.best) || !podium.best->suspicion.empty()) continue;
+      if (podium.best == nullptr || !can_ship(podium.best)) continue;
       ++decided;
       settled = settled && podium.unresolved.empty();
       std::vector<std::string> contenders;
       for (const Row* row : podium.contenders()) {
+        if (!can_ship(row)) continue;
         contenders.push_back(names_.candidate(*row));
         ++unbeaten_and_best[contenders.back()].first;
       }
@@ -147,8 +153,9 @@ class Writer {
       wins.back().second.push_back(names_.workload(workload));
     }
     if (decided == 0)
-      return record_.is_of_functions() ? "No size has a winner that is beyond doubt."
-                                       : "No workload has a verified winner.";
+      return record_.is_of_functions()             ? "No size has a winner that is beyond doubt."
+             : record_.method.scenario.p99_bound_s ? "No workload has a verified winner that holds the bound."
+                                                   : "No workload has a verified winner.";
     const auto& [name, counts] =
         *std::ranges::max_element(unbeaten_and_best, {}, [](const auto& entry) { return entry.second; });
     if (counts.first == decided) {

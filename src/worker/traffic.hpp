@@ -76,6 +76,10 @@ class Traffic {
   void begin() {
     // A paced slice's first gap runs from the start of the call that warmed it.
     origin_ns_ = request_.rate > 0 && !request_.is_poisson ? made_ns_ : clock_.now_ns();
+    if (request_.rate > 0 && !request_.is_poisson) {  // Each counted call then has one gap's spinning.
+      cpu_before_s_ = clock_.cpu_s();
+      all_calls_ = 0;
+    }
     if (request_.rate == 0) origin_ns_ += std::llround(request_.lead_s * 1e9);
     end_ns_ = origin_ns_ + std::llround(request_.window_s * 1e9);
     if (request_.rate > 0) draw_arrival();
@@ -150,7 +154,7 @@ class Traffic {
   TrafficRequest request_;
   Clock clock_;
   const std::int64_t made_ns_ = clock_.now_ns();
-  const double cpu_before_s_ = clock_.cpu_s();
+  double cpu_before_s_ = clock_.cpu_s();
   std::vector<Lane> lanes_;
   std::atomic<std::size_t> unfinished_, all_calls_{0};
   std::once_flag begun_;

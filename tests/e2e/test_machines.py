@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from importlib.util import find_spec
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import servers
-from driving import DIGITS, ROOT, TEST_BACKENDS, Bakeoff, eventually, lines_in
+from driving import COMMAND, DIGITS, ROOT, TEST_BACKENDS, Bakeoff, eventually, lines_in
 from graphs import normal, small_cnn
 from PIL import Image
 
@@ -76,6 +77,19 @@ def test_int8_is_calibrated_here_and_scored_there_against_this_machines_referenc
     assert [there.column(key) for key in ("accuracy", "computed", "status")] == [
         here.column(key) for key in ("accuracy", "computed", "status")
     ]
+
+
+def test_a_pipeline_script_keeps_its_name_there(bakeoff, board):
+    servers.script(
+        board.program, f'exec env BAKEOFF_CACHE="${{0%/*}}/cache" "{COMMAND}" "$@"'
+    )  # With Python.
+    (bakeoff.folder / "photos").mkdir()
+    for shade in range(3):
+        Image.new("L", (28, 28), 100 * shade).save(bakeoff.folder / f"photos/{shade}.png")
+    shutil.copy(ROOT / "python/bakeoff/pipelines/pillow.py", bakeoff.folder / "mine.py")
+    flags = ["--data=photos", "--pipeline=bakeoff,mine.py", f"--on=ssh://pi{board.program}"]
+
+    assert bakeoff.run(DIGITS, *flags, backends=["onnxruntime"]).column("pipeline") == ["bakeoff", "mine.py"]
 
 
 def test_photos_are_decoded_there_and_the_machines_are_compared_by_stage(bakeoff, board):

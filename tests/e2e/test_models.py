@@ -210,6 +210,13 @@ def test_inputs_pair_by_name_and_the_rest_in_order(bakeoff):
     assert '"c" is given "a"' in bakeoff.run(first, second, backends=["onnxruntime"]).agreed().said
 
 
+def test_names_that_are_numbered_from_another_base_pair_in_order(bakeoff):
+    text = "(float[4] x{0}, float[4] x{1}) => (float[4] y) {{ y = Sub(x{0}, x{1}) }}"
+    models = [save(bakeoff.folder / f"{base}.onnx", text.format(base, base + 1)) for base in (0, 1)]
+
+    bakeoff.run(*models, backends=["onnxruntime"]).agreed()
+
+
 def test_an_absolute_tolerance_is_refused_where_only_a_task_would_judge(bakeoff, double):
     outcome = bakeoff.run(double, "--precision=int8", "--abs-tolerance=1e-6", backends=["onnxruntime"])
 

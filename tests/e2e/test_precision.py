@@ -79,6 +79,17 @@ def test_samples_are_held_out_for_every_row_only_if_they_calibrated(bakeoff):
     assert scored(backend="onnxruntime:quantize=dynamic") == ([80, 80], 0)
 
 
+def test_a_folder_of_classes_that_also_calibrates_is_split(bakeoff):
+    for index, sample in enumerate(normal(24, 3, 8, 8)):
+        (folder := bakeoff.folder / f"classes/{index % 6}").mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{index}.npy", sample)
+    flags = ["--precision=int8", "--labels=classes", "--calibration=classes"]
+
+    outcome = bakeoff.run(cnn(bakeoff.folder), *flags, backends=ORT)
+
+    assert outcome.rows[0]["accuracy"]["samples"] == 18
+
+
 def test_new_calibration_data_is_not_served_from_the_cache(bakeoff):
     model, data = cnn(bakeoff.folder), pictures(bakeoff.folder)
 

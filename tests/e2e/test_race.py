@@ -70,7 +70,8 @@ def test_results_are_compared_beyond_what_their_repr_or_their_array_shows(race):
             __repr__ = lambda self: "<some numbers>"
         def result(x, kind="csr", scale=1, label="a", limit=0.5):
             matrix = scipy.sparse.coo_array(scale * np.triu(x[:9].reshape(3, 3))).asformat(kind)
-            return matrix, pandas.DataFrame({label: x[:3]}), np.ma.masked_greater(np.float32([0, 1]), limit)
+            frame = pandas.DataFrame({label: x[:2], "b?": pandas.array([True, None])})
+            return matrix, frame, np.ma.masked_greater(np.float32([0, 1]), limit)
         bakeoff.candidate(result)
         bakeoff.candidate(lambda x: result(x, kind="csc"), name="same")
         bakeoff.candidate(lambda x: result(x, scale=0.5), name="halved")
@@ -250,6 +251,22 @@ def test_cpp_functions_race_python_ones_and_are_compiled_again_when_a_header_cha
     assert race(code, inputs=inputs).rows[1]["setup"]["cached"]
     (tmp_path / "beside.hpp").write_text("#define OFFSET 2")
     assert statuses(race(code, inputs=inputs))["whole"] == "mismatch"
+
+
+def test_a_cpp_function_is_linked_again_when_its_library_changes(race, tmp_path):
+    (tmp_path / "mine.cpp").write_text(
+        "#include <bakeoff/race.hpp>\nlong offset();\n"
+        "long added(long n) { return n + offset(); }\nBAKEOFF_CANDIDATE(added);"
+    )
+    code = f"bakeoff.candidate(lambda n: n + 1)\nbakeoff.cpp('mine.cpp', flags=\"-L '{tmp_path}' -lmine\")"
+
+    def status(offset):
+        (tmp_path / "offset.cpp").write_text(f"long offset() {{ return {offset}; }}")
+        subprocess.run(["c++", "-fPIC", "-c", "offset.cpp"], cwd=tmp_path, check=True)
+        subprocess.run(["ar", "rc", "libmine.a", "offset.o"], cwd=tmp_path, check=True)
+        return race(code, inputs="@bakeoff.inputs\ndef data(): return (4,)\n").rows[1]["status"]
+
+    assert [status(1), status(2)] == ["ok", "mismatch"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,14 @@ TEST(Conclude, StagesAreMeansOverPhotosAndDiluteALeadEndToEnd) {
   EXPECT_LT(record.results[1].end_to_end->high / record.results[1].end_to_end->value, 1.1);
 }
 
+TEST(Conclude, ARowThatWasDroppedEarlyDoesNotNarrowTheOthersPhotos) {
+  Row dropped = photo_row("dropped", 2);
+  dropped.slices.resize(1);
+  const Record record = concluded({photo_row("a", 2e-3), dropped});
+  EXPECT_NEAR(record.results[0].stages.at("decode").seconds, 5e-3, 1e-9);
+  EXPECT_NEAR(record.results[1].stages.at("decode").seconds, 1e-3, 1e-9);
+}
+
 TEST(Record, ASliceThatLacksAStageIsRefused) {
   Record record = concluded({photo_row("a", 2e-3)});
   record.results[0].slices[3].stages_ns["decode"].pop_back();

@@ -39,6 +39,19 @@ TEST(Verdict, AWinnerThatChangesWithTheBatchSizeIsSaidToChange) {
       "The winner depends on the workload. Ship a at batch 1; b at batch 8.");
 }
 
+TEST(Verdict, TheOverallVerdictNamesNoRowThatIsUnverifiedOrHoldsNoRate) {
+  Record record =
+      concluded({timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("doubted", 1.001e-3),
+                 timed_row("a", 8e-3, 1), timed_row("b", 4e-3, 1), timed_row("doubted", 4.001e-3, 1)});
+  for (Row& row : record.results) {
+    if (row.backend == "doubted") row.agreement->verdict = Verdict::inconclusive;
+  }
+  EXPECT_EQ(verdict_sentences(record).back(),
+            "The winner depends on the workload. Ship a at batch 1; b at batch 8.");
+  for (Row& row : record.results) row.service.emplace().held_per_s = 0;
+  EXPECT_THAT(verdict_sentences(record).back(), HasSubstr("No workload has"));
+}
+
 TEST(Verdict, OneOpenWorkloadKeepsTheOverallVerdictOpen) {
   EXPECT_THAT(verdict({timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("a", 1e-3, 1),
                        timed_row("b", 1.03e-3, 1)}),

@@ -24,7 +24,7 @@ struct Served {
 struct ServedClock {
   Served* world;
   std::int64_t now_ns() const { return world->now_ns; }
-  double cpu_s() const { return 0; }
+  double cpu_s() const { return static_cast<double>(world->now_ns) * 1e-9; }  // As if a pool always spun.
   void sleep_until_ns(std::int64_t time_ns) const {
     world->slept_ns += std::max<std::int64_t>(0, time_ns - world->now_ns);
     world->now_ns = std::max(world->now_ns, time_ns);
@@ -47,6 +47,7 @@ TEST(Traffic, PacedCallsKeepTheirRateAndTheGapsAreOutsideTheClock) {
   const Reply reply = serve_slice(world, {.rate = 50, .calls = 5, .window_s = 1});
   EXPECT_THAT(reply.samples_ns, testing::AllOf(testing::SizeIs(5), testing::Each(2'000'000)));
   EXPECT_EQ(world.slept_ns, 5 * 18'000'000);
+  EXPECT_NEAR(reply.seconds, 5 * 0.02, 1e-9);  // Each call's CPU time has a whole gap's.
 }
 
 TEST(Traffic, ThroughputIsWorkOverWallTimeAndNotOneOverTheMedian) {
