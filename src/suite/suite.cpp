@@ -23,7 +23,7 @@ struct Leg {
   std::optional<Record> record;
   bool is_lost = false;
 
-  fs::path file(const char* ending) const { return stem.string() + ending; }
+  fs::path file(std::string_view ending) const { return stem.string().append(ending); }
 };
 
 std::string key_of(const Context& context, const Catalog& catalog, const Errand& errand, const Venue& venue) {
@@ -51,7 +51,7 @@ std::string key_of(const Context& context, const Catalog& catalog, const Errand&
 void refuse_to_overwrite(const Leg& leg) {
   const bool is_ours = fs::exists(leg.stem.parent_path() / current_list);
   for (const std::string_view ending : {".json", ".key", ".job", ".log", ".previous"}) {
-    const fs::path file = leg.file(ending.data());
+    const fs::path file = leg.file(ending);
     if (fs::exists(file) &&
         (!is_ours || (ending == ".json" && !MappedFile(file).text().starts_with("{\n\"schema\""))))
       throw InputError("the suite would overwrite {}, which it did not write; give another --out",
