@@ -125,9 +125,12 @@ def test_pytorch_is_profiled_and_its_first_overflow_found(bakeoff):
 def test_torchscript_and_executorch_are_profiled(bakeoff):
     text = "(float[1, 3, 8, 8] x) => (float[1, 8, 6, 6] y) { a = Conv(x, w) y = Erf(a) }"
     model = save(bakeoff.folder / "m.onnx", text, w=normal(8, 3, 3, 3))
-    rows = by_name(explain(bakeoff, model, "--backend=torchscript", "--backend=executorch").agreed())
+    scripts = ["torchscript", "torchscript:call=arrays", "torchscript:host=native"]
+    outcome = explain(bakeoff, model, *(f"--backend={name}" for name in [*scripts, "executorch"])).agreed()
+    rows = by_name(outcome)
 
-    assert ("convolution", "fp32") in roles(rows["torchscript fp32"])
+    profiled = [row for row in outcome.rows if row["backend"] == "torchscript"]
+    assert [("convolution", "fp32") in roles(row) for row in profiled] == [True] * len(scripts)
     explanation = rows["executorch fp32"]["explanation"]
     assert [each["op"] for each in explanation["operators"] if each["undelegated"]] == ["erf"], explanation
 
