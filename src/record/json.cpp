@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "core/error.hpp"
+#include "core/json_stream.hpp"
 #include "record/record.hpp"
 
 namespace bakeoff {
@@ -284,6 +285,40 @@ void require_consistent(const Record& record) {
   }
 }
 
+/// All that a record of any schema is sure to share with this one.
+struct Head {
+  std::optional<int> schema;
+};
+void fields(auto& field, Head& value) { FIELD(schema); }
+
+/// Tells a missing `schema` or `results` from a default one.
+struct StoredRecord {
+  Head head;
+  std::optional<std::vector<Row>> results;
+  Record record;
+};
+void fields(auto& field, StoredRecord& value) {
+  fields(field, value.head);
+  FIELD(results);
+  fields(field, value.record);
+}
+
+void require_known_schema(const Head& head) {
+  if (head.schema > record_schema) {
+    throw InputError("it has schema {} and this bakeoff reads up to {}; upgrade bakeoff", *head.schema,
+                     record_schema);
+  }
+}
+
+StoredRecord read_stored(std::string_view text) {
+  try {
+    return read_json<StoredRecord>(text);
+  } catch (const std::exception&) {
+    require_known_schema(read_json<Head>(text));  // What was refused may only be newer.
+    throw;
+  }
+}
+
 }  // namespace
 
 std::string record_json_schema() {
@@ -304,31 +339,12 @@ std::string record_json_schema() {
 
 Record parse_record(std::string_view text) {
   try {
-    constexpr int max_depth = 32;
-    // Each row is taken out as soon as it is whole, so a large record is never held as a tree.
-    std::vector<Row> rows;
-    bool is_in_results = false;
-    std::exception_ptr bad_row;  // It may only be of a newer schema.
-    const Json json = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
-      if (depth > max_depth) throw InputError("it is nested more than {} deep", depth - 1);
-      if (depth == 1 && event == Json::parse_event_t::key) is_in_results = value == "results";
-      if (!is_in_results || depth != 2 || event != Json::parse_event_t::object_end) return true;
-      try {
-        rows.push_back(value.get<Row>());
-      } catch (const std::exception&) {
-        bad_row = std::current_exception();
-      }
-      return false;
-    });
-    if (!json.contains("schema") || !json.contains("results")) throw InputError("it is not a bakeoff record");
-    if (json["schema"].get<int>() > record_schema) {
-      throw InputError("it has schema {} and this bakeoff reads up to {}; upgrade bakeoff",
-                       dump(json["schema"]), record_schema);
-    }
-    auto record = json.get<Record>();
-    if (bad_row) std::rethrow_exception(bad_row);
-    if (json["results"] != Json::array()) throw InputError("its results are not a list of rows");
-    record.results = std::move(rows);
+    StoredRecord stored = read_stored(text);
+    if (!stored.head.schema || !stored.results) throw InputError("it is not a bakeoff record");
+    require_known_schema(stored.head);
+    Record record = std::move(stored.record);
+    record.schema = *stored.head.schema;
+    record.results = std::move(*stored.results);
     require_consistent(record);
     return record;
   } catch (const Json::exception& error) {

@@ -156,7 +156,25 @@ TEST(RecordJson, OtherFilesAreRefusedWithTheReason) {
   EXPECT_THAT(refusal([] { parse_record(R"({"schema": 99, "results": []})"); }),
               HasSubstr("upgrade bakeoff"));
   EXPECT_THAT(refusal([] { parse_record("[1]"); }), HasSubstr("not a bakeoff record"));
-  EXPECT_THAT(refusal([] { parse_record(std::string(100'000, '[')); }), HasSubstr("nested"));
+  EXPECT_THAT(refusal([] { parse_record(R"({"results": [{"status": "new"}], "schema": 99})"); }),
+              HasSubstr("upgrade bakeoff"));
+  EXPECT_THAT(refusal([] { parse_record(R"({"results": [{"status": "new"}], "schema": 1})"); }),
+              HasSubstr("unknown word"));
+  for (const char* text :
+       {"null", "{}", R"({"schema": 1})", R"({"results": []})", R"({"schema": 1, "results": {}})",
+        R"({"schema": 1, "results": [null]})", R"({"schema": 1, "results": [], "name": []})",
+        R"({"schema": 1, "results": []} x)"})
+    EXPECT_THAT(refusal([&] { parse_record(text); }), HasSubstr("not a bakeoff record")) << text;
+  EXPECT_THAT(refusal([] { parse_record(R"({"x": )" + std::string(100'000, '[')); }), HasSubstr("nested"));
+}
+
+TEST(RecordJson, NullAndUnknownFieldsChangeNothing) {
+  const Record record = parse_record(R"({"name": "kept", "later": {"name": "no", "results": [[1], {}]},
+      "workloads": [{}], "schema": 1, "results": [{"threads": null, "rank": null, "later": [{"threads": 9}]}]})");
+  EXPECT_EQ(record.name, "kept");
+  ASSERT_EQ(record.results.size(), 1);
+  EXPECT_EQ(record.results[0].threads, Row{}.threads);
+  EXPECT_FALSE(record.results[0].rank);
 }
 
 TEST(RecordJson, DamageIsRefusedOrHarmless) {
