@@ -2,7 +2,10 @@
 // takes several times as long as parsing.
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/error.hpp"
@@ -43,6 +46,21 @@ concept IsList = requires(Value value) {
   value.emplace_back();
 };
 
+template <typename Integer>
+void require_in_range(const Json& json) {
+  using Range = std::numeric_limits<Integer>;
+  bool fits = true;
+  if (json.is_number_unsigned()) {
+    fits = std::in_range<Integer>(json.get<std::uint64_t>());
+  } else if (json.is_number_integer()) {
+    fits = std::in_range<Integer>(json.get<std::int64_t>());
+  } else if (json.is_number_float()) {
+    const auto number = json.get<double>();
+    fits = number >= static_cast<double>(Range::min()) && number < std::ldexp(1.0, Range::digits);
+  }
+  if (!fits) throw InputError("it holds the number {}, which is out of range for its field", dump(json));
+}
+
 template <typename Value>
 Slot begin_value(void* target, const Json& json) {
   Value& value = *static_cast<Value*>(target);
@@ -55,6 +73,7 @@ Slot begin_value(void* target, const Json& json) {
     } else if constexpr (IsList<Value>) {
       json.get_ref<const Json::array_t&>();
     } else {
+      if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) require_in_range<Value>(json);
       json.get_to(value);
     }
     if constexpr (IsMap<Value> || IsList<Value>) value.clear();
@@ -139,7 +158,8 @@ class Reader {
 
 }  // namespace json_stream
 
-/// Throws a Json::exception for bad syntax or a value of the wrong kind, and an InputError for deep nesting.
+/// Throws a Json::exception for bad syntax or a value of the wrong kind, and an InputError for deep nesting
+/// or a number out of range.
 template <HasFields Struct>
 Struct read_json(std::string_view text) {
   Struct value;

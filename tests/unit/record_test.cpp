@@ -168,6 +168,16 @@ TEST(RecordJson, OtherFilesAreRefusedWithTheReason) {
   EXPECT_THAT(refusal([] { parse_record(R"({"x": )" + std::string(100'000, '[')); }), HasSubstr("nested"));
 }
 
+TEST(RecordJson, ANumberThatItsFieldCannotHoldIsRefused) {
+  const auto with = [](const std::string& field) {
+    return parse_record(R"({"schema": 1, "workloads": [{}], "results": [{)" + field + "}]}");
+  };
+  for (const char* field : {R"("peak_bytes": 2.5e22)", R"("peak_bytes": -1)", R"("threads": 4294967297)"})
+    EXPECT_THAT(refusal([&] { with(field); }), HasSubstr("out of range")) << field;
+  EXPECT_EQ(with(R"("peak_bytes": 18446744073709551615)").results.at(0).peak_bytes, UINT64_MAX);
+  EXPECT_EQ(with(R"("threads": 2.0)").results.at(0).threads, 2);
+}
+
 TEST(RecordJson, NullAndUnknownFieldsChangeNothing) {
   const Record record = parse_record(R"({"name": "kept", "later": {"name": "no", "results": [[1], {}]},
       "workloads": [{}], "schema": 1, "results": [{"threads": null, "rank": null, "later": [{"threads": 9}]}]})");
