@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
-#include "core/json.hpp"
+#include "core/json_stream.hpp"
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
 
@@ -54,7 +54,7 @@ Contents read_contents(const fs::path& folder) {
   std::string buffer;
   Contents contents;
   try {
-    Json::parse(read_into(buffer, folder / contents_name, max_contents_bytes)).get_to(contents);
+    contents = read_json<Contents>(read_into(buffer, folder / contents_name, max_contents_bytes));
   } catch (const std::exception& error) {
     throw Error("{} is damaged: {} cannot be read: {}", folder.string(), contents_name, error.what());
   }

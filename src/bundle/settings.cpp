@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/json.hpp"
+#include "core/json_stream.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 
@@ -85,7 +85,7 @@ std::string settings_json(const BundleSettings& settings) {
 
 BundleSettings parse_bundle_settings(std::string_view text) {
   try {
-    auto settings = Json::parse(text).get<BundleSettings>();
+    auto settings = read_json<BundleSettings>(text);
     if (!stays_inside(settings.model) || settings.calls == 0)
       throw InputError("its settings name no model or no reference call");
     return settings;

@@ -1,5 +1,5 @@
-// Reads JSON straight into the structs of json.hpp, by the same rules. For large texts, where building a tree
-// takes several times as long as parsing.
+// Reads JSON straight into the structs of json.hpp, for the files that users store. Unlike a tree, it
+// checks ranges and depth, and adds little to the time of parsing.
 #pragma once
 
 #include <cmath>

@@ -202,7 +202,7 @@ Json schema_of(const Value& value) {
     return {{"type", std::is_same_v<Value, bool> ? "boolean" : "integer"}};
   } else if constexpr (std::is_same_v<Value, std::string>) {
     return {{"type", "string"}};
-  } else if constexpr (requires { value.has_value(); }) {
+  } else if constexpr (json_stream::IsOptional<Value>) {
     Json schema = schema_of(typename Value::value_type{});
     if (schema.contains("enum")) {
       schema["enum"].push_back(nullptr);
@@ -210,9 +210,9 @@ Json schema_of(const Value& value) {
       schema["type"] = Json::array({schema["type"], "null"});
     }
     return schema;
-  } else if constexpr (requires { typename Value::mapped_type; }) {
+  } else if constexpr (json_stream::IsMap<Value>) {
     return {{"type", "object"}, {"additionalProperties", schema_of(typename Value::mapped_type{})}};
-  } else if constexpr (requires { value.begin(); }) {
+  } else if constexpr (json_stream::IsList<Value>) {
     return {{"type", "array"}, {"items", schema_of(typename Value::value_type{})}};
   } else {
     Json properties;

@@ -65,6 +65,8 @@ TEST(BundleSettings, NamesStayTextInTheHeaderAndPathsStayInTheBundle) {
             R"(inline const Ports inputs = {{"a\042); x(\012", "float32", {1, 2}}};)");
   EXPECT_THAT(refusal([&] { parse_bundle_settings(settings_json(settings)); }),
               testing::HasSubstr("no model"));
+  EXPECT_THAT(refusal([] { parse_bundle_settings(R"({"model": "m", "calls": 1, "threads": 4294967297})"); }),
+              testing::HasSubstr("out of range"));
 }
 
 }  // namespace
