@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
@@ -17,6 +18,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/dev"
 COMMAND = Path(sys.executable).with_name("bakeoff")
+TURN_S = 0.4
 _scratch = tempfile.TemporaryDirectory(prefix="bakeoff-benchmark-")
 SCRATCH = Path(_scratch.name)
 
@@ -37,8 +39,26 @@ class Race:
         return rows
 
 
-def race(*arguments: object, backends: Sequence[str] = (), stand_ins: bool = False) -> Race:
-    """`stand_ins` makes the scripted and idle backends known."""
+def _suspends(run: subprocess.Popen[bytes]) -> bool:
+    """Lets the run go on for a turn and stops it. Returns false if it has ended instead."""
+    time.sleep(TURN_S)
+    run.send_signal(signal.SIGTSTP)
+    if run.poll() is not None:
+        return False
+    state = os.waitid(os.P_PID, run.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    return state is not None and state.si_code == os.CLD_STOPPED
+
+
+def race(
+    *arguments: object,
+    backends: Sequence[str] = (),
+    stand_ins: bool = False,
+    between: Callable[[], object] | None = None,
+) -> Race:
+    """`stand_ins` makes the scripted and idle backends known.
+
+    With `between`, the run is suspended every `TURN_S`, as by Ctrl-Z, for a call of that function.
+    """
     command = [
         str(COMMAND),
         "run",
@@ -49,9 +69,14 @@ def race(*arguments: object, backends: Sequence[str] = (), stand_ins: bool = Fal
     ]
     environment = os.environ | ({"BAKEOFF_BACKENDS": str(BUILD / "test-backends")} if stand_ins else {})
     start = time.monotonic()
-    result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
-    wall_s = time.monotonic() - start
-    outcome = Race(json.loads(result.stdout), wall_s)
+    with tempfile.TemporaryFile() as record, subprocess.Popen(command, env=environment, stdout=record) as run:
+        while between and _suspends(run):
+            between()
+            run.send_signal(signal.SIGCONT)
+        run.wait()
+        wall_s = time.monotonic() - start
+        record.seek(0)
+        outcome = Race(json.load(record), wall_s)
     if untimed := [row["reason"] for row in outcome.rows if not row["latency"]]:
         raise RuntimeError(untimed[0])
     return outcome

@@ -2,8 +2,8 @@
 #include <benchmark/benchmark.h>
 
 #include "backends/idle/idle.hpp"
-#include "worker/model.hpp"
-#include "worker/timing.hpp"
+#include "worker/timing/model.hpp"
+#include "worker/timing/timing.hpp"
 
 namespace {
 

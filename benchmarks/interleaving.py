@@ -1,4 +1,4 @@
-"""Whether racing beside a rival changes what is measured: interleaved medians over long solo runs'."""
+"""Whether racing beside a rival changes what is measured: its median over that of solo runs within it."""
 
 import argparse
 
@@ -6,24 +6,31 @@ import models
 from bench import bare_loop_s, median, print_machine, print_table, quantile, race
 
 RIVALS = {"spinning": "scripted:spin=2,work=100000", "cache-thrashing": "scripted:thrash=128"}
+SOLO_S = 0.15
+
+
+def raced_and_solo_s(model: models.Model, threads: int, rival: str) -> tuple[float, float]:
+    """The race and the solo runs take turns, so that both meet the same spells of the machine."""
+    solo_s: list[float] = []
+
+    def solo() -> None:
+        solo_s.append(bare_loop_s("onnxruntime", model.path, model.shape, threads, SOLO_S))
+
+    # The rival's answers are wrong, which does not keep it from being timed.
+    backends = ["onnxruntime", rival]
+    run = race(model.path, f"--threads={threads}", backends=backends, stand_ins=True, between=solo)
+    solo()
+    return run.rows[0]["latency"]["median_s"], median(solo_s)
 
 
 def measure(name: str, model: models.Model, threads: int, repeats: int) -> list[object]:
-    solo_s = [bare_loop_s("onnxruntime", model.path, model.shape, threads, 1)]
-    raced_s: dict[str, list[float]] = {rival: [] for rival in RIVALS}
-    for _ in range(repeats):
-        for rival, backend in RIVALS.items():
-            # The rival's answers are wrong, which does not keep it from being timed.
-            run = race(model.path, f"--threads={threads}", backends=["onnxruntime", backend], stand_ins=True)
-            raced_s[rival].append(run.rows[0]["latency"]["median_s"])
-        solo_s.append(bare_loop_s("onnxruntime", model.path, model.shape, threads, 1))
-
-    def against_solo(times_s: list[float]) -> str:
-        """Each race is held against the solo runs before and after it."""
-        ratios = [time_s / (solo_s[i] * solo_s[i + 1]) ** 0.5 for i, time_s in enumerate(times_s)]
-        return f"{median(ratios):.3f} ({quantile(ratios, 0.25):.2f}–{quantile(ratios, 0.75):.2f})"
-
-    return [name, threads, f"{median(solo_s) * 1e3:.3g} ms", *map(against_solo, raced_s.values())]
+    cells, all_solo_s = [], []
+    for rival in RIVALS.values():
+        pairs = [raced_and_solo_s(model, threads, rival) for _ in range(repeats)]
+        ratios = [raced_s / solo_s for raced_s, solo_s in pairs]
+        all_solo_s += [solo_s for _, solo_s in pairs]
+        cells.append(f"{median(ratios):.3f} ({quantile(ratios, 0.25):.2f}–{quantile(ratios, 0.75):.2f})")
+    return [name, threads, f"{median(all_solo_s) * 1e3:.3g} ms", *cells]
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ print(json.dumps([2 * 1536**3 / best(lambda: square @ other), {BYTES} / best(lam
 
 def measure(threads: int) -> list[str]:
     commands = [
-        [str(BUILD / "lib/bakeoff/bin/bakeoff-limits"), str(threads), str(BYTES)],
+        [str(BUILD / "lib/bakeoff/bin/bakeoff-peaks"), str(threads), str(BYTES)],
         [sys.executable, "-c", OPENBLAS],
     ]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": str(threads)}

@@ -10,8 +10,8 @@ build_jobs() {
 install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
-    libjpeg-dev libpng-dev libwebp-dev libpugixml-dev)
-  case $1 in test | all | bench | gpu | fuzz) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
+    libjpeg-dev libpng-dev libwebp-dev libpugixml-dev libutf8proc-dev)
+  case $1 in check | test | all | bench | gpu | fuzz) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
   case $1 in all) wanted+=(clang-format git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
     openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user fish zsh) ;; esac
   case $1 in fuzz) wanted+=(clang libclang-rt-dev) ;; esac
@@ -71,7 +71,7 @@ install_python_packages() {
   if [[ -x .venv/bin/python && $(cat "$stamp" 2>/dev/null) == "$wanted" ]]; then return; fi
   say "installing Python packages"
   [[ -x .venv/bin/python ]] || uv venv --quiet --clear --python "$(base_python)" .venv
-  [[ $1 == demo || $1 == fuzz ]] || try_cpu_torch
+  [[ $1 == demo || $1 == check || $1 == fuzz || $1 == kit ]] || try_cpu_torch
   # Without bytecode, every import of PyTorch takes three times as long.
   uv pip install --quiet --python .venv --constraint constraints.txt --compile-bytecode --group "$1"
   echo "$wanted" >"$stamp"
@@ -123,7 +123,7 @@ install_environments() {
 # It cannot share an environment with the CPU's ONNX Runtime, nor with TensorRT 11.
 install_onnxruntime_gpu() {
   [[ -x build/onnxruntime-gpu/bin/python ]] || uv venv --quiet --python "$(base_python)" build/onnxruntime-gpu
-  uv pip install --quiet --python build/onnxruntime-gpu 'onnxruntime-gpu[cuda,cudnn]' 'tensorrt-cu13-libs<11'
+  uv pip install --quiet --python build/onnxruntime-gpu 'onnxruntime-gpu[cuda,cudnn]' 'tensorrt-cu13-libs<11' cuda-bindings
 }
 
 # The level is a dependency group of pyproject.toml.

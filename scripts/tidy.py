@@ -40,17 +40,9 @@ def flags_by_file() -> dict[Path, list[str]]:
         flags[file] = ["-std=c++17", f"-I{ROOT / 'include'}"]
     for file in ROOT.glob("examples/race/*.cpp"):
         flags[file] = ["-std=c++20", f"-I{ROOT / 'include'}"]
+    for file in ROOT.glob("ship/*.cpp"):
+        flags[file] = ["-std=c++20", f"-I{ROOT / 'include'}"]
     return flags
-
-
-def shipped_programs(flags: dict[Path, list[str]]) -> list[tuple[list[Path], list[str]]]:
-    """A bundle's program with each backend's class, whose runtime's headers another file already uses."""
-    programs = []
-    for header in sorted(ROOT.glob("backends/*/ship/model.hpp")):
-        backend = header.parent.parent
-        own = flags.get(ROOT / f"tests/bindings/{backend.name}.cpp") or flags[backend / "adapter.cpp"]
-        programs.append(([ROOT / "ship/run.cpp"], [*own, f"-I{header.parent}", f"-I{ROOT / 'ship'}"]))
-    return programs
 
 
 def unit_of(files: list[Path]) -> Path:
@@ -92,7 +84,7 @@ def main() -> int:
     flags = flags_by_file()
     files = [
         file
-        for folder in ("src", "backends", "tests", "benchmarks", "examples")
+        for folder in ("src", "ship", "backends", "tests", "benchmarks", "examples")
         for file in sorted((ROOT / folder).rglob("*.cpp"))
         if not file.is_relative_to(ROOT / "tests/formats")
     ]
@@ -107,7 +99,7 @@ def main() -> int:
         units.setdefault(file if stands_alone else (file.parent, *flags[file]), []).append(file)
     largest_first = [(unit, flags[unit[0]]) for unit in sorted(units.values(), key=len, reverse=True)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: passes(*unit), largest_first + shipped_programs(flags)))
+        results = list(pool.map(lambda unit: passes(*unit), largest_first))
     print(f"clang-tidy: {sum(results)} of {len(results)} units are clean, with {len(files)} files")
     return 0 if all(results) else 1
 

@@ -60,6 +60,8 @@ double calls_per_s(Model model, Buffers inputs) {
 int main(int argc, char** argv) try {
   const std::string folder = argc > 1 ? argv[1] : ".";
   Model model(folder + "/" + settings::model);
+  if (settings::calls < 1)
+    throw std::runtime_error("settings.hpp lists no stored call, so there are no answers to check");
   for (int call = 0; call < settings::calls; ++call) {
     Buffers inputs = stored(folder, call, "input", settings::inputs.size());
     const Buffers actual = model(inputs), expected = stored(folder, call, "output", settings::outputs.size());

@@ -40,12 +40,14 @@ def calls_per_s(model: Any) -> float:
 def main() -> None:
     file = HERE / SETTINGS["model"]
     first: Any = Model(file, SETTINGS)
+    if SETTINGS["calls"] < 1:
+        sys.exit("settings.json lists no stored call, so there are no answers to check")
     for call in range(SETTINGS["calls"]):
         for index, pair in enumerate(zip(first(stored(call, "input")), stored(call, "output"), strict=True)):
             if not agrees(*pair):
                 sys.exit(f"output {index} of call {call} differs from the stored one")
     count = SETTINGS["concurrency"]
-    others = [first.share() if hasattr(first, "share") else Model(file, SETTINGS) for _ in range(count - 1)]
+    others = [first.share() for _ in range(count - 1)]
     with ThreadPoolExecutor(count) as pool:
         rate = sum(pool.map(calls_per_s, [first, *others]))
     print(f"The answers agree. About {rate:,.1f} calls a second, {count} at once.")

@@ -2,9 +2,10 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE bakeoff_explain bakeoff_bundle bakeoff_html bakeoff_compare bakeoff_suite protozero hwy::hwy JPEG::JPEG GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE bakeoff_timing bakeoff_explain bakeoff_tune bakeoff_html bakeoff_compare bakeoff_suite protozero hwy::hwy JPEG::JPEG GTest::gmock_main)
 # Optimising GoogleTest's macros triples the build time and speeds up nothing that matters.
 target_compile_options(unit_tests PRIVATE -O0)
+target_compile_definitions(unit_tests PRIVATE STORED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/formats")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # A board runs only those.

@@ -1,7 +1,6 @@
 """One Python function of a race file."""
 
 import asyncio
-import contextlib
 import functools
 import hashlib
 import inspect
@@ -14,14 +13,16 @@ from typing import Any
 
 import devices
 import numpy as np
+from arguments import Arguments, pickled
 from race_file import import_race_file, variants
-from results import flatten
+from results import flatten, lazy_kind, read_through
+from varying import variations_of, varied
 
 from bakeoff.backend import Load
-from bakeoff.sources import cuda
+from bakeoff.sdk import cuda
 
 
-def _digest(arguments: tuple[Any, ...]) -> bytes:
+def _digest(arguments: Arguments) -> bytes:
     stream, digest = io.BytesIO(), hashlib.sha1(usedforsecurity=False)
     pickle.Pickler(stream, 5, buffer_callback=lambda buffer: digest.update(buffer.raw())).dump(arguments)
     digest.update(stream.getbuffer())
@@ -42,7 +43,12 @@ class Adapter:
         declared = import_race_file(Path(json.loads(load.artifact.read_bytes())["file"]))
         self._candidate, self._parameters = variants(declared)[int(load.options["function"])]
         self._file = Path(load.options["inputs"] + ".pickle")
-        self._stack = contextlib.ExitStack()
+        self._generator: Any = None
+        self._is_probed = bool(load.inputs)
+        self._number = -1
+        self._lazy: type | None = None
+        # The last two, since a probe goes back and forth between a known variation and a fresh one.
+        self._kept_variation = functools.lru_cache(2)(self._variation)
         self._has_changed_inputs = False
         self._wait: Callable[[Any], None] | None = None
         self._facts: dict[str, str] = cuda.gpu().facts if load.device == "cuda" else {}
@@ -50,28 +56,41 @@ class Adapter:
         if self._candidate.upload is not None:
             self._device = devices.OnDevice(self._candidate, self._fresh_arguments())
             self._facts = self._device.facts
-        self._set_up()
+        self._set_up(self._fresh_arguments())
+        self._digest = _digest(self._arguments)
 
-    def _fresh_arguments(self) -> tuple[Any, ...]:
+    def _fresh_arguments(self) -> Arguments:
         with self._file.open("rb") as stream:
-            arguments: tuple[Any, ...] = pickle.load(stream)
+            arguments: Arguments = pickle.load(stream)
         return arguments
 
-    def _set_up(self) -> None:
-        self._arguments = self._fresh_arguments()
-        self._digest = _digest(self._arguments)
+    @functools.cached_property
+    def _stored(self) -> tuple[bytes, list[tuple[str, int]]]:
+        stored = self._file.read_bytes()
+        return stored, variations_of(stored)
+
+    def _variation(self, number: int) -> tuple[Arguments, bytes]:
+        stored, variations = self._stored
+        kind, step = variations[number]
+        # The original is the very object that the set-up saw.
+        arguments = self._set_up_with if kind == "original" else varied(stored, kind, step)
+        return arguments, pickled(arguments) if self._candidate.mutates else b""
+
+    def _advance(self) -> Any:
+        if inspect.isasyncgen(self._generator):
+            return self._loop.run_until_complete(anext(self._generator, None))
+        return next(self._generator, None)
+
+    def _set_up(self, arguments: Arguments) -> None:
+        self._arguments = self._set_up_with = arguments
         function = self._candidate.function
-        if inspect.isgeneratorfunction(function):
-            context = contextlib.contextmanager(function)(*self._arguments, **self._parameters)
-            self._timed = self._stack.enter_context(context)
-        elif inspect.isasyncgenfunction(function):
-            opened = contextlib.asynccontextmanager(function)(*self._arguments, **self._parameters)
-            self._timed = self._loop.run_until_complete(opened.__aenter__())
-            self._stack.callback(lambda: self._loop.run_until_complete(opened.__aexit__(None, None, None)))
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            self._generator = function(*arguments, **self._parameters)
+            self._timed = self._advance()
         else:
             self._timed = functools.partial(function, **self._parameters) if self._parameters else function
         if not callable(self._timed):
-            self._stack.pop_all()
+            self._generator = None
             raise TypeError(
                 "a candidate that yields must yield a function; to time a generator, return its list"
             )
@@ -81,13 +100,18 @@ class Adapter:
         return asyncio.new_event_loop()
 
     def close(self) -> None:
-        self._stack.close()
+        if self._generator:
+            self._advance()
+        self._generator = None
 
     def describe(self) -> dict[str, object]:
         if self._has_changed_inputs:
             return {"violation": "it changes its inputs; if it should, say @bakeoff.candidate(mutates=True)"}
         if self._wait and not self._facts:
             return {"notes": "uses a device, and was waited for; declare it with device= and upload="}
+        if self._lazy:
+            note = f"returns a {self._lazy.__name__}, whose values are read inside the clock"
+            return {**self._facts, "notes": note}
         return dict(self._facts)
 
     def place(self, placement: str) -> None:
@@ -95,15 +119,48 @@ class Adapter:
         self._device.placement = placement
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        if self._candidate.mutates:
-            self._arguments = self._fresh_arguments()
+        """Only a probe has an input: the number of a variation, and whether to set up anew for it."""
+        if not self._is_probed:
+            if self._candidate.mutates:
+                self._arguments = self._fresh_arguments()
+            return self._bound()
+        number, sets_up = inputs[0].tolist()
+        if number != self._number and hasattr(self._candidate.function, "cache_clear"):
+            self._candidate.function.cache_clear()  # It would hit wherever the inputs could not be varied.
+        self._number = number
+        arguments, stored = self._kept_variation(number)
+        self._arguments = pickle.loads(stored) if stored else arguments
+        for argument in self._arguments:
+            # So that the first call finds a large array in the CPU's caches, as the next one does.
+            if (
+                isinstance(argument, np.ndarray)
+                and argument.nbytes > 1 << 16
+                and argument.dtype.kind in "biufc"
+            ):
+                np.count_nonzero(argument)
+        if not sets_up:
+            return self._bound()
+        self.close()
+        function = self._candidate.function
+        is_plain = not (self._device or self._wait or self._lazy or inspect.iscoroutinefunction(self._timed))
+
+        def set_up_and_call() -> object:
+            self._generator = function(*self._arguments, **self._parameters)
+            self._timed = self._advance()
+            return self._timed(*self._arguments) if is_plain else self._bound()()
+
+        return set_up_and_call
+
+    def _bound(self) -> Callable[[], object]:
         function, wait = self._timed, self._wait
         if inspect.iscoroutinefunction(function):
             function = functools.partial(_awaited, self._loop.run_until_complete, function)
         if self._device:
             return self._device.bind(function, self._arguments)
         call = functools.partial(function, *self._arguments) if self._arguments else function
-        return functools.partial(_waited_for, call, wait) if wait else call
+        if wait:
+            return functools.partial(_waited_for, call, wait)
+        return (lambda: read_through(call())) if self._lazy else call
 
     def _on_host(self, result: object) -> object:
         """The first calls show whether one that uploads by itself uses a device. They are not timed."""
@@ -121,11 +178,12 @@ class Adapter:
         if result is None and self._candidate.mutates:
             result = self._arguments[0] if len(self._arguments) == 1 else self._arguments
         outputs = [np.array(array) for array in flatten(result)]
-        if not self._candidate.mutates and self._are_inputs_changed():
+        self._lazy = self._lazy or lazy_kind(result)
+        if not (self._candidate.mutates or self._is_probed) and self._are_inputs_changed():
             # Its answers are still judged on the true inputs.
             self._has_changed_inputs = True
             self.close()
-            self._set_up()
+            self._set_up(self._fresh_arguments())
         return outputs
 
     def _are_inputs_changed(self) -> bool:

@@ -1,5 +1,6 @@
 """Moves a function's arrays to its device and back, and waits for it."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from bakeoff.functions import Candidate
-from bakeoff.sources import cuda
+from bakeoff.sdk import cuda
+from bakeoff.sdk.native import require_python_headers
 
 _OPENCL_CPU = 2
 
@@ -37,7 +39,7 @@ def _fetched(value: Any) -> Any:
     if hasattr(value, "copy_to_host"):
         return value.copy_to_host()
     if getattr(value, "is_cuda", False):
-        return value.cpu()
+        return value.detach().cpu()
     return value.get() if _is_opencl(value) or hasattr(value, "__cuda_array_interface__") else value
 
 
@@ -62,6 +64,11 @@ def waiter_for(result: Any) -> Callable[[Any], None] | None:
     return _finish_queues if any(_queues(result)) else None
 
 
+def _calls_triton(function: Callable[..., Any]) -> bool:
+    named = inspect.getclosurevars(function).globals if inspect.isfunction(function) else {}
+    return any(type(value).__module__.startswith("triton.") for value in named.values())
+
+
 class OnDevice:
     """For a candidate that says how its arrays get to its device."""
 
@@ -71,6 +78,8 @@ class OnDevice:
         self.placement = "pageable"
         if candidate.device == "cuda":
             cuda.gpu().enter()
+            if _calls_triton(candidate.function):
+                require_python_headers("Triton")
             self.facts = cuda.gpu().facts | {"placements": "pinned,resident"}
             self._wait: Callable[[Any], None] = lambda _: cuda.gpu().synchronize()
             return
@@ -98,6 +107,8 @@ class OnDevice:
         places = iter(range(sys.maxsize))
 
         def fetch(value: Any) -> Any:
+            if getattr(value, "is_cuda", False):  # PyTorch's interface refuses gradients, and lacks bfloat16.
+                return value.detach().to("cpu", non_blocking=True)
             layout = getattr(value, "__cuda_array_interface__", None)
             if layout is None or layout.get("strides") is not None:
                 return _fetched(value)

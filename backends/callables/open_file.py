@@ -3,20 +3,20 @@
 import inspect
 import json
 import math
-import os
 import pickle
 from pathlib import Path
 from typing import Any
 
 import native_units
 import numpy as np
+from arguments import Arguments, pickled, read_from_native, write_for_native
 from race_file import import_race_file, variants
-from results import as_array, flatten
+from results import flatten
+from varying import variations_of, varied
 
-from bakeoff.backend import DTYPE_NAMES, Made, SourceError, Step
+from bakeoff.backend import Made, SourceError, Step
 from bakeoff.functions import Candidate, Declared, Inputs, NativeFile
 
-_CODES = {name: code for code, name in DTYPE_NAMES.items()}
 Entry = dict[str, Any]
 Leaves = list[tuple[str, int]]
 """Each input's type and size."""
@@ -120,22 +120,19 @@ def _python_inputs(inputs: Inputs, given: list[int], folder: Path, has_native: b
                 f"{name}() must return a tuple, as in `return (x,)`, and returns a {type(arguments).__name__}"
             )
         try:
-            with (folder / f"{index}.pickle").open("wb") as stream:
-                pickle.dump(arguments, stream, 5)
+            stored = pickled(arguments)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise SourceError(f"the inputs cannot be copied to another process: {error}") from error
+        (folder / f"{index}.pickle").write_bytes(stored)
         if has_native:
-            _write_for_native(arguments, folder / f"{index}.bin")
-        try:
-            own = [(leaf.dtype.name, leaf.size) for leaf in flatten(arguments)]
-        except (TypeError, RecursionError):
-            own = []
-            print("the inputs' types are not known")
+            write_for_native(arguments, folder / f"{index}.bin")
+        variations = _variations(stored, folder / str(index) if has_native else None) if inputs.vary else []
+        own = _leaves(arguments)
         leaves += own
         work = {key: float(value(size) if callable(value) else value) for key, value in inputs.work.items()}
         if not all(0 <= amount < 1e18 for amount in work.values()):
             raise SourceError("flops and bytes must be numbers from 0")
-        workloads.append({"size": size, "rounding": _rounding(own), **work})
+        workloads.append({"size": size, "rounding": _rounding(own), "variations": variations, **work})
     return {
         "inputs": f"{name}()",
         "dimension": first.name if first and takes_size else "",
@@ -144,20 +141,20 @@ def _python_inputs(inputs: Inputs, given: list[int], folder: Path, has_native: b
     }
 
 
-def _write_for_native(arguments: tuple[Any, ...], file: Path) -> None:
-    """include/bakeoff/race.hpp has the format. There is no file if C++ cannot take the inputs."""
-    arrays = [as_array(argument) for argument in arguments]
-    if any(array is None for array in arrays):
-        return
-    with file.open("wb") as stream:
-        for array in arrays:
-            stream.write(
-                " ".join(
-                    map(str, (_CODES[array.dtype.name], array.nbytes, array.ndim, *array.shape))
-                ).encode()
-                + b"\n"
-            )
-            stream.write(array.tobytes())
+def _leaves(arguments: Arguments) -> Leaves:
+    try:
+        return [(leaf.dtype.name, leaf.size) for leaf in flatten(arguments)]
+    except (TypeError, RecursionError):
+        print("the inputs' types are not known")
+        return []
+
+
+def _variations(stored: bytes, native_stem: Path | None) -> list[Entry]:
+    """A Python worker makes each by itself. C++ reads it from a file."""
+    variations = variations_of(stored)
+    for number, (kind, step) in enumerate(variations if native_stem else []):
+        write_for_native(varied(stored, kind, step), Path(f"{native_stem}.{number}.bin"))
+    return [{"kind": kind, "step": step} for kind, step in variations]
 
 
 def _native_inputs(file: Path, given: list[int], folder: Path) -> Entry:
@@ -165,19 +162,14 @@ def _native_inputs(file: Path, given: list[int], folder: Path) -> Entry:
     sizes = _choose_sizes(f"{name}()", own, given, bool(own))
     files = {size: folder / f"{index}.bin" for index, size in enumerate(sizes)}
     native_units.write_inputs(file, files, folder)
-    leaves = {size: _native_leaves(path) for size, path in files.items()}
+    workloads = []
+    for size, path in files.items():
+        arguments = read_from_native(path)
+        variations = _variations(pickled(arguments), path.with_suffix(""))
+        workloads.append({"size": size, "rounding": _rounding(_leaves(arguments)), "variations": variations})
     return {
         "inputs": f"{name}()",
         "dimension": "size" * bool(own),
-        "workloads": [{"size": size, "rounding": _rounding(leaves[size])} for size in sizes],
-        "dtype": _least_precise(leaves[sizes[-1]]).dtype.name,
+        "workloads": workloads,
+        "dtype": _least_precise(_leaves(arguments)).dtype.name,
     }
-
-
-def _native_leaves(file: Path) -> Leaves:
-    leaves = []
-    with file.open("rb") as stream:
-        while header := [int(word) for word in stream.readline().split()]:
-            leaves.append((DTYPE_NAMES[header[0]], math.prod(header[3:])))
-            stream.seek(header[1], os.SEEK_CUR)
-    return leaves

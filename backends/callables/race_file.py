@@ -78,7 +78,7 @@ def import_race_file(file: Path) -> Declared:
     name = file.stem if is_free else "bakeoff_race_file"
     # As when Python runs the file: what lies beside it hides what is installed.
     sys.path = [str(file.parent), *(entry for entry in sys.path if entry != str(Path(__file__).parent))]
-    for own in ("race_file", "results", "native_units", "devices"):
+    for own in (path.stem for path in Path(__file__).parent.glob("*.py")):
         sys.modules.pop(own, None)
     absent: set[str] = set()
     while True:

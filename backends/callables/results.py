@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import numbers
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from enum import Enum
@@ -12,6 +13,9 @@ import numpy as np
 
 # The items of a longer container are judged together, field by field.
 MOST_APART = 32
+
+# Their objects hold their values by the time a function returns them.
+_EAGER_PACKAGES = sys.stdlib_module_names | {"numpy", "scipy", "pandas", "torch"}
 
 Leaves = dict[tuple[object, ...], list[Any]]
 
@@ -30,7 +34,46 @@ def flatten(result: object) -> list[Any]:
                 leaf.ravel() if leaf.dtype.kind == "f" else leaf.ravel().astype(np.int64) for leaf in alike
             ]
         arrays.append(np.concatenate(wide) if len(alike) > 1 else alike[0])
+    if not nesting.strip("_()[]{},"):  # It is empty, which the driver knows to prove nothing.
+        arrays.append(np.empty(0))
     return arrays if nesting == "#" else [*arrays, np.array(nesting)]
+
+
+def _parts(value: Any) -> list[Any]:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple | deque) else []
+
+
+def _is_eager(kind: type) -> bool:
+    is_record = dataclasses.is_dataclass(kind) or (issubclass(kind, tuple) and hasattr(kind, "_fields"))
+    is_known = kind.__module__.partition(".")[0] in _EAGER_PACKAGES or issubclass(kind, Enum)
+    return kind is not range and (is_known or is_record)
+
+
+def lazy_kind(result: Any) -> type | None:
+    """The type of a part that may put off its work until it is read."""
+    if not _is_eager(type(result)):
+        return type(result)
+    parts = _parts(result)
+    if set(map(type, parts)) <= {int, float, str}:
+        return None
+    return next(filter(None, map(lazy_kind, parts)), None)
+
+
+def read_through(result: Any) -> Any:
+    """Reads such parts as a caller would, and returns the result as it was."""
+    if isinstance(result, range) or (hasattr(result, "__array__") and not _is_eager(type(result))):
+        list(result) if isinstance(result, range) else np.asarray(result)
+    elif isinstance(result, Mapping | list | tuple | deque) or dataclasses.is_dataclass(result):
+        parts = _parts(result)
+        for part in () if set(map(type, parts)) <= {int, float, str} else parts:
+            read_through(part)
+    elif not _is_eager(type(result)):
+        repr(set(result) if isinstance(result, Set) else result)
+    return result
 
 
 def as_array(value: Any) -> Any:

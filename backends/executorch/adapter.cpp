@@ -3,6 +3,7 @@
 
 #include <executorch/extension/module/module.h>
 #include <executorch/extension/tensor/tensor.h>
+#include <executorch/runtime/backend/interface.h>
 
 // The library exports these, but the package does not ship their header.
 namespace executorch::extension::threadpool {
@@ -32,6 +33,13 @@ void check(Error error, const char* action) {
 class ExecuTorch {
  public:
   explicit ExecuTorch(const Load& load) : module_(load.artifact) {
+    if (load.concurrency > 1 && load.threads > 1)
+      throw Unsupported("its callers would share one pool of threads; give each one thread");
+    // Left alone, all models in a process share XNNPACK's workspace, and take turns on its lock.
+    executorch::runtime::BackendOptions<1> options;
+    options.set_option("workspace_sharing_mode", 0);
+    check(executorch::runtime::set_option("XnnpackBackend", options.view()),
+          "giving it a workspace of its own");
     // XNNPACK keeps a pointer to the pool, so this comes before the method is loaded.
     get_threadpool()->_unsafe_reset_threadpool(static_cast<uint32_t>(load.threads));
     check(module_.load_forward(), "loading the program");

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from bakeoff import get_include
 from bakeoff.backend import Made, Step
-from bakeoff.sources.native import compile_adapter
+from bakeoff.sdk.native import compile_adapter
 
 LIBRARIES = [
     "executorch",
     "executorch_threadpool",
     "executorch_kernels_optimized",
+    "executorch_kernels_quantized",
     "executorch_backend_xnnpack",
 ]
 

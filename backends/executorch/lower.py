@@ -4,7 +4,7 @@ import torch
 from lowering import lower
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.pytorch import Snapshot, export_program
+from bakeoff.sdk.pytorch.snapshot import Snapshot, export_program
 
 
 class _Half(torch.nn.Module):

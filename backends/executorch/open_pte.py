@@ -6,6 +6,7 @@ from typing import Any
 
 from executorch.exir import schema
 from executorch.exir._serialize._program import deserialize_pte_binary
+from flatbuffers.table import Table
 
 from bakeoff.backend import Made, SourceError, Step
 from bakeoff.sources import description
@@ -14,6 +15,7 @@ _DTYPES = {
     "BYTE": "uint8", "CHAR": "int8", "SHORT": "int16", "INT": "int32", "LONG": "int64",
     "HALF": "float16", "FLOAT": "float32", "DOUBLE": "float64",
 }  # fmt: skip
+_XNN_QUANTISED_TENSOR = 2
 
 
 def convert(step: Step) -> Made:
@@ -21,9 +23,10 @@ def convert(step: Step) -> Made:
     if data[4:6] != b"ET":
         raise SourceError("it is not an ExecuTorch program")
     try:
-        plans = {plan.name: plan for plan in deserialize_pte_binary(data).program.execution_plan}
+        program = deserialize_pte_binary(data).program
     except Exception as error:
         raise SourceError("the file is cut off or damaged") from error
+    plans = {plan.name: plan for plan in program.execution_plan}
     if "forward" not in plans:
         raise SourceError(f"it has no method forward, only: {', '.join(plans)}")
     plan = plans["forward"]
@@ -38,11 +41,27 @@ def convert(step: Step) -> Made:
         step.folder,
         [_tensor(f"input_{place}", plan.values[index].val) for place, index in enumerate(plan.inputs)],
         [_tensor(f"output_{place}", plan.values[index].val) for place, index in enumerate(plan.outputs)],
+        quantised=any(name.startswith("quantized") for name in kernels)
+        or any(_has_quantised_values(blob.data) for blob in program.backend_delegate_data),
         operators=collections.Counter(kernels + delegates),
     )
     # A delegate's blob does not say how many operators went into it.
     delegated = f"{len(delegates)} of the program's {len(delegates) + len(kernels)} calls go to a delegate"
     return Made("model.pte", [f"{delegated}; left over: {', '.join(sorted(set(kernels))) or 'nothing'}."])
+
+
+def _has_quantised_values(blob: bytes) -> bool:
+    """Of XNNPACK's delegate. The offsets are those of XNNGraph.xvalues and XValue's union in its schema."""
+    if blob[4:8] != b"XH00":
+        return False
+    start = int.from_bytes(blob[10:14], "little")
+    graph = Table(blob, start + int.from_bytes(blob[start : start + 4], "little"))
+    values = graph.Offset(8)
+    for index in range(graph.VectorLen(values) if values else 0):
+        value = Table(blob, graph.Indirect(graph.Vector(values) + 4 * index))
+        if blob[value.Pos + value.Offset(4)] == _XNN_QUANTISED_TENSOR:
+            return True
+    return False
 
 
 def _tensor(name: str, value: Any) -> description.Tensor:

@@ -4,13 +4,14 @@ import collections
 import tempfile
 from pathlib import Path
 
+import executorch.kernels.quantized  # noqa: F401  # It registers the operators that XNNPACK leaves over.
 from executorch.devtools import Inspector
 from executorch.devtools.inspector import TimeScale
 from executorch.extension.pybindings import portable_lib
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.pytorch.snapshot import from_numpy
 from bakeoff.sources.operators import Operator, profiling_turns, write_profile
-from bakeoff.sources.pytorch import from_numpy
 
 
 def convert(step: Step) -> Made:

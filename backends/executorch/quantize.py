@@ -9,8 +9,8 @@ from lowering import lower, op_of
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.pytorch.snapshot import Snapshot, export_program, from_numpy
 from bakeoff.sources.layers import Layers
-from bakeoff.sources.pytorch import Snapshot, export_program, from_numpy
 
 
 def convert(step: Step) -> Made:

@@ -6,11 +6,11 @@ from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import pin_shapes, require_plain_tensors
+from bakeoff.sdk.onnx.edits import load, pin_shapes, require_plain_tensors
 
 
 def convert(step: Step) -> Made:
-    model = onnx.load(step.source, format="protobuf")
+    model = load(step.source)
     require_plain_tensors(model, "IREE")
     pin_shapes(model, step.inputs)
     # Arguments go by position, so an input that preparation made constant keeps its place, unused.

@@ -42,7 +42,7 @@ def _read_text(file: Path, wanted: str) -> tuple[list[str], list[str]]:
             types[ir.StringAttr(attributes["sym_name"]).value] = ir.TypeAttr(
                 attributes["function_type"]
             ).value
-    function = types[choose(types, wanted)]
+    function = types[choose(types, wanted, SourceError)]
     return [str(kind) for kind in function.inputs], [str(kind) for kind in function.results]
 
 
@@ -54,7 +54,7 @@ def _read_compiled(file: Path, wanted: str) -> tuple[list[str], list[str]]:
         module = runtime.VmModule.mmap(runtime.VmInstance(), str(file))
     except (ValueError, RuntimeError) as error:
         raise SourceError(f"it is not a module that this IREE reads: {error}") from error
-    function = module.lookup_function(choose(module.function_names, wanted))
+    function = module.lookup_function(choose(module.function_names, wanted, SourceError))
     # The calling convention has a letter for each argument and each result, as in "main(0rr_r)".
     convention = re.search(r"\(0(\w*)_(\w*)\)", repr(function))
     if not convention or (convention[1] + convention[2]).strip("rv"):

@@ -3,7 +3,7 @@
 from iree.turbine import aot
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.pytorch import Snapshot, export_program
+from bakeoff.sdk.pytorch.snapshot import Snapshot, export_program
 
 
 def convert(step: Step) -> Made:

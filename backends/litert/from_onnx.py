@@ -13,7 +13,7 @@ import ports
 from layouts import find_ports
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import pin_shapes, rename_interface, require_plain_tensors, save
+from bakeoff.sdk.onnx.edits import load, pin_shapes, rename_interface, require_plain_tensors, save
 
 
 def convert(step: Step) -> Made:
@@ -21,7 +21,7 @@ def convert(step: Step) -> Made:
         raise ImportError("onnx2tf 2 or later is needed; run: bakeoff install litert")
     import onnx2tf
 
-    model = onnx.load(step.source, format="protobuf")
+    model = load(step.source)
     require_plain_tensors(model, "onnx2tf")
     pin_shapes(model, step.inputs)
     places = [[spec.name for spec in step.inputs].index(entry.name) for entry in model.graph.input]

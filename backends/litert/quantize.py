@@ -1,10 +1,12 @@
 """Lowers a .tflite file to int8 or fp16 weights with AI Edge Quantizer. Inputs and outputs stay floats."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import ports
+import precision_mark
 from ai_edge_litert.interpreter import Interpreter
 from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe, recipe_manager
 from ai_edge_quantizer.utils import qsv_utils
@@ -34,10 +36,32 @@ def convert(step: Step) -> Made:
     )
     types = {tensor["index"]: np.dtype(tensor["dtype"]).name for tensor in after.get_tensor_details()}
     operators = [Operator("", op["op_name"], _precision_of(op, types)) for op in after._get_ops_details()]
+    if precision == "fp16" and _follows_mark(step, file):
+        operators = [
+            replace(each, precision="fp16") if each.precision == "fp32" else each for each in operators
+        ]
     facts = census(operators, precision, has_weights="float16" in types.values())
     if precision == "int8" and not is_ready:
         facts |= {"quantisation": method} | ({"calibrated": "yes"} if method == "static" else {})
     return Made(file.name, facts=facts)
+
+
+def _follows_mark(step: Step, file: Path) -> bool:
+    """XNNPACK does not tell whether it computes in fp16, but then the mark changes its answers."""
+    marked, (inputs, outputs), call = file.read_bytes(), ports.load(file), next(step.calls())
+    precision_mark.remove(unmarked := bytearray(marked))
+    answers = []
+    for contents in (marked, bytes(unmarked)):
+        interpreter = Interpreter(model_content=contents, num_threads=1)
+        feed = {port.tensor: port.carry(call[port.place]) for port in inputs}
+        for tensor, array in feed.items():
+            interpreter.resize_tensor_input(tensor, array.shape)
+        interpreter.allocate_tensors()
+        for tensor, array in feed.items():
+            interpreter.set_tensor(tensor, array)
+        interpreter.invoke()
+        answers.append([interpreter.get_tensor(port.tensor).tobytes() for port in outputs])
+    return answers[0] != answers[1]
 
 
 def _precision_of(op: dict[str, Any], types: dict[int, str]) -> str:
@@ -50,7 +74,7 @@ def _lowered(step: Step, interpreter: Any, inputs: list[ports.Port], method: str
     tool, algorithms = quantizer.Quantizer(str(step.source)), algorithm_manager.AlgorithmName
     if step.options["precision"] == "fp16":
         tool.add_weight_only_config(".*", _Op.ALL_SUPPORTED, 16, algorithm_key=algorithms.FLOAT_CASTING)
-        return tool.quantize().quantized_model
+        return precision_mark.with_fp16(tool.quantize().quantized_model)
     if method == "dynamic":
         tool.load_quantization_recipe(recipe.dynamic_wi8_afp32())
         return tool.quantize().quantized_model

@@ -31,18 +31,15 @@ class Adapter:
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
         executor = self._executor
-        for name, array in zip(self._names, inputs, strict=True):
-            executor.arg_dict[name][:] = array
-            executor.arg_dict[name].wait_to_read()
+        feed = [(executor.arg_dict[name], array) for name, array in zip(self._names, inputs, strict=True)]
 
-        # forward() only queues the work.
+        # forward() only queues the work, and asnumpy() waits for it.
         def call() -> list[Any]:
-            outputs: list[Any] = executor.forward(is_train=False)
-            for output in outputs:
-                output.wait_to_read()
-            return outputs
+            for argument, array in feed:
+                argument[:] = array
+            return [output.asnumpy() for output in executor.forward(is_train=False)]
 
         return call
 
     def outputs(self, result: list[Any]) -> list[Any]:
-        return [output.asnumpy() for output in result]
+        return result

@@ -1,40 +1,22 @@
 """ncnn, through its Python API."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
-import blobs
 import ncnn
-import numpy as np
 
-from bakeoff.backend import Load
+from bakeoff.backend import Load, shipped_model
 from bakeoff.sources.operators import Operator, census
 
 _SOFTWARE = 3  # Of GpuInfo.type().
-_NARROWING = (
-    "use_fp16_packed",
-    "use_fp16_storage",
-    "use_fp16_arithmetic",
-    "use_bf16_packed",
-    "use_bf16_storage",
-)
 
 
 class Adapter:
     def __init__(self, load: Load) -> None:
-        self._inputs, self._outputs = blobs.load(load.artifact)
         self._is_layout_timed = load.options["layout"] == "timed"
-        self._net = ncnn.Net()
-        self._net.opt.num_threads = load.threads
-        self._net.opt.use_vulkan_compute = load.device == "vulkan"
-        if load.device == "vulkan" and ncnn.get_gpu_count() == 0:
-            raise ImportError("ncnn finds no Vulkan device")
-        for switch in _NARROWING:  # Some are on by default, wherever the CPU has the instructions.
-            setattr(self._net.opt, switch, load.precision in switch)
-        if complaint := blobs.load_layers(self._net, load.artifact):
-            raise NotImplementedError(complaint)
-        if self._net.load_model(str(load.artifact.with_suffix(".bin"))) != 0:
-            raise RuntimeError("ncnn cannot load the weights")
+        self._model = shipped_model(__file__, load)
+        self._net = self._model.net
         self._precision_facts: dict[str, object] = {"precision": "fp32"}
         if load.precision != "fp32":
             self._precision_facts |= census(self._operators(load.precision), load.precision)
@@ -79,34 +61,8 @@ class Adapter:
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
         if self._is_layout_timed:
-            return lambda: self._fetch(self._call_for(inputs)())
-        return self._call_for(inputs)
+            return functools.partial(self._model, inputs)
+        return functools.partial(self._model.extract, self._model.mats(inputs))
 
     def outputs(self, result: list[Any]) -> list[Any]:
-        return result if self._is_layout_timed else self._fetch(result)
-
-    def _call_for(self, inputs: list[Any]) -> Callable[[], list[tuple[int, Any]]]:
-        # Embeddings take 32-bit ids. The clone aligns each channel and owns its memory, as layers expect.
-        arrays = [array.astype(np.int32) if array.dtype == np.int64 else array for array in inputs]
-        feed = [
-            (blob.name, ncnn.Mat(arrays[blob.place], batch_index=blob.batch_axis).clone())
-            for blob in self._inputs
-        ]
-        create_extractor = self._net.create_extractor
-        names = [blob.name for blob in self._outputs]
-
-        def call() -> list[tuple[int, Any]]:
-            extractor = create_extractor()
-            for name, mat in feed:
-                extractor.input(name, mat)
-            return [extractor.extract(name) for name in names]
-
-        return call
-
-    def _fetch(self, result: list[tuple[int, Any]]) -> list[Any]:
-        arrays = []
-        for blob, (status, mat) in zip(self._outputs, result, strict=True):
-            if status != 0:
-                raise RuntimeError(f"ncnn gave status {status} for blob {blob.name}")
-            arrays.append(np.array(mat.numpy(batch_index=blob.batch_axis)))
-        return arrays
+        return list(result if self._is_layout_timed else self._model.arrays(result))

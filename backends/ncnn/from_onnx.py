@@ -7,11 +7,11 @@ import onnx
 from run_pnnx import convert_with_pnnx
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import pin_shapes, require_plain_tensors, save
+from bakeoff.sdk.onnx.edits import load, pin_shapes, require_plain_tensors, save
 
 
 def convert(step: Step) -> Made:
-    model = onnx.load(step.source, format="protobuf")
+    model = load(step.source)
     require_plain_tensors(model, "ncnn")
     pin_shapes(model, step.inputs)
     places = {spec.name: (place, spec) for place, spec in enumerate(step.inputs)}

@@ -7,14 +7,15 @@ import torch
 from run_pnnx import convert_with_pnnx
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.pytorch import Flat, Snapshot
+from bakeoff.sdk.pytorch.snapshot import Flat, Snapshot
+from bakeoff.sdk.pytorch.trace import trace
 
 
 def convert(step: Step) -> Made:
     snapshot = Snapshot(step.source)
     inputs = snapshot.inputs_for(step.inputs)
+    traced = trace(Flat(snapshot), inputs)
     with torch.no_grad():
-        traced = torch.jit.trace(Flat(snapshot), inputs, check_trace=False)
         output_count = len(traced(*inputs))
     file = Path(tempfile.mkdtemp()) / "model.pt"
     torch.jit.save(traced, file)

@@ -10,6 +10,8 @@ from bakeoff.backend import Made, SourceError, Step
 from bakeoff.sources import description
 
 _MAGIC = "7767517"
+# It comes before each tensor of weights that is stored in 16 bits.
+_HALF_TAG = (0x01306B47).to_bytes(4, "little")
 
 
 def convert(step: Step) -> Made:
@@ -40,12 +42,15 @@ def convert(step: Step) -> Made:
         shape = _declared_shape(layers, name) or _example_shape(script, name)
         is_batched = axes.get(name, 0) == 0
         shapes[name] = ["batch" if is_batched else shape[0], *shape[1:]] if shape else None
+    with param.with_suffix(".bin").open("rb") as weights:
+        is_half = _HALF_TAG in weights.read(1 << 16)
     description.write(
         step.folder,
         [description.tensor(name, "float32", shape) for name, shape in shapes.items()],
         [description.tensor(name, "float32", None) for name in outputs],
         from_example=True,
         quantised=any(_has_int8_weights(layer) for layer in layers),
+        weights="fp16" if is_half else "",
         operators=collections.Counter(layer[0] for layer in layers),
     )
     blobs.save(

@@ -9,7 +9,7 @@ from pathlib import Path
 import blobs
 
 from bakeoff.backend import InputSpec, Made
-from bakeoff.sources.tools import run_tool
+from bakeoff.sdk.tools import run_tool
 
 _TYPES = {"float32": "f32", "int32": "i32", "int64": "i64"}
 

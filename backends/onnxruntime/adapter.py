@@ -14,13 +14,13 @@ import on_cuda
 import onnxruntime
 
 from bakeoff.backend import Load, shipped_model, thread_names
-from bakeoff.sources import cuda
+from bakeoff.sdk import cuda
 
 
 class Adapter:
     def __init__(self, load: Load) -> None:
         onnxruntime.disable_telemetry_events()
-        is_bound = load.options["call"] == "bound"
+        is_bound = load.options["call"] == "bound" and all(None not in spec.shape for spec in load.inputs)
         if is_bound and any(spec.dtype == "string" for spec in load.inputs):
             raise NotImplementedError("call=bound takes no strings")
         # The API cannot report the pool's size, but its threads can be counted. The callers' work too.
@@ -46,6 +46,11 @@ class Adapter:
                 )
 
     def _open_on_gpu(self, load: Load) -> None:
+        if (load.options["provider"], load.precision) == ("tensorrt", "fp16") and load.options["keep-float"]:
+            raise NotImplementedError(
+                "provider=tensorrt may compute any layer in fp16, so keep-float cannot hold; "
+                "use the backend tensorrt"
+            )
         gpu, provider = cuda.gpu_for(load.precision), on_cuda.PROVIDERS[load.options["provider"]]
         # The temporary folder lasts for the run, so only the first launch builds TensorRT's engines.
         engines = Path(tempfile.gettempdir(), hashlib.sha256(repr(load).encode()).hexdigest())

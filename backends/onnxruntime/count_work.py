@@ -7,7 +7,7 @@ import onnx
 from sessions import Event, options_for, profiled_calls
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import graphs_of
+from bakeoff.sdk.onnx.edits import graphs_of
 
 _WEIGHTS_AT = {"Conv": 1, "ConvInteger": 1, "QLinearConv": 3}
 

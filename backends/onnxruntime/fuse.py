@@ -1,19 +1,18 @@
 """Fuses a transformer's attention, normalisation and activations with ONNX Runtime's own optimiser."""
 
-import onnx
-
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import save
+from bakeoff.sdk.onnx.edits import load, save
 
 
 def convert(step: Step) -> Made:
-    ops = [node.op_type for node in onnx.load(step.source, "protobuf", load_external_data=False).graph.node]
+    model = load(step.source)
+    ops = [node.op_type for node in model.graph.node]
     if "Softmax" not in ops or ops.count("MatMul") < 4:
         raise NotImplementedError("the model has no attention to fuse")
     from onnxruntime.transformers import optimizer  # It takes seconds.
 
     # The sizes are read from the graph, and the runtime's own passes are left to the session.
-    fused = optimizer.optimize_model(onnx.load(step.source, format="protobuf"), "bert", opt_level=0)
+    fused = optimizer.optimize_model(model, "bert", opt_level=0)
     counts = [f"{count} {op}" for op, count in fused.get_fused_operator_statistics().items() if count]
     if not counts:
         raise NotImplementedError("ONNX Runtime's optimiser found nothing to fuse")

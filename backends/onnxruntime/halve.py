@@ -6,9 +6,9 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 from sessions import census_of
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.onnx.edits import save
+from bakeoff.sdk.onnx.precisions import typed_operators
 from bakeoff.sources.layers import onnx_layers
-from bakeoff.sources.onnx_edits import save
-from bakeoff.sources.onnx_types import typed_operators
 from bakeoff.sources.operators import census
 
 

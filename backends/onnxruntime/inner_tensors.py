@@ -9,14 +9,14 @@ import onnx
 from sessions import feed_for, open_session, options_for
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import save
+from bakeoff.sdk.onnx.edits import load, save
 from bakeoff.sources.traces import Tensor, write_trace
 
 
 def convert(step: Step) -> Made:
     if step.source.suffix == ".ort":
         raise NotImplementedError("the graph of an .ort file cannot be edited")
-    model = onnx.load(step.source, format="protobuf")
+    model = load(step.source)
     outputs = [entry.name for entry in model.graph.output]
     tensors, scales = _inner_tensors(model.graph)
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in tensors if name not in outputs)

@@ -8,7 +8,7 @@ from typing import Any
 
 import onnxruntime
 
-from bakeoff.sources.cuda import PinnedArrays
+from bakeoff.sdk.cuda import PinnedArrays
 
 PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 
@@ -17,10 +17,12 @@ def open_model(provider: str, load: Callable[[], Any]) -> Any:
     """Without a library that it needs, a session prints the cause and goes on with the next provider."""
     if provider not in onnxruntime.get_available_providers():
         raise ImportError("this ONNX Runtime has only the CPU; replace it with 'onnxruntime-gpu[cuda,cudnn]'")
+    if not hasattr(onnxruntime, "preload_dlls"):
+        raise ImportError("ONNX Runtime on a GPU must be 1.21 or later; run: pip install -U onnxruntime-gpu")
     with contextlib.redirect_stdout(io.StringIO()) as said:
         try:
             model = load()
-        except RuntimeError as error:
+        except Exception as error:  # Its own errors have no other base in common.
             if not any(words in str(error) for words in ("CUDA failure", "Failed to load", "Please install")):
                 raise
             raise ImportError(f"{provider} cannot start: {error}") from error

@@ -5,7 +5,7 @@ import onnx
 import onnxslim
 
 from bakeoff.backend import InputSpec, Made, Step
-from bakeoff.sources.onnx_edits import pin_shapes, replace_auto_pad, save, shapes_in
+from bakeoff.sdk.onnx.edits import load, pin_shapes, replace_auto_pad, save, shapes_in
 
 # What runtimes have supported for years.
 OPSET = 17
@@ -13,9 +13,9 @@ IR_VERSIONS = range(8, 11)
 
 
 def convert(step: Step) -> Made:
-    model = onnx.load(step.source, format="protobuf")
+    model = load(step.source)
     pin_shapes(model, step.inputs)
-    changes = ["shapes pinned"]
+    changes = ["open shapes kept" if any(spec.open_axes for spec in step.inputs) else "shapes pinned"]
     for spec in step.inputs:
         if spec.values is not None:
             _make_constant(model.graph, spec)

@@ -9,9 +9,9 @@ from onnxruntime import quantization
 from sessions import census_of
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.onnx.edits import MAX_INLINE_BYTES, graphs_of, save
+from bakeoff.sdk.onnx.samples import SampleReader
 from bakeoff.sources.layers import onnx_layers
-from bakeoff.sources.onnx_edits import MAX_INLINE_BYTES, graphs_of, save
-from bakeoff.sources.onnx_samples import SampleReader
 from bakeoff.sources.operators import SEVEN_BITS, role_of, saturates_in_int8
 
 # Its dynamic convolutions are slower than float ones.

@@ -56,16 +56,22 @@ def profiled_calls(step: Step, file: Path, options: Any, *, repeat: bool) -> lis
 
 
 def operators_in(calls: list[list[Event]]) -> list[Operator]:
-    """A node in a loop counts once, with the time of all its turns."""
+    """A node in a loop counts once, with the time of all its turns. An If or a Loop has only its own time."""
     operators: dict[tuple[str, str], Operator] = {}
     for number, events in enumerate(calls):
+        outermost: list[Event] = []
         for event in events:
+            # An event is written when it ends, so it follows those of its subgraphs.
+            inner_us = 0
+            while outermost and outermost[-1]["ts"] >= event["ts"]:
+                inner_us += outermost.pop()["dur"]
+            outermost.append(event)
             name, details = event["name"].removesuffix("_kernel_time"), event["args"]
             operator = operators.setdefault(
                 (name, details["node_index"]),
                 Operator(name, details["op_name"], _precision_of(details), seconds=[0.0] * len(calls)),
             )
-            operator.seconds[number] += event["dur"] / 1e6
+            operator.seconds[number] += max(0, event["dur"] - inner_us) / 1e6
     return list(operators.values())
 
 

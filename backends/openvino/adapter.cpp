@@ -142,7 +142,8 @@ class OpenVino {
     return Owned<const char>(value, api_.free).get();
   }
 
-  /// Fixed shapes are how OpenVINO's documentation says to deploy when the sizes are known.
+  /// Fixed shapes are how OpenVINO's documentation says to deploy when the sizes are known. It takes -1 for
+  /// any.
   void pin_shapes(ov_model* model, const Views& inputs) {
     std::vector<const char*> names;
     std::vector<std::vector<ov::Dimension>> dimensions(inputs.size());

@@ -24,11 +24,17 @@ def naming_missing_operators() -> Iterator[None]:
         raise NotImplementedError(str(error).rpartition("Summary:")[2].strip()) from error
 
 
-def read_model(file: Path, inputs: Sequence[InputSpec]) -> Any:
+def read_model(file: Path, inputs: Sequence[InputSpec], *, stays_open: bool = False) -> Any:
     with naming_missing_operators():
         model = openvino.Core().read_model(file)
     if model.is_dynamic():
-        model.reshape(feed_for(model, {spec.name: list(spec.shape) for spec in inputs if spec.shape}))
+        shapes = {spec.name: spec.open_shape if stays_open else spec.shape for spec in inputs if spec.shape}
+        model.reshape(
+            feed_for(
+                model,
+                {name: [-1 if size is None else size for size in shape] for name, shape in shapes.items()},
+            )
+        )
     return model
 
 
@@ -75,5 +81,7 @@ def operators_of(compiled: Any) -> list[Operator]:
         precision = (
             PRECISIONS.get(node.get_input_element_type(0).get_type_name(), "") if node.inputs() else ""
         )
+        if op in ("If", "Loop", "TensorIterator"):  # Their first input is a condition or a count.
+            precision = ""
         operators.append(Operator(node.get_friendly_name(), op, precision, role))
     return operators

@@ -10,7 +10,9 @@ from bakeoff.sources.operators import census
 def convert(step: Step) -> Made:
     precision, file = step.options["precision"], step.folder / "model.xml"
     # Its files hold weights in fp16 or fp32, and never in bf16.
-    openvino.save_model(read_model(step.source, step.inputs), file, compress_to_fp16=precision == "fp16")
+    openvino.save_model(
+        read_model(step.source, step.inputs, stays_open=True), file, compress_to_fp16=precision == "fp16"
+    )
     if step.options["device"] != "cpu":  # Those follow the hint, which the adapter reads back.
         return Made(file.name)
     model = read_model(file, step.inputs)

@@ -9,6 +9,16 @@ import openvino
 from bakeoff.backend import Made, Step
 from bakeoff.sources import description
 
+_NARROW = {
+    "u4": "int4",
+    "i4": "int4",
+    "nf4": "int4",
+    "u8": "int8",
+    "i8": "int8",
+    "bf16": "bf16",
+    "f16": "fp16",
+}
+
 
 def convert(step: Step) -> Made:
     copy = shutil.copyfile(step.source, step.folder / "model.xml")
@@ -35,6 +45,8 @@ def convert(step: Step) -> Made:
         [_tensor(port) for port in model.inputs],
         [_tensor(port) for port in model.outputs],
         quantised="FakeQuantize" in operators,
+        weights=_narrow_weights(model),
+        class_names=_class_names(model),
         operators={
             name: count
             for name, count in operators.items()
@@ -42,6 +54,23 @@ def convert(step: Step) -> Made:
         },
     )
     return Made(copy.name)
+
+
+def _narrow_weights(model: Any) -> str:
+    """Compressed weights are constants that a Convert widens."""
+    stored = {
+        weights.get_element_type().get_type_name()
+        for node in model.get_ops()
+        if node.get_type_name() == "Convert"
+        and (weights := node.input_value(0)).get_node().get_type_name() == "Constant"
+        and len(weights.get_shape()) > 1
+    }
+    return next((name for kind, name in _NARROW.items() if kind in stored), "")
+
+
+def _class_names(model: Any) -> list[str]:
+    path = ["model_info", "labels"]
+    return list(model.get_rt_info(path).astype(str).split()) if model.has_rt_info(path) else []
 
 
 def _tensor(port: Any) -> description.Tensor:

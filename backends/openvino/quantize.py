@@ -29,7 +29,7 @@ class _Feeds:
 def convert(step: Step) -> Made:
     if step.options["device"] != "cpu":
         require_device(step.options["device"])
-    model = read_model(step.source, step.inputs)
+    model = read_model(step.source, step.inputs, stays_open=True)
     if step.options["quantised"] == "yes":
         return Made(_FILE, facts=_save_and_count(model, step))
     nodes = [

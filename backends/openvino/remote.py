@@ -7,7 +7,7 @@ import openvino
 
 
 def placed_call(model: Any, inputs: list[Any], placement: str) -> Callable[[], object]:
-    """The call returns its output tensors."""
+    """The call returns its output tensors, each with its port."""
     context, request = model.core.get_default_context("GPU"), model.compiled.create_infer_request()
 
     def tensor_for(port: Any) -> Any:
@@ -20,7 +20,7 @@ def placed_call(model: Any, inputs: list[Any], placement: str) -> Callable[[], o
 
     for name, place in model.places.items():
         tensor_for(model.compiled.input(name)).copy_from(openvino.Tensor(inputs[place]))
-    outputs = [tensor_for(port) for port in model.outputs]
+    outputs = [(port, tensor_for(port)) for port in model.outputs]
 
     def call() -> object:
         request.start_async()  # infer() would read the outputs.
@@ -30,7 +30,8 @@ def placed_call(model: Any, inputs: list[Any], placement: str) -> Callable[[], o
     return call
 
 
-def fetched(tensor: Any) -> Any:
-    own = openvino.Tensor(tensor.get_element_type(), tensor.get_shape())
+def fetched(output: tuple[Any, Any]) -> Any:
+    port, tensor = output
+    own = openvino.Tensor(port.get_element_type(), port.get_shape())  # A RemoteTensor does not tell its type.
     tensor.copy_to(own)
     return own.data.copy()

@@ -8,8 +8,8 @@ import onnx
 import paddle2onnx
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.onnx.edits import rename_interface, save
 from bakeoff.sources import description
-from bakeoff.sources.onnx_edits import rename_interface, save
 
 
 def convert(step: Step) -> Made:

@@ -5,17 +5,14 @@ from typing import Any
 import torch
 
 from bakeoff.backend import Load
+from bakeoff.sdk.pytorch.autocast import NARROW, float_weights, widened
+from bakeoff.sdk.pytorch.host import ModuleAdapter
+from bakeoff.sdk.pytorch.profile import operators_in
+from bakeoff.sdk.pytorch.snapshot import SCRIPT, Snapshot, flatten_result, to_numpy
 from bakeoff.sources.operators import census
-from bakeoff.sources.pytorch import SCRIPT, Snapshot, flatten_result, to_numpy
-from bakeoff.sources.pytorch_host import ModuleAdapter
-from bakeoff.sources.pytorch_profile import operators_in
-
-_NARROW = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 class Eager(ModuleAdapter):
-    """fp16 and bf16 are autocast's, which PyTorch's documentation advises over casting the model."""
-
     def __init__(self, load: Load) -> None:
         super().__init__(load)
         snapshot = Snapshot(load.artifact, load.device)
@@ -25,17 +22,14 @@ class Eager(ModuleAdapter):
         if load.artifact.name == SCRIPT:
             # A TorchScript file has no eager form. The nearest thing runs its operators one by one.
             torch._C._set_graph_executor_optimize(False)
-        if load.precision not in _NARROW:
+        if load.precision not in NARROW:
             self.host(self.module, snapshot.arguments)
             return
 
-        weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
-        if any(weight.dtype != torch.float32 for weight in weights):
-            raise NotImplementedError("autocast lowers fp32, and the model's weights are of another type")
         # Autocast casts a weight only once if it could have a gradient, and outside inference mode.
-        for weight in weights:
+        for weight in float_weights(self.module):
             weight.requires_grad_()
-        modes = (torch.no_grad(), torch.autocast(load.device, _NARROW[load.precision]))
+        modes = (torch.no_grad(), torch.autocast(load.device, NARROW[load.precision]))
         self.host(self.module, snapshot.arguments, modes)
         args, kwargs = snapshot.arguments(snapshot.inputs_for(load.inputs))
         self._facts = census(operators_in(lambda: self.module(*args, **kwargs), repeat=False), load.precision)
@@ -43,9 +37,7 @@ class Eager(ModuleAdapter):
     def describe(self) -> dict[str, object]:
         return super().describe() | self._facts
 
-    def outputs(self, result: object) -> list[Any]:
-        narrow = _NARROW.get(self._precision)
-        return [
-            to_numpy(tensor.float() if tensor.dtype == narrow else tensor)
-            for tensor in flatten_result(result)
-        ]
+    def _arrays(self, result: object) -> list[Any]:
+        if self._precision not in NARROW:
+            return super()._arrays(result)
+        return [to_numpy(widened(tensor, NARROW[self._precision])) for tensor in flatten_result(result)]

@@ -6,9 +6,9 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.onnx.edits import replace_auto_pad, require_plain_tensors, shapes_in
+from bakeoff.sdk.pytorch.snapshot import PROGRAM, flatten_result
 from bakeoff.sources import description
-from bakeoff.sources.onnx_edits import replace_auto_pad, require_plain_tensors, shapes_in
-from bakeoff.sources.pytorch import PROGRAM, flatten_result
 
 
 def convert(step: Step) -> Made:

@@ -8,7 +8,7 @@ import torch
 from eager import Eager
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.pytorch import tensors_in, to_numpy
+from bakeoff.sdk.pytorch.snapshot import tensors_in, to_numpy
 from bakeoff.sources.traces import Tensor, write_trace
 
 

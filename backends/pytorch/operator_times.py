@@ -3,10 +3,10 @@
 from eager import Eager
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.pytorch.profile import operators_in
 from bakeoff.sources.operators import write_profile
-from bakeoff.sources.pytorch_profile import operators_in
 
 
 def convert(step: Step) -> Made:
     model = Eager(step.as_load())
-    return write_profile(step.folder, operators_in(model.bind(next(step.calls())), repeat=True))
+    return write_profile(step.folder, operators_in(model.bind_tensors(next(step.calls())), repeat=True))

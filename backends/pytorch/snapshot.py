@@ -9,16 +9,18 @@ import shutil
 import sys
 import traceback
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from batch_axes import find_batch_axes
 from torch.utils import _pytree as pytree
 
 from bakeoff.backend import Made, SourceError, Step, import_file
-from bakeoff.sources import pickling
-from bakeoff.sources.pytorch import (
+from bakeoff.sdk.pytorch import pickling
+from bakeoff.sdk.pytorch.snapshot import (
     ARGUMENTS,
     MODULE,
     PROGRAM,
@@ -28,7 +30,7 @@ from bakeoff.sources.pytorch import (
     flatten_result,
     tensors_in,
 )
-from bakeoff.sources.pytorch_watch import SigmoidWatch, watch_tables
+from bakeoff.sdk.pytorch.watch import SigmoidWatch, watch_tables
 
 CONTRACT = "it needs `def build()` returning `(module, example_inputs_tuple)`"
 
@@ -158,7 +160,12 @@ def _parameter_names(snapshot: Snapshot) -> list[str]:
     return [argument.name for argument in arguments]
 
 
-def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor], rows: list[int | None]) -> list[list[int | str]]:
+def _shapes(
+    snapshot: Snapshot,
+    tensors: list[torch.Tensor],
+    results: Sequence[torch.Tensor],
+    rows: list[int | None],
+) -> list[list[int | str]]:
     if snapshot.file.name == PROGRAM:
         program = snapshot.program
         nodes = [
@@ -168,14 +175,22 @@ def _shapes(snapshot: Snapshot, tensors: list[torch.Tensor], rows: list[int | No
         ]
         values = tensors_in([node.meta.get("val") for node in nodes])
         return [[size if isinstance(size, int) else str(size) for size in value.shape] for value in values]
-    # Inputs whose axis 0 is as long as the first one's are taken to be batched.
-    batch = next((tensor.shape[0] for tensor in tensors if tensor.ndim), None)
+    axes = find_batch_axes(snapshot, tensors, results)
     shapes: list[list[int | str]] = [list(tensor.shape) for tensor in tensors]
-    # Axis 1 of a batch of token ids is a sequence, and so is every axis 1 of that length.
-    length = next((t.shape[1] for t, size in zip(tensors, rows, strict=True) if size and t.ndim == 2), None)
-    for shape in shapes:
-        if shape[:1] == [batch]:
-            shape[:2] = ["batch", "seq"] if shape[1:2] == [length] else ["batch", *shape[1:2]]
+    # The other axis of a batch of token ids is a sequence, and so is each in that place and of that length.
+    length = next(
+        (
+            tensor.shape[1 - axis]
+            for tensor, size, axis in zip(tensors, rows, axes, strict=True)
+            if size and tensor.ndim == 2 and axis is not None
+        ),
+        None,
+    )
+    for shape, axis in zip(shapes, axes, strict=True):
+        if axis is not None:
+            shape[axis] = "batch"
+            if shape[1 - axis : 2 - axis] == [length]:
+                shape[1 - axis] = "seq"
     return shapes
 
 
@@ -187,7 +202,10 @@ def _inventory(snapshot: Snapshot) -> dict[str, Any]:
         leaves = [part for part in snapshot.module.modules() if not any(True for _ in part.children())]
         names = [getattr(part, "original_name", type(part).__name__) for part in leaves]
     weights = list(snapshot.module.parameters())
+    classes = getattr(getattr(snapshot.module, "config", None), "id2label", None) or {}
     return {
+        "quantised": any("PackedParams" in name or name.lower().startswith("quantize") for name in names),
+        "class_names": [str(classes[number]) for number in range(len(classes)) if number in classes],
         "operators": collections.Counter(names),
         "parameters": sum(weight.numel() for weight in weights),
         "parameter_bytes": sum(weight.nbytes for weight in weights),
@@ -233,7 +251,9 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     names = _unique(names + _leaf_names("output", result, (torch.Tensor, int, float)))
 
     inputs: list[dict[str, Any]] = []
-    for index, (tensor, shape) in enumerate(zip(tensors, _shapes(snapshot, tensors, rows), strict=True)):
+    for index, (tensor, shape) in enumerate(
+        zip(tensors, _shapes(snapshot, tensors, results, rows), strict=True)
+    ):
         example = f"example_{index}.npy"
         np.save(folder / example, (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy())
         inputs.append({"name": names[index], "dtype": _dtype(tensor), "shape": shape, "example": example})
@@ -246,4 +266,9 @@ def _describe(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     # An image classifier's number of classes hints at how its photos are preprocessed.
     if [tensor.dim() for tensor in (*tensors, *results)] == [4, 2]:
         outputs[0]["shape"] = ["", results[0].shape[1]]
-    return {"from_example": snapshot.file.name != PROGRAM, "inputs": inputs, "outputs": outputs}
+    return {
+        "from_example": snapshot.file.name != PROGRAM,
+        "inputs": inputs,
+        "outputs": outputs,
+        "writes_inputs": any(copy._version > 0 for copy in copies),
+    }

@@ -1,6 +1,5 @@
 """TensorFlow, calling the model as one concrete function."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -31,8 +30,8 @@ class Adapter:
         return {"device": "cpu", "precision": "fp32", "threads": threads, "version": tf.__version__}
 
     def bind(self, inputs: list[Any]) -> Callable[[], object]:
-        return functools.partial(self._function, *map(tf.constant, inputs))
+        return lambda: [output.numpy() for output in self._function(*map(tf.constant, inputs))]
 
     def outputs(self, result: list[Any]) -> list[Any]:
         decode = np.vectorize(bytes.decode, otypes=[object])
-        return [decode(output.numpy()) if output.dtype == tf.string else output.numpy() for output in result]
+        return [decode(output) if np.asarray(output).dtype.kind in "OS" else output for output in result]

@@ -5,7 +5,7 @@ import tf2onnx
 from flat_model import FlatModel
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.onnx_edits import graphs_of, rename_interface, save
+from bakeoff.sdk.onnx.edits import graphs_of, rename_interface, save
 
 
 def convert(step: Step) -> Made:

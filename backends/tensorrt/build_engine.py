@@ -4,11 +4,13 @@ import re
 import time
 from typing import Any
 
+import numpy as np
 import tensorrt
 from error_log import ErrorLog
+from names import given_name
 
 from bakeoff.backend import InputSpec, Made, SourceError, Step
-from bakeoff.sources import cuda
+from bakeoff.sdk import cuda
 
 
 class _Progress(tensorrt.IProgressMonitor):  # type: ignore[misc]
@@ -45,7 +47,9 @@ def _profile(builder: Any, network: Any, specs: dict[str, InputSpec], batches: s
     profile, is_ranged = builder.create_optimization_profile(), False
     batch = next((spec.shape[0] for spec in specs.values() if spec.shape), None)
     for tensor in map(network.get_input, range(network.num_inputs)):
-        spec = specs[tensor.name]
+        spec = specs[given_name(tensor.name, specs)]
+        if np.dtype(tensorrt.nptype(tensor.dtype)).name != spec.dtype:
+            raise NotImplementedError(f'TensorRT cannot take input "{spec.name}" as {spec.dtype}')
         least = usual = most = spec.shape
         if tensor.is_shape_tensor:
             if spec.values is None:

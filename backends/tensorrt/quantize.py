@@ -7,10 +7,10 @@ import onnx
 from onnxruntime import quantization
 
 from bakeoff.backend import Made, Step
+from bakeoff.sdk.onnx.edits import MAX_INLINE_BYTES, save
+from bakeoff.sdk.onnx.precisions import typed_operators
+from bakeoff.sdk.onnx.samples import SampleReader
 from bakeoff.sources.layers import onnx_layers
-from bakeoff.sources.onnx_edits import MAX_INLINE_BYTES, save
-from bakeoff.sources.onnx_samples import SampleReader
-from bakeoff.sources.onnx_types import typed_operators
 from bakeoff.sources.operators import census
 
 _WEIGHTED = ["Conv", "ConvTranspose", "Gemm", "MatMul"]

@@ -4,7 +4,7 @@ import os
 import shutil
 
 from bakeoff.backend import Load
-from bakeoff.sources import inductor
+from bakeoff.sdk.pytorch import inductor
 
 _cache = inductor.use_empty_cache()
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # No pool of compilers beside the timed calls.
@@ -14,5 +14,6 @@ from compiled_module import CACHE, CompiledModule  # noqa: E402
 
 class Adapter(CompiledModule):
     def __init__(self, load: Load) -> None:
-        shutil.copytree(load.artifact.with_name(CACHE), _cache, dirs_exist_ok=True)
+        if (filled := load.artifact.with_name(CACHE)).exists():  # A bundle has none.
+            shutil.copytree(filled, _cache, dirs_exist_ok=True)
         super().__init__(load)

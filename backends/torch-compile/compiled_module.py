@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-import torch._inductor.config
 
-from bakeoff.backend import Load
-from bakeoff.sources.pytorch import SCRIPT, Snapshot
-from bakeoff.sources.pytorch_host import ModuleAdapter
+from bakeoff.backend import Load, shipped_model
+from bakeoff.sdk.pytorch.host import ModuleAdapter
+from bakeoff.sdk.pytorch.snapshot import SCRIPT
 
 CACHE = "inductor"
 
@@ -22,10 +21,12 @@ class CompiledModule(ModuleAdapter):
                 "torch.compile cannot look inside TorchScript; give the model's Python code"
             )
         super().__init__(load)
-        self.snapshot = Snapshot(load.artifact, load.device)
-        torch._inductor.config.freezing = load.options["freezing"] == "yes"
-        module = torch.compile(self.snapshot.module, mode=load.options["mode"], dynamic=False)
-        self.host(module, self.snapshot.arguments)
+        self._model = shipped_model(__file__, load)
+        self.snapshot = self._model.snapshot
+        self.host(self._model.module, self._model.arguments)
+
+    def _call_on_arrays(self, inputs: list[Any]) -> list[Any]:
+        return list(self._model(inputs))
 
     def describe(self) -> dict[str, object]:
         counters: Mapping[str, Any] = torch._dynamo.utils.counters

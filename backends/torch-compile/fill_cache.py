@@ -3,14 +3,17 @@
 import shutil
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources import inductor
+from bakeoff.sdk.native import require_python_headers
+from bakeoff.sdk.pytorch import inductor
 
 
 def convert(step: Step) -> Made:
     cache = inductor.use_empty_cache()
+    require_python_headers("torch.compile")
     from compiled_module import CACHE, CompiledModule
 
-    from bakeoff.sources.pytorch import to_numpy
+    from bakeoff.sdk.pytorch.profile import lowered_facts
+    from bakeoff.sdk.pytorch.snapshot import to_numpy
 
     model = CompiledModule(step.as_load())
     model.bind([to_numpy(tensor) for tensor in model.snapshot.inputs_for(step.inputs)])()
@@ -19,4 +22,5 @@ def convert(step: Step) -> Made:
     return Made(
         step.source.name,
         ["its conversion time is a cold compilation, and its first call one from a warm cache"],
+        lowered_facts(model.snapshot, step.inputs, step.options["precision"]),
     )

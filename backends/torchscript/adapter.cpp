@@ -30,7 +30,11 @@ class TorchScript {
       inputs_.emplace_back(at::from_blob(input.data, input.shape, types_.to_runtime(input.dtype)));
   }
 
-  void run() { result_ = forward_(inputs_); }
+  /// The mode belongs to a thread, and in a bundle that thread is the application's.
+  void run() {
+    const c10::InferenceMode mode;
+    result_ = forward_(inputs_);
+  }
 
   Views outputs() {
     outputs_.clear();
@@ -78,7 +82,6 @@ class TorchScript {
                                           {BAKEOFF_INT64, at::kLong}}};
   torch::jit::Module module_;
   torch::jit::Method forward_;
-  c10::InferenceMode mode_;  ///< For the adapter's life, so that no call pays for it.
   std::vector<c10::IValue> inputs_;
   c10::IValue result_;
   std::vector<at::Tensor> outputs_;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bakeoff import get_include
 from bakeoff.backend import Made, Step
-from bakeoff.sources.native import compile_adapter
+from bakeoff.sdk.native import compile_adapter
 
 
 def package_folder() -> Path:

@@ -12,6 +12,8 @@ from numba import cuda
 
 import bakeoff
 
+np.row_stack = np.vstack  # numba-cuda 0.30 still uses this name, which NumPy 2.5 has dropped.
+
 BLOCK = 256
 SOURCE = """
 extern "C" __global__ void add(const float* a, const float* b, float* sum, int n) {

@@ -77,7 +77,9 @@ typedef struct BakeoffLoad {
   int32_t threads;
   const BakeoffSetting* options; /* Every option of the manifest, validated, with defaults filled in. */
   size_t option_count;
-  const BakeoffTensor* inputs; /* The shapes of every later call. `data` is NULL. */
+  /* The shapes of every later call. `data` is NULL. If the manifest has `open_shapes`, -1 stands for any
+   * size. */
+  const BakeoffTensor* inputs;
   size_t input_count;
   const char* const* outputs; /* The outputs wanted, in order. None means all, in the model's order. */
   size_t output_count;
@@ -113,7 +115,7 @@ typedef struct BakeoffAdapter {
    * `model` is idle meanwhile, and is unloaded last. */
   int (*share)(void* model, void** other);
 
-  /* From version 2. Either may be NULL. */
+  /* Either of these may be NULL. */
 
   /* Follows each `run`, inside the clock. Returns once the device has done all that was asked of it. */
   int (*wait)(void* model);

@@ -264,7 +264,8 @@ bool write_inputs(Make make, int64_t size, const char* path) {
 
 class Adapter {
  public:
-  explicit Adapter(const adapter::Load& load) : inputs_(read_values(load.options.at("inputs") + ".bin")) {
+  explicit Adapter(const adapter::Load& load)
+      : stem_(load.options.at("inputs")), inputs_(read_values(stem_ + ".bin")) {
     const auto found = entries().find(load.options.at("function"));
     if (found == entries().end()) throw adapter::Unavailable("the preprocessor left it out");
     entry_ = found->second;
@@ -272,24 +273,40 @@ class Adapter {
   }
 
   adapter::Settings describe() const { return {{"compiler", __VERSION__}}; }
-  void set_inputs(const adapter::Views& /*inputs*/) {
-    if (entry_.mutates) call_ = entry_.make(inputs_);
+  /// Only a probe has an input, which begins with the number of a variation of the arguments.
+  void set_inputs(const adapter::Views& inputs) {
+    if (inputs.empty()) {
+      if (entry_.mutates) call_ = entry_.make(inputs_);
+      return;
+    }
+    const int64_t number = *static_cast<const int64_t*>(inputs[0].data);
+    if (number != number_) {
+      std::swap(number_, other_number_);
+      std::swap(call_, other_call_);
+    }
+    if (number != number_ || entry_.mutates)
+      call_ = entry_.make(read_values(stem_ + "." + std::to_string(number) + ".bin"));
+    number_ = number;
   }
   void run() { call_->run(); }
 
   adapter::Views outputs() {
     results_.clear();
-    if (const std::string nesting = call_->results(results_); nesting != "#" && !nesting.empty())
-      results_.push_back({BAKEOFF_STRING, {}, nesting});
+    const std::string nesting = call_->results(results_);
+    if (results_.empty() && !nesting.empty()) results_.push_back({BAKEOFF_FLOAT64, {0}, ""});
+    if (nesting != "#" && !nesting.empty()) results_.push_back({BAKEOFF_STRING, {}, nesting});
     adapter::Views views;
     for (Value& value : results_) views.push_back({"", value.dtype, value.shape, value.bytes.data()});
     return views;
   }
 
  private:
+  std::string stem_;
   Values inputs_, results_;
   Entry entry_{};
-  std::unique_ptr<Call> call_;
+  /// A probe goes back and forth between a known variation and a fresh one.
+  std::unique_ptr<Call> call_, other_call_;
+  int64_t number_ = -1, other_number_ = -1;
 };
 
 }  // namespace race

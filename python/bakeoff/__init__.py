@@ -1,7 +1,8 @@
 """Convert a model for every runtime, check the answers, race them and say which to ship."""
 
 from bakeoff._driver import get_include
-from bakeoff.api import BakeoffError, InputError, run, tune
+from bakeoff.api import run, tune
+from bakeoff.errors import BakeoffError, InputError
 from bakeoff.functions import candidate, cpp, inputs
 from bakeoff.live_race import race
 from bakeoff.record import Record, Row, load

@@ -1,6 +1,7 @@
 """The Python half of the hosted worker: turns the C++ loop's buffers into NumPy arrays and back."""
 
 import copy
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -51,11 +52,18 @@ class Bridge:
         concurrency: int,
     ) -> None:
         specs = [
-            InputSpec(name, DTYPE_NAMES.get(code, "string"), tuple(shape)) for name, code, shape, _ in inputs
+            InputSpec(
+                name, DTYPE_NAMES.get(code, "string"), tuple(None if size < 0 else size for size in shape)
+            )
+            for name, code, shape, _ in inputs
         ]
-        self._adapter = self.adapter_type(
-            Load(Path(artifact), device, precision, threads, dict(options), specs, outputs, concurrency)
-        )
+        load = Load(Path(artifact), device, precision, threads, dict(options), specs, outputs, concurrency)
+        if text := load.options.pop("bakeoff.text", None):
+            from bakeoff._text_bridge import TextAdapter  # It needs the package tokenizers.
+
+            self._adapter: Any = TextAdapter(self.adapter_type, load, json.loads(text))
+        else:
+            self._adapter = self.adapter_type(load)
 
     def share(self) -> "Bridge":
         if not hasattr(self._adapter, "share"):
@@ -79,7 +87,7 @@ class Bridge:
         self._adapter.place(placement)
 
     def bind(self, inputs: list[View]) -> Callable[[], object]:
-        call = self._adapter.bind([_array(view) for view in inputs])
+        call: Callable[[], object] = self._adapter.bind([_array(view) for view in inputs])
         if not hasattr(self._adapter, "wait"):
             return call
         wait = self._adapter.wait

@@ -4,6 +4,7 @@ The interpreter need not have bakeoff installed. The package is imported from th
 putting the folder above it on the path, where it could shadow the interpreter's own packages.
 """
 
+import gc
 import importlib
 import importlib.util
 import os
@@ -24,6 +25,9 @@ def main() -> None:
     if sys.argv[1] == "host":
         status = importlib.import_module("bakeoff._host").serve()
     else:
+        # Importing a framework makes millions of lasting objects, and collecting among them takes a sixth of
+        # its time. A host keeps the default, which is what the user's application has.
+        gc.set_threshold(50_000)
         status = importlib.import_module("bakeoff._step").main(*sys.argv[2:])
     sys.stdout.flush()
     # Tearing a framework down takes a second or more, and can hang on a thread that the model started.

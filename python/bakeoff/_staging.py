@@ -8,7 +8,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
+
+from bakeoff.errors import InputError
 
 _LOADER = """import pathlib
 import torch
@@ -20,7 +22,7 @@ def build():
 
 
 def _scratch_root() -> Path:
-    """The folder in which the driver removes what a killed run left; see src/os/scratch.hpp."""
+    """The folder in which the driver removes what a killed run left; see src/base/os/scratch.hpp."""
     if chosen := os.environ.get("BAKEOFF_CACHE"):
         return Path(chosen).absolute() / "scratch"
     base = Path(os.environ.get("XDG_CACHE_HOME", ""))
@@ -67,17 +69,19 @@ class Staging:
     def file(self, name: str) -> Path:
         return self._folder / name
 
-    def anonymous_file(self) -> IO[bytes]:
-        return tempfile.TemporaryFile()
-
-    def hide_paths(self, text: bytes) -> bytes:
-        """The folder is gone by the time anyone reads the record, so files in it go by their names."""
-        return text if self._lock is None else text.replace(os.fsencode(self._folder) + b"/", b"")
+    def hide_paths(self, value: Any) -> Any:
+        """The folder is gone before anyone reads a record or an error, so files in it go by their names."""
+        if self._lock is None:
+            return value
+        if isinstance(value, dict):
+            return {key: self.hide_paths(part) for key, part in value.items()}
+        if isinstance(value, list) and value and not isinstance(value[0], int | float):
+            return [self.hide_paths(part) for part in value]
+        return value.replace(f"{self._folder}/", "") if isinstance(value, str) else value
 
     def module(self, module: Any, example_inputs: Any) -> str:
-        from bakeoff.api import InputError
         from bakeoff.backend import SourceError
-        from bakeoff.sources import pickling
+        from bakeoff.sdk.pytorch import pickling
 
         script = self._folder / f"{type(module).__name__}.py"
         try:

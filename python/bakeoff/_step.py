@@ -1,4 +1,4 @@
-"""Runs one conversion step for the driver. src/engine/step.cpp is the other side."""
+"""Runs one conversion step for the driver. src/pipeline/convert/step.cpp is the other side."""
 
 import json
 import re
@@ -22,7 +22,13 @@ def _explain(error: BaseException) -> str:
 def main(script: str, request_file: str, source: str, folder: str, result_file: str, samples: str) -> int:
     request = json.loads(Path(request_file).read_bytes())
     inputs = [
-        InputSpec(spec["name"], spec["dtype"], tuple(spec["shape"]), spec.get("values"))
+        InputSpec(
+            spec["name"],
+            spec["dtype"],
+            tuple(spec["shape"]),
+            spec.get("values"),
+            tuple(spec.get("open_axes", ())),
+        )
         for spec in request["inputs"]
     ]
     try:

@@ -26,9 +26,15 @@ class InputSpec:
     dtype: str
     """NumPy's name for it."""
     shape: tuple[int | None, ...]
-    """None stands for the batch size, in a step that must serve any."""
+    """None stands for any batch size in a step, and for any size in a load with open shapes."""
     values: list[float] | None = None
     """For a step that takes constants: those of an input that decides a shape or a branch, in order."""
+    open_axes: tuple[int, ...] = ()
+    """A step that is `open` must leave these open. `shape` has the sizes of its samples."""
+
+    @property
+    def open_shape(self) -> tuple[int | None, ...]:
+        return tuple(None if axis in self.open_axes else size for axis, size in enumerate(self.shape))
 
 
 @dataclass(frozen=True)

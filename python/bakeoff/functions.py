@@ -15,6 +15,7 @@ class Inputs:
     function: Callable[..., Any]
     sizes: list[int]
     work: dict[str, Amount]
+    vary: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,21 @@ def inputs(
     sizes: Iterable[float] = (),
     flops: Amount = 0,
     bytes: Amount = 0,
+    vary: bool = True,
 ) -> Any:
     """Marks the function that returns the tuple of arguments. With `sizes`, it is called with each.
 
     `flops` and `bytes` are the work that one call cannot avoid: numbers, or functions of the size.
+    With `vary=False`, candidates are never called on other inputs, so one that keeps its result can win.
     """
     listed = list(sizes)
     if any(isinstance(size, str) or size != int(size) or not 1 <= size < 2**53 for size in listed):
         raise ValueError(f"sizes are whole numbers from 1, not {listed}")
 
     def mark(function: Callable[..., Any]) -> Any:
-        declared.inputs.append(Inputs(function, list(map(int, listed)), {"flops": flops, "bytes": bytes}))
+        declared.inputs.append(
+            Inputs(function, list(map(int, listed)), {"flops": flops, "bytes": bytes}, vary)
+        )
         return function
 
     return mark if function is None else mark(function)

@@ -8,11 +8,13 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, Unpack
 
 from bakeoff import functions
+from bakeoff._calling import path_argument, record_of
+from bakeoff._settings import RaceSettings
 from bakeoff._staging import Staging
-from bakeoff.api import InputError, path_argument, run_driver
+from bakeoff.errors import InputError
 from bakeoff.functions import Amount, Candidate, Inputs, NativeFile
 from bakeoff.record import Record
 
@@ -26,29 +28,18 @@ def race(
     sizes: Iterable[int] = (),
     flops: Amount = 0,
     bytes: Amount = 0,
-    effort: str | None = None,
-    seed: int | None = None,
-    tolerance: float | None = None,
-    abs_tolerance: float | None = None,
-    time_limit: float | None = None,
-    timeout: float | None = None,
-    quiet: bool = False,
+    vary: bool = True,
+    **settings: Unpack[RaceSettings],
 ) -> Record:
     """Races functions, the first being the reference; or the race file at a path.
 
     `candidates` is a list, or a dict by name. It may hold what `bakeoff.candidate` and `bakeoff.cpp` return.
     `args` is the tuple of arguments, or a function that makes it for each of `sizes`.
     """
-    plain = {
-        "effort": effort, "seed": seed, "tolerance": tolerance, "abs-tolerance": abs_tolerance,
-        "time-limit": time_limit, "timeout": timeout,
-    }  # fmt: skip
-    flags = [f"--{name}={value}" for name, value in plain.items() if value is not None]
-    flags += [f"--size={size}" for size in sizes] + ["--quiet"] * quiet
     with Staging() as staging:
         if isinstance(candidates, str | os.PathLike):
-            if args or flops or bytes:
-                raise InputError("a race file declares its own args, flops and bytes")
+            if args or flops or bytes or not vary:
+                raise InputError("a race file declares its own args, flops, bytes and vary")
             file = path_argument(candidates)
         elif not isinstance(args, tuple) and not callable(args):
             raise InputError(f"args is a tuple of arguments, such as (x,), not a {type(args).__name__}")
@@ -60,9 +51,9 @@ def race(
             named = (
                 candidates.items() if isinstance(candidates, Mapping) else [("", each) for each in candidates]
             )
-            inputs = Inputs(args if callable(args) else data, [], {"flops": flops, "bytes": bytes})
+            inputs = Inputs(args if callable(args) else data, [], {"flops": flops, "bytes": bytes}, vary)
             file = _stage(staging.file("functions.py"), inputs, [_entered(*pair) for pair in named])
-        return run_driver(["race", "--json=-", *flags, file], staging)
+        return record_of("race", [file], {"size": ",".join(map(str, sizes)) or None, **settings}, staging)
 
 
 def _entered(name: str, function: Any) -> Candidate | NativeFile:

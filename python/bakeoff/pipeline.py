@@ -34,6 +34,7 @@ class Preprocessing:
     dtype: str
     exif: bool
     threads: int
+    anchor: str = "centre"
 
     @classmethod
     def from_flags(cls, flags: dict[str, str], threads: int) -> "Preprocessing":
@@ -41,12 +42,16 @@ class Preprocessing:
             values = tuple(map(_number, flags.get(name, "0").split(",")))
             return values * 3 if len(values) == 1 and flags["colour"] != "grey" else values
 
+        # A quantised input's step and zero point become part of the mean and std.
+        step, zero = map(_number, flags.get("quantise", "1,0").split(","))
+        std = tuple(each * step for each in per_channel("std"))
+        mean = tuple(each - zero * own for each, own in zip(per_channel("mean"), std, strict=True))
         width, height = map(int, flags["size"].split("x"))
         return cls(
             width, height, flags["fit"], _number(flags.get("crop-ratio", "1")), flags.get("centre", "round"),
             flags.get("filter", "bilinear"), per_channel("fill"), flags["colour"], _number(flags["scale"]),
-            per_channel("mean"), per_channel("std"), flags["layout"], flags["dtype"],
-            flags.get("exif") != "ignore", threads,
+            mean, std, flags["layout"], flags["dtype"],
+            flags.get("exif") != "ignore", threads, flags.get("anchor", "centre"),
         )  # fmt: skip
 
     def resized(self, width: int, height: int) -> tuple[int, int]:
@@ -65,7 +70,7 @@ class Preprocessing:
         if min(spare) >= 0:
             top, left = (side // 2 if self.centre == "floor" else round(side / 2) for side in spare)
             return pixels[top : top + self.height, left : left + self.width]
-        top, left = (-side // 2 for side in spare)
+        top, left = (-side // 2 if self.anchor == "centre" else 0 for side in spare)
         canvas = np.full((self.height, self.width, *pixels.shape[2:]), self.fill, np.uint8)
         canvas[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
         return canvas

@@ -1,4 +1,4 @@
-#include "os/nvml.hpp"
+#include "base/os/nvml.hpp"
 
 #include <gtest/gtest.h>
 #include <nvml.h>
@@ -26,6 +26,7 @@ TEST(NvmlBinding, ConstantsAreTheHeaders) {
   EXPECT_EQ(nvml::success, NVML_SUCCESS);
   EXPECT_EQ(nvml::insufficient_size, NVML_ERROR_INSUFFICIENT_SIZE);
   EXPECT_EQ(nvml::multiprocessor_clock, NVML_CLOCK_SM);
+  EXPECT_EQ(nvml::exclusive_process, NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
   EXPECT_EQ(nvml::gpu_sensor, NVML_TEMPERATURE_GPU);
   const std::array<unsigned long long, 5> bits{
       nvmlClocksEventReasonSwPowerCap, nvmlClocksThrottleReasonHwSlowdown,

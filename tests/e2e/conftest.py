@@ -1,15 +1,23 @@
+import subprocess
 import textwrap
 
 import pytest
-from driving import ROOT, Bakeoff
+from driving import COMMAND, CONVERSIONS, ROOT, Bakeoff
 from graphs import doubler
 from racing import HEAD, VECTOR, race_file
 
 
+def pytest_sessionstart(session):
+    """The shared conversions are keyed by their code and packages, so old ones only take up room."""
+    if CONVERSIONS.exists() and not hasattr(session.config, "workerinput"):
+        environment = {"BAKEOFF_CACHE": str(CONVERSIONS.parent)}
+        subprocess.run([COMMAND, "cache", "--max-size=2GB"], env=environment, capture_output=True, check=True)
+
+
 @pytest.fixture
-def bakeoff(tmp_path):
-    """The installed command, run in an empty folder with an empty cache."""
-    return Bakeoff(tmp_path)
+def bakeoff(tmp_path, request):
+    """The installed command, run in an empty folder. Tests share conversions, unless marked `empty_cache`."""
+    return Bakeoff(tmp_path, shares_conversions=not request.node.get_closest_marker("empty_cache"))
 
 
 @pytest.fixture

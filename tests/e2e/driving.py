@@ -1,11 +1,14 @@
 """Runs bakeoff as a user does."""
 
+import atexit
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import textwrap
 import time
 from dataclasses import dataclass
@@ -19,7 +22,15 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("bakeoff")
 TEST_BACKENDS = ROOT / "build/dev/test-backends"
 DIGITS = ROOT / "examples/mnist/digits.onnx"
+STORED_RECORD = ROOT / "tests/formats/1/record.json"
 SCHEMA = ROOT / "docs/record.schema.json"
+# An entry enters the cache by a rename, so this lies on the file system of the tests' own folders.
+CONVERSIONS = Path(tempfile.gettempdir(), f"bakeoff-tests-{os.getuid()}", "artifacts")
+# With its options fixed, a tuning ends soon and needs no time limit, which a busy machine could run out.
+SETTLED_ONNX_RUNTIME = (
+    "--backend=onnxruntime:optimize=all,session.intra_op.allow_spinning=1,"
+    "session.dynamic_block_base=4,session.set_denormal_as_zero=0"
+)
 without_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 
 
@@ -84,13 +95,16 @@ class Outcome:
     def column(self, key):
         return [row[key] for row in self.rows]
 
-    def agreed(self):
-        """Asserts that every row ran and passed."""
-        assert self.code == 0, self.stdout + self.stderr
-        assert [(row["status"], row["agreement"]["verdict"]) for row in self.rows] == [("ok", "pass")] * len(
-            self.rows
-        )
+    def answered(self):
+        """Asserts that every row ran and passed. On a busy machine, none may have kept up with a rate."""
+        verdicts = [(row["status"], (row["agreement"] or {}).get("verdict")) for row in self.rows]
+        assert verdicts == [("ok", "pass")] * len(self.rows), self.stdout + self.stderr
         return self
+
+    def agreed(self):
+        """Asserts that too, and exit status 0."""
+        assert self.code == 0, self.stdout + self.stderr
+        return self.answered()
 
     def refused(self, *words):
         """Asserts exit status 2, with one message that has these words."""
@@ -100,15 +114,31 @@ class Outcome:
         assert all(word in errors[0] for word in words), errors[0]
 
 
+@functools.cache
+def system_without_load():
+    """This machine without /proc/stat. Other programs' load is then unknown, so no verdict depends on it."""
+    root = Path(tempfile.mkdtemp(prefix="bakeoff-system-"))
+    atexit.register(shutil.rmtree, root)
+    (root / "proc").mkdir()
+    for part in ("etc", "sys", "proc/self", "proc/cpuinfo", "proc/meminfo"):
+        (root / part).symlink_to(Path("/", part))
+    return str(root)
+
+
 class Bakeoff:
-    def __init__(self, folder):
+    def __init__(self, folder, shares_conversions=False):
         self.folder = folder
         self.cache = folder / "cache"
+        if shares_conversions:
+            CONVERSIONS.mkdir(parents=True, exist_ok=True)
+            self.cache.mkdir(exist_ok=True)
+            (self.cache / "artifacts").symlink_to(CONVERSIONS)
         self.record = folder / "record.json"
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith("BAKEOFF_")
         }
         self.environment["BAKEOFF_CACHE"] = str(self.cache)
+        self.environment["BAKEOFF_SYSTEM_ROOT"] = system_without_load()
         # Or each of TorchInductor's compilations first tries the compiler on every instruction set.
         self.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
 

@@ -22,17 +22,17 @@ def cnn(folder, name="cnn.onnx", second=None):
         text,
         w1=normal(8, 3, 3, 3, seed=1) / 5,
         w2=second / 8,
-        w3=(third - third.mean(0)).T / 8,
+        w3=(third - third.mean(0)).T / 2,
         bias=normal(CLASSES),
     )
 
 
-def pictures(folder, count=80, name="x.npy", seed=0):
+def pictures(folder, count=400, name="x.npy", seed=0):
     np.save(folder / name, normal(count, 3, 8, 8, seed=seed))
     return name
 
 
-def fragile(folder):
+def fragile(folder, samples=120):
     """Its second layer has weights of 1,000 that meet only zeros, and round its others to 0 in int8."""
     text = """(float[N, 16] x) => (float[N, 16] y) {
         [one] a = MatMul(x, w1)
@@ -43,7 +43,7 @@ def fragile(folder):
     }"""
     first, second = normal(16, 16, seed=1) / 4, normal(16, 16, seed=2) / 4
     first[:, 0], second[0] = 0, 1000
-    np.save(folder / "x.npy", normal(120, 16))
+    np.save(folder / "x.npy", normal(samples, 16))
     return save(folder / "fragile.onnx", text, w1=first, w2=second, w3=normal(16, 16, seed=3) / 4)
 
 

@@ -51,6 +51,7 @@ def sshd(folder):
         "PasswordAuthentication no\nKbdInteractiveAuthentication no\n"
     )
     (folder / "config").write_text(
+        "Host desk\nRemoteCommand tmux attach\n"
         f"Host pi desk\nHostKeyAlias known\nHost gone\nPort {free_port()}\n"
         f"Host *\nHostName 127.0.0.1\nPort {port}\n"
         f"IdentityFile {folder}/user\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known\n"
@@ -92,7 +93,7 @@ def slurm():
             SlurmdParameters=config_overrides
             SchedulerParameters=batch_sched_delay=0,sched_interval=1
             MailProg=/bin/true
-            NodeName={host} NodeAddr=127.0.0.1 CPUs=2
+            NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000
             PartitionName=all Nodes=ALL Default=YES
         """)
         variables = {"SLURM_CONF": str(folder / "slurm.conf")}

@@ -54,3 +54,24 @@ def test_a_wrong_call_raises(double):
         bakeoff.run(double, backend="nope")
     with pytest.raises(bakeoff.InputError, match="not a int"):
         bakeoff.run(3)
+
+
+def test_gates_and_machines_are_keywords_too(double):
+    record = bakeoff.run(
+        [double, double],
+        backend="onnxruntime",
+        effort="quick",
+        on="local",
+        max_slowdown=99,
+        max_peak_memory="1kB",
+    )
+    assert (record.exit_code, record.on, record.method["max_slowdown"]) == (1, "local", 0.99)
+    assert isinstance(record.results[1].ratio.load_dependent, bool)
+
+
+def test_an_error_arrives_whole_and_is_not_printed(double, tmp_path, capfd):
+    with pytest.raises(bakeoff.InputError, match="two\nerror: lines"):
+        bakeoff.run(double, data=tmp_path / "two\nerror: lines.npy")
+    with pytest.raises(bakeoff.InputError, match="--threds"):
+        bakeoff.run(double, threds=2)
+    assert capfd.readouterr().err == ""

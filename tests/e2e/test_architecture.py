@@ -2,21 +2,26 @@
 
 import re
 
+import pytest
 from driving import ROOT
+
+pytestmark = pytest.mark.quick
 
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".cpp", ".hpp"))
 
 
 def test_each_folder_includes_only_the_folders_that_it_declares_and_those_come_before_it():
     declared = re.findall(
-        r"bakeoff_folder\((\w+)(?: USES ([a-z ]+))?", (ROOT / "src/CMakeLists.txt").read_text()
+        r"bakeoff_folder\(\w+/(\w+)(?: USES ([a-z ]+))?", (ROOT / "src/CMakeLists.txt").read_text()
     )
-    uses = {folder: {folder, "bakeoff", *used.split()} for folder, used in declared}
-    assert "engine" not in uses["report"]
-    for place, (_, used) in enumerate(declared):
-        assert set(used.split()) <= {earlier for earlier, _ in declared[:place]}
+    uses = {}
+    for folder, used in declared:
+        uses[folder] = {folder}.union(*(uses[other] for other in used.split()))
+    uses["hosts"] = uses["timing"]
+    assert "context" not in uses["report"] and "record" not in uses["timing"]
     for path in SOURCES:
-        assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= uses[path.parent.name], path
+        assert path.parent.parent.parent == ROOT / "src", path
+        assert set(re.findall(r'#include "\w+/(\w+)/', path.read_text())) <= uses[path.parent.name], path
 
 
 def test_no_source_file_names_a_runtime():

@@ -1,6 +1,11 @@
 """A bad flag or file gets one message and exit status 2."""
 
+import shutil
+
 import pytest
+from driving import STORED_RECORD
+
+pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize(
@@ -52,9 +57,9 @@ def test_a_missing_file_and_a_folder(bakeoff, tmp_path):
 
 
 def test_a_refused_run_keeps_the_earlier_record(bakeoff, double, tmp_path):
-    (tmp_path / "old.json").write_text("earlier")
+    earlier = shutil.copy(STORED_RECORD, tmp_path / "old.json").read_text()
     bakeoff("run", double, "--json=old.json", "--shape=x=9x9").refused("9x9")
-    assert (tmp_path / "old.json").read_text() == "earlier"
+    assert (tmp_path / "old.json").read_text() == earlier
 
 
 def test_a_file_that_is_no_record(bakeoff, double):

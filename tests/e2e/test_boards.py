@@ -9,7 +9,9 @@ import tarfile
 
 import pytest
 from driving import DIGITS, ROOT
+from pictures import opened, picture
 from servers import script
+from shipping import photo_answer, photo_model, printed, ship
 
 pytestmark = pytest.mark.extended
 TRIPLETS = {"aarch64": "aarch64-linux-gnu", "armhf": "arm-linux-gnueabihf"}
@@ -65,6 +67,17 @@ def program(board, emulator, tmp_path):
     return [*emulator, folder / "bakeoff"]
 
 
+def arm_onnxruntime(tmp_path):
+    platform = [
+        "--only-binary=:all:",
+        "--platform=manylinux_2_28_aarch64",
+        "--constraint=constraints.txt",
+        "--no-deps",
+    ]
+    call(sys.executable, "-m", "pip", "install", *platform, f"--target={tmp_path}/wheel", "onnxruntime")
+    return next(tmp_path.glob("wheel/onnxruntime/capi/libonnxruntime.so*"))
+
+
 def test_the_cpp_tests_pass(board, emulator):
     libraries = ROOT / f"build/sysroots/{TRIPLETS[board]}/usr/lib/{TRIPLETS[board]}"
     emulator += ["-E", f"LD_LIBRARY_PATH={libraries}", "-E", f"GCONV_PATH={libraries}/gconv"]
@@ -81,14 +94,7 @@ def test_the_archive_runs_by_itself(board, program, tmp_path):
     assert "Conv" in call(*program, "inspect", DIGITS, env=environment)
     if board == "armhf":  # ONNX Runtime publishes no build for it.
         return
-    platform = [
-        "--only-binary=:all:",
-        "--platform=manylinux_2_28_aarch64",
-        "--constraint=constraints.txt",
-        "--no-deps",
-    ]
-    call(sys.executable, "-m", "pip", "install", *platform, f"--target={tmp_path}/wheel", "onnxruntime")
-    (environment["BAKEOFF_ONNXRUNTIME_LIBRARY"],) = tmp_path.glob("wheel/onnxruntime/capi/libonnxruntime.so*")
+    environment["BAKEOFF_ONNXRUNTIME_LIBRARY"] = arm_onnxruntime(tmp_path)
     flags = [DIGITS, "--backend=onnxruntime", "--threads=1", "--effort=quick"]
 
     there = json.loads(call(*program, "run", *flags, "--json=-", env=environment))
@@ -107,3 +113,20 @@ def test_the_archive_runs_by_itself(board, program, tmp_path):
         )
     )
     assert there["results"][0]["sketch"][0] == pytest.approx(here["results"][0]["sketch"][0], abs=1e-4)
+
+
+def test_a_photo_bundle_builds_for_the_board_and_answers_there(board, emulator, bakeoff, tmp_path):
+    if board == "armhf":
+        pytest.skip("ONNX Runtime publishes no build for it")
+    ship(bakeoff, *photo_model(tmp_path))
+    picture(120, 90).save(photo := tmp_path / "photo.jpg")
+    toolchain = ["--toolchain", ROOT / "cmake/board.cmake", f"-DBAKEOFF_TRIPLET={TRIPLETS[board]}"]
+    flags = [f"-DRUNTIME_LIBRARY={arm_onnxruntime(tmp_path)}", "-DCMAKE_CXX_FLAGS_RELEASE=-O0"]
+
+    call("cmake", "-GNinja", *toolchain, *flags, "-S", tmp_path / "made", "-B", tmp_path / "build")
+    call("cmake", "--build", tmp_path / "build", "--target", "predict")
+
+    emulator += ["-E", f"LD_LIBRARY_PATH={ROOT}/build/sysroots/{TRIPLETS[board]}/usr/lib/{TRIPLETS[board]}"]
+    assert printed(*emulator, tmp_path / "build/predict", tmp_path / "made", photo) == [
+        photo_answer(opened(photo))
+    ]

@@ -7,6 +7,8 @@ import pytest
 from driving import eventually, lines_in
 from graphs import graph
 
+pytestmark = pytest.mark.empty_cache
+
 
 @pytest.fixture
 def convert(bakeoff, double, tmp_path):

@@ -2,11 +2,15 @@
 
 import copy
 import json
+import re
 
 import numpy as np
 import pytest
 from driving import Bakeoff
 from graphs import doubler, save
+
+# Wider than the noise between runs, so that equal times pass.
+LOOSE = "--max-slowdown=50"
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +23,9 @@ def base(tmp_path_factory):
 
 
 def slowed(record, factor):
-    record = copy.deepcopy(record)
+    record = copy.deepcopy(record) | {"conditions": {}}
     for row in record["results"]:
+        row["latency"]["mean_s"] = 1e-3 * factor
         row["latency"]["median_s"] = 1e-3 * factor
         row["slices"] = [
             {"generation": launch, "round": turn, "samples_ns": [round(1e6 * factor)]}
@@ -65,12 +70,54 @@ def test_it_says_what_differed_and_pairs_rows_across_thread_counts(compare, base
 
 
 @pytest.mark.parametrize(
-    ("factor", "flags", "code"), [(1.15, [], 0), (2, [], 1), (1.15, ["--run-noise=2"], 1), (0.5, [], 0)]
+    ("factor", "flags", "code"),
+    [
+        (1.2, [], 3),
+        (1, [], 3),
+        (2, [], 1),
+        (0.5, [], 0),
+        (1.15, ["--run-noise=2"], 1),
+        (1, ["--run-noise=2"], 0),
+    ],
 )
-def test_the_gate_allows_for_runs_that_were_not_interleaved(compare, base, factor, flags, code):
+def test_the_gate_passes_only_what_separate_runs_can_show(compare, base, factor, flags, code):
     outcome = compare(slowed(base, factor), "--max-slowdown=5%", "--markdown=-", *flags)
 
-    assert outcome.code == code and f"**The gate {'fails' if code else 'passes'}" in outcome.stdout
+    verdict = {0: "passes", 1: "fails", 3: "is inconclusive"}[code]
+    assert outcome.code == code and f"**The gate {verdict}" in outcome.stdout
+
+
+def test_the_limit_that_an_inconclusive_gate_offers_does_pass(compare, base):
+    flag = re.search(r"would pass (--max-slowdown \d+%)", compare(slowed(base, 1.2), "--max-slowdown=5").said)
+    assert compare(slowed(base, 1.2), *flag[1].split()).code == 0
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_load_makes_the_gate_inconclusive_either_way(compare, base, factor):
+    outcome = compare(slowed(base, factor) | {"conditions": {"other_load_cpus": 64}}, "--max-slowdown=5")
+    assert outcome.code == 3 and "Other programs kept" in outcome.said
+
+
+@pytest.mark.parametrize("order", [("old.json", "new.json"), ("new.json", "old.json")])
+def test_an_interrupted_record_passes_on_neither_side(bakeoff, compare, base, order):
+    assert compare(base, LOOSE).code == 0
+    compare(base | {"interrupted": True})
+    outcome = bakeoff("compare", *order, LOOSE)
+    assert outcome.code == 3 and "was interrupted" in outcome.said
+
+
+def test_a_row_on_another_host_than_its_baseline_is_not_gated(compare, base):
+    new = slowed(base, 1)
+    new["results"][0]["host"] = "python"
+    outcome = compare(new, LOOSE)
+    assert outcome.code == 3 and "Give both runs one --host" in outcome.said
+
+
+def test_limits_on_memory_and_latency(compare, base):
+    new = slowed(base, 1)
+    new["results"][0]["peak_bytes"] *= 2
+    flags = ["--max-memory-growth=50%", "--max-peak-memory=1MB", "--max-latency=0.5ms", "--max-latency=2ms"]
+    assert [compare(new, flag).code for flag in flags] == [1, 1, 1, 0]
 
 
 def test_the_gate_sees_other_answers_other_inputs_and_a_lost_row(bakeoff, compare):
@@ -79,7 +126,7 @@ def test_the_gate_sees_other_answers_other_inputs_and_a_lost_row(bakeoff, compar
             bakeoff.folder / "m.onnx",
             f"(float[N, 4] x) => (float[N, 4] y) {{ c = Constant<value_float = {factor}>() y = Mul(x, c) }}",
         )
-        return compare(slowed(bakeoff.run(model, *flags, backends=[backend]).record, 1), "--max-slowdown=5")
+        return compare(slowed(bakeoff.run(model, *flags, backends=[backend]).record, 1), LOOSE)
 
     outcomes = [run(2.0), run(2.01), run(2.0, "--seed=1"), run(2.0, backend="openvino")]
 
@@ -97,7 +144,7 @@ def test_the_gate_looks_beyond_the_first_sample(bakeoff):
         model = save(bakeoff.folder / "m.onnx", text, c=np.float32(limit))
         made = bakeoff.run(model, "--data=x.npy", backends=["onnxruntime"]).agreed().record
         (bakeoff.folder / name).write_text(json.dumps(slowed(made, 1)))
-        return bakeoff("compare", "old.json", name, "--max-slowdown=5").code
+        return bakeoff("compare", "old.json", name, LOOSE).code
 
     assert record("old.json", 100, range(32)) == 0
     assert record("clipped.json", 6, range(32)) == 1
@@ -108,10 +155,10 @@ def test_labels_can_excuse_other_answers_but_not_lost_accuracy(compare, base):
     base["results"][0]["accuracy"] = {"top1": 0.9, "samples": 1000}
     new = slowed(base, 1)
     new["results"][0]["sketch"][0][0] += 1
-    codes = [compare(new, "--max-slowdown=5", *flags).code for flags in ([], ["--max-accuracy-drop=1"])]
+    codes = [compare(new, LOOSE, *flags).code for flags in ([], ["--max-accuracy-drop=1"])]
     new["results"][0]["accuracy"]["top1"] = 0.88
 
-    outcome = compare(new, "--max-slowdown=5", "--max-accuracy-drop=1")
+    outcome = compare(new, LOOSE, "--max-accuracy-drop=1")
 
     base["results"][0]["accuracy"] = None
     assert (codes, outcome.code) == ([1, 0], 1) and "down from 90.00%" in outcome.said
@@ -146,7 +193,7 @@ def test_the_gate_goes_on_measuring_a_pair_that_has_lost_the_race(bakeoff, doubl
     new = doubler(bakeoff.folder / "new.onnx")
     backends = ["scripted:sleep_ms=1", "scripted:sleep_ms=30"]
 
-    rows = bakeoff.run(double, new, "--max-slowdown=1%", backends=backends, effort="normal").rows
+    rows = bakeoff.run(double, new, "--max-slowdown=5%", backends=backends).rows
 
     assert all(row["slices"][-1]["generation"] > 0 for row in rows if row["options"]["sleep_ms"] == "30")
 

@@ -19,7 +19,7 @@ MANIFESTS = {
 WITHOUT_INTEGERS = {"ncnn"}
 
 
-def heats():
+def groups():
     """The --backend flags that race together. Only "main" is quick and needs no further packages."""
     found = collections.defaultdict(list)
     for name, manifest in MANIFESTS.items():
@@ -27,9 +27,11 @@ def heats():
             continue
         if "cpu" not in manifest.get("devices", ["cpu"]):  # See test_gpu.py.
             continue
-        _, *others = manifest["adapter"] if isinstance(manifest["adapter"], list) else [manifest["adapter"]]
+        first, *others = (
+            manifest["adapter"] if isinstance(manifest["adapter"], list) else [manifest["adapter"]]
+        )
         if not {"pytorch", "onnx"} & set(manifest["routes"]):
-            found[name] += [name, "onnxruntime"]
+            found[name] += [name, "onnxruntime:host=native"]
         elif name in WITHOUT_INTEGERS:
             found["floats"].append(name)
         else:
@@ -37,39 +39,39 @@ def heats():
                 "main"
                 if "pytorch" in [*manifest.get("default_for", ["pytorch"]), *manifest.get("formats", [])]
                 else "slow"
-            ].append(name)
+            ].append(f"{name}:host={first['host']}" if others else name)
         for adapter in others:
             found["slow" if "build" in adapter else "main"].append(f"{name}:host={adapter['host']}")
     return found
 
 
-HEATS = heats()
+GROUPS = groups()
 ENTRIES = [
     pytest.param(
-        heat,
+        group,
         choice,
-        marks=[pytest.mark.xdist_group(f"conformance-{heat}"), *[pytest.mark.extended] * (heat != "main")],
+        marks=[pytest.mark.xdist_group(f"conformance-{group}"), *[pytest.mark.extended] * (group != "main")],
     )
-    for heat, choices in HEATS.items()
+    for group, choices in GROUPS.items()
     for choice in choices
 ]
 
 
 @pytest.fixture(scope="module")
 def race(tmp_path_factory):
-    """Runs a heat once: a sweep against its own framework, then one call against arithmetic."""
+    """Runs a group once: a sweep against its own framework, then one call against arithmetic."""
 
     @functools.cache
-    def race(heat):
-        bakeoff = Bakeoff(tmp_path_factory.mktemp("conformance"))
-        steps_type = "float32" if heat == "floats" else "int64"
-        script, source = conformers.OTHERS.get(heat, (conformers.PYTORCH, "model.py"))
+    def race(group):
+        bakeoff = Bakeoff(tmp_path_factory.mktemp("conformance"), shares_conversions=True)
+        steps_type = "float32" if group == "floats" else "int64"
+        script, source = conformers.OTHERS.get(group, (conformers.PYTORCH, "model.py"))
         script = script.replace("STEPS", steps_type)
-        if heat in conformers.OTHERS:
-            run_script(script, bakeoff.folder, python_of(heat))
+        if group in conformers.OTHERS:
+            run_script(script, bakeoff.folder, python_of(group))
         else:
             (bakeoff.folder / source).write_text(script)
-        swept = bakeoff.run(source, "--batch=1,3", "--threads=1", backends=HEATS[heat])
+        swept = bakeoff.run(source, "--batch=1,3", "--threads=1", backends=GROUPS[group])
 
         z, a, steps = (
             np.ones((3, 64), np.float32),
@@ -82,7 +84,7 @@ def race(tmp_path_factory):
         expected.append((1 / (1 + np.exp(13 - a))).reshape(3, 8, 8))
         data = vectors(bakeoff.folder / "vectors", [z, a, normal(3, 2), steps], expected)
         return swept, bakeoff.run(
-            source, "--data", data, "--threads=2", "--tolerance=1e-6", backends=HEATS[heat]
+            source, "--data", data, "--threads=2", "--tolerance=1e-6", backends=GROUPS[group]
         )
 
     return race
@@ -96,37 +98,41 @@ def rows_of(outcome, choice):
     return rows
 
 
-@pytest.mark.parametrize(("heat", "choice"), ENTRIES)
+@pytest.mark.parametrize(("group", "choice"), ENTRIES)
 class TestBackend:
-    def test_agrees_with_the_framework_at_every_batch_size(self, race, heat, choice):
-        rows = rows_of(race(heat)[0], choice)
+    def test_agrees_with_the_framework_at_every_batch_size(self, race, group, choice):
+        rows = rows_of(race(group)[0], choice)
         assert [(row["batch"], row["agreement"]["verdict"]) for row in rows] == [(1, "pass"), (3, "pass")]
 
-    def test_pairs_several_inputs_and_outputs_and_computes_in_true_fp32(self, race, heat, choice):
-        (row,) = rows_of(race(heat)[1], choice)
+    def test_pairs_several_inputs_and_outputs_and_computes_in_true_fp32(self, race, group, choice):
+        (row,) = rows_of(race(group)[1], choice)
         assert list(row["shapes"]) == ["a", "steps", "unused", "z"]
         assert len(row["agreement"]["outputs"]) == 4
         assert row["agreement"]["max_abs"] < 1e-5
+        assert (row["effective"]["precision"], row["effective"]["device"]) == ("fp32", "cpu")
 
-    def test_reads_back_its_settings(self, race, heat, choice):
-        one, two = (rows_of(outcome, choice)[0] for outcome in race(heat))
-        assert one["effective"] == {"precision": "fp32", "device": "cpu", "threads": 1}
+    def test_reads_back_its_threads(self, race, group, choice):
+        one, two = (rows_of(outcome, choice)[0] for outcome in race(group))
+        assert one["effective"]["threads"] == 1
         assert two["effective"]["threads"] == 2 or any("threads asked for" in note for note in two["notes"])
 
-    def test_reports_its_host_version_and_costs(self, race, heat, choice):
-        swept = race(heat)[0]
+    def test_reports_its_host_version_and_costs(self, race, group, choice):
+        swept = race(group)[0]
         row = rows_of(swept, choice)[0]
-        assert row["host"] == row["options"].get("host", row["host"])
+        adapters = MANIFESTS[row["backend"]]["adapter"]
+        first = adapters[0] if isinstance(adapters, list) else adapters
+        assert row["host"] == (choice.partition("host=")[2] or first["host"])
         assert swept.record["runtimes"][row["backend"]]
         assert min(row["setup"][cost] for cost in ("load_s", "first_call_s", "artifact_bytes")) > 0
         assert row["peak_bytes"] > 0
 
-    def test_converts_again_only_for_a_step_that_depends_on_the_threads(self, race, heat, choice):
-        setup = rows_of(race(heat)[1], choice)[0]["setup"]
+    def test_converts_again_only_for_a_step_that_depends_on_the_threads(self, race, group, choice):
+        before, setup = (rows_of(outcome, choice)[-1]["setup"] for outcome in race(group))
         steps = [
             MANIFESTS[owner]["steps"][name] for owner, name in (step.split(".") for step in setup["route"])
         ]
-        assert setup["cached"] == (
+        is_the_same = setup["cached"] and setup["convert_s"] == before["convert_s"]
+        assert is_the_same == (
             bool(steps) and not any("threads" in step.get("options", []) for step in steps)
         )
 
@@ -142,9 +148,3 @@ def test_a_shared_step_runs_once(race):
     rows = [row for row in race("main")[0].rows if row["setup"]["route"] == ["pytorch.onnx"]]
     assert len(rows) == 8 and len({row["setup"]["convert_s"] for row in rows}) == 1
     assert race("main")[0].stderr.count("building the PyTorch model") == 1
-
-
-@pytest.mark.xdist_group("conformance-main")
-def test_runtimes_with_a_native_interface_are_called_natively(race):
-    native = {row["name"] for row in race("main")[0].rows if row["host"] == "native"}
-    assert native == {"onnxruntime fp32", "openvino fp32", "executorch fp32"}

@@ -32,6 +32,7 @@ def test_all_races_what_is_installed_and_notes_the_rest(bakeoff, double):
     assert "ncnn was left out: not installed; run: pip install" in outcome.stdout
 
 
+@pytest.mark.empty_cache
 def test_an_onnx_source_reaches_pytorch_and_executorch(bakeoff):
     outcome = bakeoff.run(
         convolution(bakeoff.folder, 5), backends=["pytorch", "torchscript", "executorch"]
@@ -43,7 +44,7 @@ def test_an_onnx_source_reaches_pytorch_and_executorch(bakeoff):
 
 @pytest.mark.extended
 def test_layouts_are_undone_even_where_shapes_cannot_tell_them_apart(bakeoff):
-    backends = ["litert", "litert:layout=timed", "ncnn", "iree"]
+    backends = ["litert:layout=untimed", "litert", "ncnn", "iree"]
     outcome = bakeoff.run(convolution(bakeoff.folder, 3), backends=backends).agreed()
 
     untimed, timed = (" ".join(row["notes"]) for row in outcome.rows[:2])
@@ -51,6 +52,7 @@ def test_layouts_are_undone_even_where_shapes_cannot_tell_them_apart(bakeoff):
 
 
 @pytest.mark.extended
+@pytest.mark.empty_cache
 def test_a_tflite_file_races_the_onnx_file_that_it_came_from(bakeoff):
     source = convolution(bakeoff.folder, 5)
     bakeoff.run(source, backends=["litert"]).agreed()
@@ -90,6 +92,7 @@ def build():
 
 
 @pytest.mark.extended
+@pytest.mark.empty_cache
 def test_torch_compile_reports_graph_breaks_and_recompiles(bakeoff):
     (bakeoff.folder / "model.py").write_text(BREAKING)
     (row,) = bakeoff.run("model.py", "--threads=1", backends=["torch-compile"]).agreed().rows

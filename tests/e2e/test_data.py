@@ -12,7 +12,9 @@ from graphs import normal, save, vectors
 from onnx import numpy_helper
 
 X = np.random.default_rng(0).integers(0, 9, (12, 6)).astype(np.float32)
-LABELS = np.random.default_rng(1).integers(0, 6, 12)
+# Most are right, since labels that a model does not beat chance on are inconclusive.
+LABELS = X.argmax(1)
+LABELS[-1] = min(set(range(6)) - set(LABELS))
 LOSS = np.mean(np.log(np.exp(X).sum(1)) - X[np.arange(12), LABELS])
 
 
@@ -155,10 +157,10 @@ def test_class_names_give_folders_and_words_their_numbers(bakeoff, model, tmp_pa
 
 def test_labels_that_do_not_fit_are_refused(bakeoff, model, tmp_path):
     np.save(tmp_path / "short.npy", LABELS[:11])
-    np.save(tmp_path / "from-one.npy", LABELS + 1)
+    np.save(tmp_path / "other.npy", np.arange(12))
 
     score(bakeoff, model, labels="short.npy").refused("11 labels for 12 samples")
-    score(bakeoff, model, labels="from-one.npy").refused("classes are 0 to 5")
+    score(bakeoff, model, labels="other.npy").refused("classes are 0 to 5")
     bakeoff.run(model, "--labels=y.npy").refused("needs --data")
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driving import DIGITS, ROOT, run_script, venv, without_gpu
-from graphs import normal, small_cnn
+from graphs import normal, save, small_cnn
+from shipping import evaluate, ship
 
 ASYNC = "scripted:accelerator=yes,sleep_ms=20,transfer_ms=10"
 
@@ -61,6 +62,97 @@ def test_the_gpus_state_is_recorded_and_its_memory_decides_who_lives_together(ba
     assert "in use by 2 other programs" in two.said and "held its clock down (heat)" in two.said
 
 
+def test_a_gpu_that_admits_one_process_has_its_rows_take_turns(bakeoff, double, stand_in):
+    bakeoff.environment["STAND_IN_EXCLUSIVE"] = "1"
+
+    outcome = bakeoff.run(double, "--device=cuda", backends=["scripted:accelerator=yes"] * 2).agreed()
+
+    assert not outcome.record["workloads"][0]["interleaved"] and "one process at a time" in outcome.said
+
+
+def test_a_mig_instance_has_its_memory_and_its_cards_clock(bakeoff, double, stand_in):
+    bakeoff.environment["STAND_IN_MIG"] = "1"
+
+    outcome = bakeoff.run(double, "--device=cuda", backends=["scripted:accelerator=yes"]).agreed()
+
+    assert outcome.record["gpus"][0]["memory_bytes"] == 8e9
+    assert outcome.rows[0]["on_device"]["clock_mhz"]["value"] == 1200
+
+
+@without_gpu
+@pytest.mark.extended
+def test_iree_compiles_for_an_h100(bakeoff, stand_in):
+    (row,) = bakeoff.run(small_cnn(bakeoff.folder / "cnn.onnx"), "--device=cuda", backends=["iree"]).rows
+
+    assert row["stage"] == "load" and "--iree-cuda-target=sm_" in row["facts"]["flags"], row["reason"]
+
+
+def test_openvinos_calls_for_a_gpu_use_only_what_its_real_classes_have(tmp_path, double):
+    script = f"""
+        import sys, numpy as np, openvino as ov
+        from unittest.mock import create_autospec
+        sys.path.append("{ROOT}/backends/openvino")
+        import remote
+        from bakeoff.backend import InputSpec, Load, shipped_model
+
+        load = Load("{double}", "cpu", "fp32", 1, {{}}, [InputSpec("x", "float32", (1, 4))], ["y"])
+        model, x = shipped_model(remote.__file__, load), np.ones((1, 4), np.float32)
+        model.core, context = (create_autospec(kind, instance=True) for kind in (ov.Core, ov.RemoteContext))
+        model.core.get_default_context.return_value = context
+        context.create_host_tensor.side_effect = ov.Tensor
+        assert (remote.fetched(remote.placed_call(model, [x], "pinned")()[0]) == 2 * x).all()
+
+        context.create_tensor.return_value = create_autospec(ov.RemoteTensor, instance=True)
+        model.compiled.create_infer_request = lambda: create_autospec(ov.InferRequest, instance=True)
+        fetched = remote.fetched(remote.placed_call(model, [x], "resident")()[0])
+        assert (fetched.shape, fetched.dtype) == (x.shape, x.dtype)
+    """
+    run_script(script, tmp_path)
+
+
+def test_what_torchinductor_lacks_is_named_with_its_remedy(tmp_path):
+    script = """
+        import sysconfig, pytest, torch.utils.cpp_extension
+        from bakeoff.sdk import native
+        from bakeoff.sdk.pytorch import inductor
+
+        native.require_python_headers("Triton")
+        torch.utils.cpp_extension.CUDA_HOME = None
+        with pytest.raises(ImportError, match="CUDA toolkit"):
+            inductor.require_cuda_toolkit()
+        sysconfig.get_path = lambda *_: "nowhere"
+        with pytest.raises(ImportError, match="python3-dev"):
+            native.require_python_headers("Triton")
+    """
+    run_script(script, tmp_path)
+
+
+def test_onnx_runtimes_own_errors_and_an_old_version_make_a_gpu_unavailable(tmp_path):
+    script = f"""
+        import sys, onnxruntime, pytest
+        from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
+        sys.path.append("{ROOT}/backends/onnxruntime")
+        import on_cuda
+
+        def load():
+            raise EPFail("CUDA failure 100: no CUDA-capable device is detected")
+        with pytest.raises(ImportError, match="CUDA failure 100"):
+            on_cuda.open_model("CPUExecutionProvider", load)
+        del onnxruntime.preload_dlls
+        with pytest.raises(ImportError, match="1.21 or later"):
+            on_cuda.open_model("CPUExecutionProvider", load)
+    """
+    run_script(script, tmp_path)
+
+
+def test_keep_float_is_not_promised_where_tensorrt_may_ignore_it(bakeoff):
+    model, backend = small_cnn(bakeoff.folder / "cnn.onnx"), "onnxruntime:provider=tensorrt,keep-float=y"
+
+    (row,) = bakeoff.run(model, "--device=cuda", "--precision=fp16", backends=[backend]).rows
+
+    assert row["status"] == "unsupported" and "keep-float cannot hold" in row["reason"], row["reason"]
+
+
 @without_gpu
 def test_an_absent_device_is_unavailable_with_the_cause_and_the_cpu_still_runs(bakeoff):
     outcome = bakeoff.run(DIGITS, "--device=cpu,cuda,gpu,npu", "--precision=fp32,tf32,fp16")
@@ -110,7 +202,7 @@ def test_onnx_runtimes_bound_calls_answer_for_the_inputs_that_were_bound_last(tm
         sys.path.append("{ROOT}/backends/onnxruntime")
         import on_cuda
         from bakeoff.backend import InputSpec, Load, shipped_model
-        from bakeoff.sources import cuda
+        from bakeoff.sdk import cuda
 
         cuda.gpu_for("fp32")
         options = {{"optimize": "all", "call": "plain", "session.record_ep_graph_assignment_info": "1"}}
@@ -157,9 +249,36 @@ def test_tensorrts_files_hold_their_precision_and_agree_on_the_cpu(bakeoff, tens
         f"1 of 1 convolution and 1 of 1 matrix product in {precision}" for precision in ("fp16", "int8")
     ]
     assert [row["agreement"]["outputs"][0]["limit"] for row in outcome.rows[:3]] == [1e-4, 5e-3, 1e-2]
+    assert [row["agreement"]["outputs"][0]["relative_l2"] > 1e-5 for row in outcome.rows[:2]] == [False, True]
     assert all("build_s" in row["facts"] and row["on_device"]["pinned_s"] for row in outcome.rows)
 
 
+def test_tensorrts_bundle_takes_any_batch_without_bakeoff(bakeoff, tensorrt, double, monkeypatch):
+    ship(bakeoff, double, "--device=cuda", backend=tensorrt)
+    monkeypatch.setenv("LD_LIBRARY_PATH", bakeoff.environment["LD_LIBRARY_PATH"])
+
+    answer = evaluate(
+        bakeoff.folder / "made", "Model()([np.eye(3, 4, dtype='f')])", bakeoff.folder / "venv/bin/python"
+    )
+
+    assert answer == [(2 * np.eye(3, 4)).tolist()]
+
+
+def test_tensorrt_is_never_fed_doubles_as_floats(bakeoff, tensorrt):
+    model = save(bakeoff.folder / "m.onnx", "(double[4] x) => (double[4] y) { y = Neg(x) }")
+
+    (row,) = bakeoff.run(model, backends=[tensorrt]).rows
+
+    assert row["status"] == "unsupported" and '"x" as float64' in row["reason"]
+
+
+def test_tensorrt_finds_an_input_that_is_an_output_too(bakeoff, tensorrt):
+    model = save(bakeoff.folder / "m.onnx", "(float[4] x) => (float[4] y, float[4] x) { y = Neg(x) }")
+
+    assert bakeoff.run(model, backends=[tensorrt]).agreed().rows[0]["setup"]["route"] == ["tensorrt.build"]
+
+
+@pytest.mark.empty_cache
 def test_an_engine_is_cached_for_one_driver_and_keeps_to_its_batches(bakeoff, double, tensorrt):
     def run():
         return bakeoff.run(double, "--batch=2,9", backends=[tensorrt + ",batches=1-8"]).rows

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from driving import ROOT, venv
 
+pytestmark = pytest.mark.empty_cache
+
 
 def test_two_versions_of_a_runtime_race_each_other(bakeoff, double):
     uv = [Path(sys.executable).with_name("uv"), "--system-certs", "--quiet"]

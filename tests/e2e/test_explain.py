@@ -1,5 +1,6 @@
 """bakeoff explain, on models with a fault planted in one layer."""
 
+import json
 import re
 
 import numpy as np
@@ -33,7 +34,7 @@ def test_profiles_share_one_form_and_end_in_sentences(bakeoff):
         assert any(role == "convert" for role, _ in roles(row)) == (row["precision"] == "int8")
         assert sum(each["seconds"] for each in row["explanation"]["operators"]) > 0
     assert re.search(
-        r"openvino \(int8\) (is [\d.]+× (slower than|as fast as)|cannot be told from) .*fp32.*: ",
+        r"openvino \(int8\) (is (at least )?[\d.]+× (slower than|as fast as)|cannot be told from) .*fp32.*: ",
         prose(outcome),
     )
 
@@ -79,8 +80,15 @@ def test_a_fault_that_exposure_cures_is_said_to(bakeoff):
 
 
 def test_the_fewest_layers_are_kept_in_float_and_raced_on_unseen_samples(bakeoff):
+    # With fewer samples, the interval of the mended row's error reaches past its limit.
+    model = fragile(bakeoff.folder, samples=400)
     outcome = explain(
-        bakeoff, fragile(bakeoff.folder), "--precision=int8", "--data=x.npy", "--backend=onnxruntime"
+        bakeoff,
+        model,
+        "--precision=int8",
+        "--data=x.npy",
+        "--task=other",
+        "--backend=onnxruntime",
     )
     _, failed, mended = outcome.rows
     way = failed["explanation"]["way_out"]
@@ -90,7 +98,7 @@ def test_the_fewest_layers_are_kept_in_float_and_raced_on_unseen_samples(bakeoff
     assert (way["kept"], way["layers"], way["errors"][0]["layers"]) == (["two"], 3, "two")
     assert (mended["options"], mended["agreement"]["verdict"]) == ({"keep-float": "two"}, "pass")
     judged = mended["agreement"]["outputs"][0]["task"]["samples"]
-    assert (way["samples"], judged, outcome.record["workloads"][0]["held_out"]) == (45, 45, 75)
+    assert (way["samples"], judged, outcome.record["workloads"][0]["held_out"]) == (100, 200, 200)
     assert "--precision int8 --backend onnxruntime:keep-float=two" in prose(outcome)
 
 
@@ -125,7 +133,7 @@ def test_pytorch_is_profiled_and_its_first_overflow_found(bakeoff):
 def test_torchscript_and_executorch_are_profiled(bakeoff):
     text = "(float[1, 3, 8, 8] x) => (float[1, 8, 6, 6] y) { a = Conv(x, w) y = Erf(a) }"
     model = save(bakeoff.folder / "m.onnx", text, w=normal(8, 3, 3, 3))
-    scripts = ["torchscript", "torchscript:call=arrays", "torchscript:host=native"]
+    scripts = ["torchscript", "torchscript:call=tensors", "torchscript:host=native"]
     outcome = explain(bakeoff, model, *(f"--backend={name}" for name in [*scripts, "executorch"])).agreed()
     rows = by_name(outcome)
 
@@ -147,3 +155,87 @@ def test_a_backend_without_a_profiler_says_so(bakeoff, double):
 
 def test_several_workloads_are_refused(bakeoff, double):
     explain(bakeoff, double, "--batch=1,2").refused("one workload")
+
+
+def test_a_fault_among_tensors_that_have_no_namesakes_is_not_pinned_on_a_layer(bakeoff):
+    def chain(name, prefix, scale):
+        tensors = ["x", *(f"{prefix}{place}" for place in range(7)), "y"]
+        nodes = (
+            f"[fc{at}] {tensors[2 * at + 1]} = MatMul({tensors[2 * at]}, w{at}) "
+            f"[act{at}] {tensors[2 * at + 2]} = Tanh({tensors[2 * at + 1]})"
+            for at in range(4)
+        )
+        weights = {f"w{at}": normal(8, 8, seed=at) / 3 * (scale if at == 2 else 1) for at in range(4)}
+        return save(
+            bakeoff.folder / name, f"(float[1, 8] x) => (float[1, 8] y) {{ {' '.join(nodes)} }}", **weights
+        )
+
+    outcome = explain(
+        bakeoff, chain("good.onnx", "a", 1), chain("bad.onnx", "b", 1.5), "--backend=onnxruntime"
+    )
+    assert 'the 8 layers from "fc0" to "act3"' in outcome.said
+    assert "off by 0" not in outcome.said
+
+
+@pytest.mark.parametrize("parent", ["If", "Loop"])
+def test_an_operator_inside_a_subgraph_is_counted_once(bakeoff, parent):
+    work = "m = MatMul(x, w) t = Tanh(m)"
+    node = {
+        "If": f"""y = If(c) <then_branch = a () => (float[256, 512] t) {{ {work} }},
+            else_branch = b () => (float[256, 512] n) {{ n = Neg(x) }}>""",
+        "Loop": f"""y = Loop(two, c, x) <body = a (int64 i, bool go, float[256, 512] x) =>
+            (bool on, float[256, 512] t) {{ on = Identity(go) {work} }}>""",
+    }[parent]
+    model = save(
+        bakeoff.folder / "m.onnx",
+        f"(float[256, 512] x, bool c) => (float[256, 512] y) {{ {node} }}",
+        w=normal(512, 512) / 20,
+        two=2,
+    )
+    ort, openvino = explain(bakeoff, model, "--input=c=1").rows
+    seconds = {each["op"]: each["seconds"] for each in ort["explanation"]["operators"]}
+
+    assert seconds[parent] < seconds["MatMul"]
+    assert parent != "If" or "int8" not in {precision for _, precision in roles(openvino)}
+
+
+def test_operators_that_are_too_short_to_measure_are_called_that(bakeoff):
+    outcome = explain(bakeoff, cnn(bakeoff.folder), "--backend=openvino")
+    for operator in outcome.rows[0]["explanation"]["operators"]:
+        operator["seconds"] = 0
+    bakeoff.record.write_text(json.dumps(outcome.record))
+
+    said = bakeoff("report", bakeoff.record).said
+    assert "too short for the profiler to measure" in said
+    assert "0.00 ns" not in said and "outside its operators" not in said
+
+
+def test_the_operators_that_grew_in_int8_are_named(bakeoff):
+    data = pictures(bakeoff.folder)
+    outcome = explain(
+        bakeoff, cnn(bakeoff.folder), "--precision=int8", "--data", data, "--backend=onnxruntime"
+    )
+    profiles = [{"Conv": 82, "QuickGelu": 18}, {"QLinearConv": 58, "QLinearSigmoid": 12, "QLinearMul": 30}]
+    for row, profile in zip(outcome.rows, profiles, strict=True):
+        row["latency"]["median_s"] = 0.1
+        row["explanation"]["operators"] = [
+            {"name": op, "op": op, "role": "convolution" if "Conv" in op else "other", "seconds": ms / 1e3}
+            for op, ms in profile.items()
+        ]
+    bakeoff.record.write_text(json.dumps(outcome.record))
+
+    said = bakeoff("report", bakeoff.record).said
+    assert "QLinearMul and QLinearSigmoid grew most, to about 42.0 ms against 18.0 ms for QuickGelu" in said
+
+
+def test_the_call_that_is_traced_is_the_worst_of_those_that_were_judged(bakeoff):
+    samples = normal(400, 16)
+    samples[-2] *= 1000  # int8 clips it, since it is not among the calibration samples.
+    np.save(bakeoff.folder / "x.npy", samples)
+    text = "(float[N, 16] x) => (float[N, 16] y) { a = MatMul(x, w) y = Relu(a) }"
+    model = save(bakeoff.folder / "m.onnx", text, w=normal(16, 16))
+    flags = ["--precision=int8", "--data=x.npy", "--batch=2", "--backend=onnxruntime:quantize=static"]
+
+    row = explain(bakeoff, model, *flags).rows[1]
+
+    assert row["explanation"]["divergence"]["plain_error"] > 0.9

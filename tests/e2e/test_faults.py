@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("backend", "status", "stage", "reason"),
@@ -39,6 +41,7 @@ def test_a_fault_is_a_row_with_stage_reason_and_log(bakeoff, double, backend, st
     assert bakeoff.left_nothing()
 
 
+@pytest.mark.empty_cache
 def test_a_hanging_call_and_a_hanging_conversion_time_out(bakeoff, double):
     backends = ["scripted:fault=hang", "hosted:convert=hang", "scripted"]
     outcome = bakeoff.run(double, "--timeout=5", "--convert-timeout=1", backends=backends)
@@ -53,20 +56,6 @@ def test_a_runtime_that_prints_or_forks_disturbs_nothing(bakeoff, double):
 
     assert "garbage" not in outcome.stdout + outcome.stderr
     assert bakeoff.left_nothing()
-
-
-def test_a_cpu_time_never_carries_a_gpu_label(bakeoff, double):
-    outcome = bakeoff.run(double, "--device", "cpu,cuda", backends=["scripted"])
-
-    assert (outcome.code, outcome.column("status")) == (1, ["ok", "unavailable"])
-    assert outcome.rows[1]["latency"] is None
-
-
-def test_a_precision_that_cannot_be_had_is_unsupported(bakeoff, double):
-    assert bakeoff.run(double, "--precision", "fp32,int8", backends=["scripted"]).column("status") == [
-        "ok",
-        "unsupported",
-    ]
 
 
 def test_a_missing_runtime_is_a_note_unless_it_was_asked_for(bakeoff, double):

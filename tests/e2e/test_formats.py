@@ -4,43 +4,46 @@ import json
 import shutil
 
 import pytest
-from driving import ROOT, SCHEMA, record_schema
+from driving import ROOT, SCHEMA, record_schema, validate
 
 import bakeoff as api
 
+pytestmark = pytest.mark.quick
+
 FORMATS = sorted((ROOT / "tests/formats").glob("[0-9]*"))
+RECORDS = sorted([*ROOT.glob("tests/formats/**/record.json"), *ROOT.glob("tests/formats/*/records/*.json")])
 
 
-def holds(whole, part):
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
+@pytest.mark.parametrize("file", RECORDS, ids=lambda path: str(path.relative_to(ROOT / "tests/formats")))
+def test_a_stored_record_opens_and_its_verdict_still_follows(bakeoff, file):
+    """tests/unit/stored_test.cpp shows that no field is lost on the way."""
+    record = json.loads(file.read_bytes())
+
+    outcome = bakeoff("report", file, "--recompute", "--html=page.html")
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    assert all((row["function"] or row["backend"]) in outcome.stdout for row in record["results"])
+    assert [row.peak_bytes for row in api.load(file).results] == [
+        row["peak_bytes"] for row in record["results"]
+    ]
+    validate(record)
 
 
-@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
-def stored(request, bakeoff):
-    return shutil.copytree(request.param, bakeoff.folder / "stored")
-
-
-def test_a_stored_record_opens_whole_and_its_verdict_still_follows(bakeoff, stored):
-    record = json.loads((stored / "record.json").read_bytes())
-
-    outcome = bakeoff("report", stored / "record.json", "--recompute", "--html=page.html")
-
-    assert outcome.code == 0 and all(row["backend"] in outcome.stdout for row in record["results"])
-    assert holds(api.load(stored / "record.json").data, record)
-    record_schema().validate(record)
-
-
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.name)
 def test_a_stored_bundle_verifies(bakeoff, stored):
     outcome = bakeoff("verify", stored / "bundle")
 
     assert outcome.code == 0, outcome.stdout + outcome.stderr
 
 
-def test_stored_settings_and_suites_run(bakeoff, stored):
+def test_a_stored_bundle_predicts(bakeoff):
+    outcome = bakeoff("predict", FORMATS[1] / "bundle", "good good bad", "--json")
+
+    assert json.loads(outcome.stdout)["predictions"][0]["name"] == "POSITIVE", outcome.stderr
+
+
+def test_stored_settings_and_suites_run(bakeoff):
+    stored = shutil.copytree(FORMATS[0], bakeoff.folder / "stored")
     rows = bakeoff.run("--config", stored / "settings.toml").agreed().rows
 
     assert [(row["backend"], row["batch"], row["threads"]) for row in rows] == [

@@ -31,7 +31,9 @@ def test_fp32_is_true_and_tf32_is_a_row_of_its_own(bakeoff, backend):
         )
 
 
-@pytest.mark.parametrize("backend", ["pytorch", *ONNX_BACKENDS])
+@pytest.mark.parametrize(
+    "backend", ["pytorch", "torchscript", "torch-compile", "aot-inductor", *ONNX_BACKENDS]
+)
 def test_fp16_is_computed_in(bakeoff, backend):
     (row,) = bakeoff.run(DIGITS, "--device=cuda", "--precision=fp16", backends=[backend]).agreed().rows
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import servers
+from detecting import Scene
 from driving import COMMAND, DIGITS, ROOT, TEST_BACKENDS, Bakeoff, eventually, lines_in
 from graphs import normal, small_cnn
 from PIL import Image
@@ -79,6 +80,44 @@ def test_int8_is_calibrated_here_and_scored_there_against_this_machines_referenc
     ]
 
 
+@pytest.mark.parametrize("labels", ["photos", "sorted"])
+def test_only_what_is_read_is_sent_and_the_far_cache_is_private(bakeoff, board, labels):
+    shutil.copy(DIGITS, bakeoff.folder / "m.onnx")
+    for number in range(20):
+        name = f"{number % 10}/{number}.png"
+        for folder in ("photos", "sorted"):
+            (bakeoff.folder / folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (28, 28), 10 * number).save(bakeoff.folder / "photos" / name)
+        (bakeoff.folder / "sorted" / name).write_text("SECRET")
+    for name in ("photos/.env", "photos/3/0 notes.txt", "config.json", "tokenizer.json", "elsewhere"):
+        (bakeoff.folder / name).write_text('{"token": "SECRET"}')
+    (bakeoff.folder / "photos/link").symlink_to(bakeoff.folder / "elsewhere")
+    flags = ["--data=photos", f"--labels={labels}", "--scale=1/255", f"--on=ssh://pi{board.program}"]
+
+    outcome = bakeoff.run("m.onnx", *flags, backends=["onnxruntime"])
+
+    assert outcome.rows[0]["accuracy"]["samples"] == 20, outcome.stdout
+    received = list(board.cache.glob("received/*"))
+    assert len(received) > 20 and not [file for file in received if b"SECRET" in file.read_bytes()]
+    assert (board.cache / "received").stat().st_mode & 0o077 == 0
+
+
+def test_a_detector_is_decoded_and_scored_there(bakeoff, board):
+    scene = Scene(bakeoff.folder)
+    flags = [
+        "--data=photos",
+        "--preset=raw",
+        "--fit=letterbox",
+        scene.save_coco(),
+        f"--on=ssh://pi{board.program}",
+    ]
+
+    row = bakeoff.run(scene.model("yolov8"), *flags, backends=["onnxruntime"]).agreed().rows[0]
+
+    assert row["accuracy"]["value"] == pytest.approx(scene.expected()[0]) and "postprocess" in row["stages"]
+    assert row["accuracy"]["change"]["value"]["value"] == 0
+
+
 def test_a_pipeline_script_keeps_its_name_there(bakeoff, board):
     servers.script(
         board.program, f'exec env BAKEOFF_CACHE="${{0%/*}}/cache" "{COMMAND}" "$@"'
@@ -131,6 +170,35 @@ def test_a_machine_that_cannot_be_used_costs_only_its_own_rows(bakeoff, board, d
         assert rows[name]["status"] == "unavailable" and cause in rows[name]["reason"]
 
 
+def test_a_hosts_own_remote_command_does_not_get_in_the_way(bakeoff, board, double):
+    bakeoff.run(double, f"--on=ssh://desk{board.program}", backends=["onnxruntime"]).agreed()
+
+
+@pytest.mark.parametrize(
+    ("address", "read"),
+    [
+        ("[::1]:2222", {"hostname ::1", "port 2222"}),
+        ("me@corp.com@gate", {"user me@corp.com", "hostname gate"}),
+    ],
+)
+def test_ssh_reads_each_address_as_it_was_meant(bakeoff, double, address, read):
+    # With -G, ssh prints its settings and connects to nothing.
+    servers.script(bakeoff.folder / "bin/ssh", f'{shutil.which("ssh")} -F /dev/null -G "$@" >"$0.read"')
+    bakeoff.environment["PATH"] = f"{bakeoff.folder}/bin:{os.environ['PATH']}"
+
+    bakeoff.run(double, f"--on=ssh://{address}")
+
+    assert read | {"connecttimeout 30"} <= set((bakeoff.folder / "bin/ssh.read").read_text().splitlines())
+
+
+def test_a_machine_that_stays_silent_is_given_up(bakeoff, board, double):
+    servers.script(board.program, "exec cat >/dev/null")
+
+    outcome = bakeoff.run(double, f"--on=ssh://pi{board.program}", "--timeout=2")
+
+    assert outcome.code == 1 and "did not answer within 2.00 s" in outcome.rows[0]["reason"]
+
+
 def test_a_suite_on_two_machines_has_a_folder_for_each(bakeoff, board, double):
     (bakeoff.folder / "s.toml").write_text('[[model]]\nsource = "double.onnx"\nbackend = "onnxruntime"')
 
@@ -165,7 +233,17 @@ def test_when_one_side_goes_the_other_ends_cleanly(bakeoff, board, double, victi
 
 
 @pytest.mark.parametrize(
-    "place", ["pi", "ssh://-oProxyCommand=x", "ssh://a b", "ssh://", "ssh://me:secret@pi", "slurm"]
+    "place",
+    [
+        "pi",
+        "ssh://-oProxyCommand=x",
+        "ssh://a b",
+        "ssh://",
+        "ssh://me:secret@pi",
+        "ssh://pi:0",
+        "ssh://::1",
+        "slurm",
+    ],
 )
 def test_a_wrong_machine_is_refused(bakeoff, double, place):
     bakeoff.run(double, f"--on={place}").refused("--on")
@@ -186,7 +264,9 @@ def test_a_suite_runs_as_exclusive_jobs(bakeoff, double, cluster):
         model = [{name = "it's 100%j", source = "double.onnx"}, {name = "lost", source = "none.onnx"}]
     """)
 
+    bakeoff.environment["SQUEUE_NAMES"] = "another"
     outcome = bakeoff("suite", "s.toml", "--on=slurm", "--out=a %j b")
+    del bakeoff.environment["SQUEUE_NAMES"]
 
     rows = {
         record["name"]: record["results"][0]
@@ -215,3 +295,15 @@ def test_ctrl_c_cancels_the_running_and_the_waiting_jobs(bakeoff, double, cluste
     assert bakeoff.finish(process).code == 130
     assert eventually(lambda: not subprocess.check_output(["squeue", "-h"], env=bakeoff.environment))
     assert lines_in(marker) == 1
+
+
+def test_a_job_on_another_cluster_is_followed_there_and_has_all_its_nodes_memory(bakeoff, double):
+    for name, answer in {"sbatch": "echo '7;far'", "squeue": ""}.items():
+        servers.script(bakeoff.folder / "bin" / name, f'echo "$@" >"$0.asked"\n{answer}')
+    bakeoff.environment["PATH"] = f"{bakeoff.folder}/bin:{os.environ['PATH']}"
+    (bakeoff.folder / "s.toml").write_text('[[model]]\nsource = "double.onnx"')
+
+    bakeoff("suite", "s.toml", "--on=slurm")
+
+    assert "--mem=0" in (bakeoff.folder / "bin/sbatch.asked").read_text().split()
+    assert "--clusters=far" in (bakeoff.folder / "bin/squeue.asked").read_text().split()

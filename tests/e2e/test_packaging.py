@@ -1,5 +1,6 @@
 """The ways to install bakeoff other than ./dev."""
 
+import gzip
 import json
 import os
 import re
@@ -10,7 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from driving import DIGITS, ROOT
+from driving import DIGITS, ROOT, venv
+from pictures import picture
+from shipping import photo_answer, photo_model, printed
 
 pytestmark = [pytest.mark.extended, pytest.mark.xdist_group("packaging")]
 # The dev preset's compiler and flags, so that ccache has the objects.
@@ -76,6 +79,30 @@ def test_the_wheel_brings_its_libraries_and_runs_both_hosts(wheel, python, tmp_p
     from_the_system = set(re.findall(r"lib([\w+]+)\.so\S* => (?!.*bakeoff\.libs)", linked))
     assert "c" in from_the_system and from_the_system <= {"c", "m", "z", "gcc_s", "stdc++"}
 
+    # The wheel's libraries have names of their own, so the bundle can only find those that it carries.
+    flags = [*photo_model(tmp_path), "--backend=onnxruntime", "--effort=quick", "--out=made"]
+    call(programs / "bakeoff", "run", *flags, cwd=tmp_path, env={"BAKEOFF_CACHE": str(tmp_path / "cache")})
+    picture().save(photo := tmp_path / "photo.png")
+    assert printed(programs / "python", tmp_path / "made/predict.py", photo) == [photo_answer(picture())]
+
+
+def test_the_gpu_kit_runs_by_itself_and_goes_on_past_a_failure(wheel, tmp_path):
+    version = "{}.{}".format(*sys.version_info)
+    call(sys.executable, ROOT / "scripts/gpu_kit.py", wheel, tmp_path / "kit.tar.gz", version)
+    call("tar", "xzf", "kit.tar.gz", cwd=tmp_path)
+    (tmp_path / "bakeoff-gpu-kit/examples/gpu_broken.py").write_text("syntax error")
+    python = venv(tmp_path / "theirs", "numpy") / "bin/python"
+    command = [python, "bakeoff-gpu-kit/run.py", "--device=cpu", "race/gpu_broken", "iree", "tensorrt/fp32"]
+
+    result = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True, check=False)
+
+    paths = json.loads(gzip.decompress((tmp_path / "gpu-kit.json.gz").read_bytes()))["paths"]
+    outcomes = {path["name"]: path["outcome"] for path in paths}
+    assert outcomes == {"race/gpu_broken": "failed", "iree": "ok", "tensorrt/fp32": "skipped"}, result.stdout
+    assert result.returncode == 1 and [len(path["records"]) for path in paths if path["name"] == "iree"] == [
+        1
+    ]
+
 
 def test_the_skeletons_build_and_run_against_the_installed_package(installed, double, tmp_path):
     backends = shutil.copytree(ROOT / "examples/backends", tmp_path / "mine")
@@ -106,7 +133,7 @@ def test_pip_installs_from_git_a_command_that_works_without_the_checkout(install
     environment = {"BAKEOFF_CACHE": str(tmp_path / "cache")}
 
     report = call(installed / "bakeoff", "run", DIGITS, "--effort=quick", cwd=tmp_path, env=environment)
-    assert "onnxruntime is the only candidate" in report
+    assert "Ship onnxruntime" in report
     assert "pip install openvino" in report
     script = f"import bakeoff, bakeoff._host; print(bakeoff.run({str(DIGITS)!r}, effort='quick').winners)"
     assert "best" in call(installed / "python", "-c", script, cwd=tmp_path, env=environment)
@@ -130,4 +157,4 @@ def test_plain_cmake_builds_a_driver_that_runs_without_python(tmp_path):
 
     assert "none found" in call(tmp_path / "prefix/bin/bakeoff", "doctor", env=environment)
     report = call(tmp_path / "prefix/bin/bakeoff", "run", DIGITS, "--effort=quick", env=environment)
-    assert "onnxruntime is the only candidate that ran and agreed" in report
+    assert "Ship onnxruntime" in report

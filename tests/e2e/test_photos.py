@@ -77,8 +77,10 @@ def test_the_model_can_be_timed_alone(bakeoff, folder, tmp_path):
     assert outcome.column("stages") == [{}] and "Preprocessing" in outcome.stdout
 
 
-def test_an_imagenet_classifier_gets_imagenets_pixels(bakeoff, folder, tmp_path):
-    (answer,) = predictions(bakeoff, classifier(tmp_path / "m.onnx"), folder / "0.jpg", "--top=3")
+def test_the_imagenet_preset_gives_torchvisions_pixels(bakeoff, folder, tmp_path):
+    (answer,) = predictions(
+        bakeoff, classifier(tmp_path / "m.onnx"), folder / "0.jpg", "--top=3", "--preset=imagenet"
+    )
     pixels = (centre_crop(opened(folder / "0.jpg"), 224, 256) / 255 - IMAGENET_MEAN) / IMAGENET_STD
     logits = pixels.mean((0, 1)) @ normal(3, 1000)
     top = np.argsort(-logits)[:3]
@@ -148,10 +150,12 @@ def test_a_second_input_gets_the_photos_size_beside_a_letterbox(bakeoff, folder,
     outcome = bakeoff.run(model, "--data", folder, backends=BOTH).agreed()
     assert outcome.rows[0]["shapes"]["input_1"] == [1, 3, 416, 416]
 
-    seen, size = predictions(bakeoff, model, folder / "0.jpg")[0]["outputs"]
+    seen, size = predictions(bakeoff, model, folder / "0.jpg", "--preset=yolo")[0]["outputs"]
     assert seen["mean"] == pytest.approx(letterbox(opened(folder / "0.jpg"), 416, 416).mean() / 255)
     assert size["first"] == ["71", "97"]
-    assert predictions(bakeoff, model, folder / "0.jpg", "--size-order=wh")[0]["outputs"][1]["first"] == [
+    assert predictions(bakeoff, model, folder / "0.jpg", "--preset=yolo", "--size-order=wh")[0]["outputs"][1][
+        "first"
+    ] == [
         "97",
         "71",
     ]
@@ -186,7 +190,7 @@ def test_broken_photos_are_named_and_counted_and_the_labels_stay_with_the_rest(b
     shutil.copy(classes / "0 red/1.png", classes / "2 blue/wrong.jpg")
 
     outcome = bakeoff.run(
-        colours(tmp_path / "m.onnx"), "--labels", classes, "--batch=2", backends=ORT
+        colours(tmp_path / "m.onnx"), "--labels", classes, "--preset=unit", "--batch=2", backends=ORT
     ).agreed()
 
     assert [each["file"] for each in outcome.record["photos"]["skipped"]] == ["0 red/0.JPG", "1 green/1.png"]
@@ -196,7 +200,12 @@ def test_broken_photos_are_named_and_counted_and_the_labels_stay_with_the_rest(b
 
 def test_int8_is_calibrated_on_photos_that_are_then_held_out(bakeoff, classes, tmp_path):
     outcome = bakeoff.run(
-        colours(tmp_path / "m.onnx"), "--labels", classes, "--precision=fp32,int8", backends=ORT
+        colours(tmp_path / "m.onnx"),
+        "--labels",
+        classes,
+        "--preset=unit",
+        "--precision=fp32,int8",
+        backends=ORT,
     )
     assert [(row["accuracy"]["samples"], row["accuracy"]["top1"]) for row in outcome.rows] == [(9, 1)] * 2
     outcome = bakeoff.run(
@@ -208,16 +217,20 @@ def test_int8_is_calibrated_on_photos_that_are_then_held_out(bakeoff, classes, t
 def test_predict_names_the_classes_on_any_backend_and_goes_on_past_a_broken_file(bakeoff, classes, tmp_path):
     model, green = colours(tmp_path / "m.onnx"), classes / "1 green/0.JPG"
     (tmp_path / "config.json").write_text(json.dumps({"id2label": {"2": "sky", "1": "grass", "0": "blood"}}))
-    answers = predictions(bakeoff, model, green, "--backend=openvino", "--backend=onnxruntime:host=python")
+    answers = predictions(
+        bakeoff, model, green, "--preset=unit", "--backend=openvino", "--backend=onnxruntime:host=python"
+    )
     assert [each["outputs"][0]["top"][0]["name"] for each in answers] == ["grass"] * 2
 
     (tmp_path / "names.txt").write_bytes("\ufeffrouge\r\nvert\x1b[2J\r\nbleu\r\n".encode())
-    outcome = bakeoff("predict", model, "missing.jpg", green, "--class-names=names.txt", "--top=1")
+    outcome = bakeoff(
+        "predict", model, "missing.jpg", green, "--preset=unit", "--class-names=names.txt", "--top=1"
+    )
     assert outcome.code == 2 and "missing.jpg: No such file" in outcome.stderr
     assert "vert" in outcome.stdout and "rouge" not in outcome.stdout and "\x1b" not in outcome.stdout
 
     (tmp_path / "names.txt").write_text("a\nb\nc\nd\n")
-    bakeoff("predict", model, green, "--class-names=names.txt").refused("4 lines")
+    bakeoff("predict", model, green, "--preset=unit", "--class-names=names.txt").refused("4 lines")
 
 
 OWN = """

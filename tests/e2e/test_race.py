@@ -112,6 +112,89 @@ def test_functions_without_a_result_prove_nothing(race):
     assert race("bakeoff.candidate(lambda x: None)\nbakeoff.candidate(lambda x: None)").code == 3
 
 
+@pytest.mark.parametrize("empty", ["[]", "{}", "set()", "''", "([], np.empty(0))"])
+def test_an_empty_result_proves_nothing(race, empty):
+    outcome = race(f"bakeoff.candidate(lambda x: {empty})\nbakeoff.candidate(lambda x: {empty})")
+    assert outcome.code == 3 and "is empty" in outcome.said
+
+
+def test_a_mismatch_says_where(race):
+    outcome = race(
+        """
+        bakeoff.candidate(lambda x: x * 2)
+        @bakeoff.candidate
+        def spoilt(x):
+            y = x * 2
+            y[3, 4], y[0, 0] = 99, 1
+            return y
+    """,
+        inputs="bakeoff.inputs(lambda: (np.arange(30.0).reshape(5, 6),))\n",
+    )
+
+    assert (
+        "at [3, 4] it is 99 where the reference has 44, and 2 of that call's 30" in outcome.rows[1]["reason"]
+    )
+    assert "The result of spoilt is wrong." in outcome.said
+
+
+def test_a_function_gets_its_inputs_as_they_were_made(race):
+    inputs = """@bakeoff.inputs
+def data():
+    table = np.random.default_rng(0).random((50, 64))
+    return table[:, 3], table[::-2].T, np.lib.stride_tricks.sliding_window_view(table[0], 4)
+"""
+    code = """
+        @bakeoff.candidate(twin=[1, 2])
+        def strict(column, turned, windows, twin):
+            assert (column.strides, turned.strides, windows.strides) == ((512,), (8, -1024), (8, 8))
+            assert np.shares_memory(column, turned)
+            return column.sum() + turned.sum() + windows.sum()
+    """
+    race(code, inputs=inputs).agreed()
+
+
+def test_a_lazy_result_is_read_inside_the_clock(race):
+    outcome = race("""
+        import time
+        class Later:
+            def __init__(self, x): self.x = x
+            def __array__(self, *_, **__): return time.sleep(0.002) or np.sort(self.x)
+        bakeoff.candidate(lambda x: {"y": np.sort(x)})
+        bakeoff.candidate(lambda x: {"y": Later(x)})
+    """).agreed()
+
+    assert outcome.rows[1]["latency"]["min_s"] >= 0.002
+
+
+def test_a_function_that_is_slow_now_and_then_is_not_shipped_for_its_median(race):
+    code = """
+        import itertools, time
+        calls = itertools.count()
+        @bakeoff.candidate
+        def steady(x): return time.sleep(0.001) or x.sum()
+        @bakeoff.candidate
+        def stalls(x): return time.sleep(0.1 * (next(calls) % 20 == 19)) or x.sum()
+    """
+    gated, by_tail = race(code, "--max-slowdown=5%"), race(code, "--goal=p99")
+
+    assert [outcome.record["decisions"][0]["ship"] for outcome in (gated, by_tail)] == [0, 0]
+    assert gated.code == 1 and "its mean is" in gated.said
+
+
+def test_paths_are_never_varied_and_a_race_may_decline_all_other_inputs(race, bakeoff):
+    code = """
+        @bakeoff.candidate(twin=[1, 2])
+        def logs(path, n, twin):
+            print(n, file=open(path, "a"))
+            return n
+    """
+    race(code, inputs="bakeoff.inputs(lambda: ('a.log', 100))\n").agreed()
+    race(code, inputs="bakeoff.inputs(lambda: ('b.log', 100), vary=False)\n").agreed()
+
+    seen = {path.name: len(set(path.read_text().split())) for path in bakeoff.folder.glob("*log*")}
+    assert seen == {"a.log": 6, "b.log": 1}
+
+
 def test_changing_the_inputs_is_a_mismatch_unless_declared_and_then_each_call_gets_fresh_ones(race):
     outcome = race("""
         bakeoff.candidate(np.sort)
@@ -192,14 +275,15 @@ def test_a_slow_first_call_is_reported_apart_and_an_impossible_time_is_flagged(r
         import functools, time
         @bakeoff.candidate
         def steady(n): return time.sleep(0.005) or n
+        compile_once = functools.cache(lambda: time.sleep(1.5))
         @bakeoff.candidate
-        @functools.cache
-        def compiled(n): return time.sleep(1.5) or n
+        def compiled(n): return compile_once() or n
     """,
         "--size=7",
         inputs=inputs,
-    ).agreed()
+    )
 
+    assert (outcome.code, outcome.column("status")) == (3, ["ok", "ok"])
     assert outcome.record["workloads"][0]["dimensions"] == {"n": 7}
     assert outcome.record["workloads"][0]["work"]["flops"] == 7e15
     assert outcome.rows[1]["setup"]["first_call_s"] >= 1.5
@@ -228,6 +312,7 @@ BAKEOFF_CANDIDATE(narrow);  // BAKEOFF_CANDIDATE(commented)
 """
 
 
+@pytest.mark.empty_cache
 def test_cpp_functions_race_python_ones_and_are_compiled_again_when_a_header_changes(race, tmp_path):
     (tmp_path / "mine.cpp").write_text(CPP)
     (tmp_path / "beside.hpp").write_text("#define OFFSET 1")

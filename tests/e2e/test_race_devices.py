@@ -8,7 +8,7 @@ EXAMPLES = ROOT / "examples/race"
 GPU_EXAMPLES = ["gpu_clocks.py", "gpu_fusion.py", "gpu_matrix_product.py", "gpu_vector_add.py"]
 
 ARRAYS = """
-    from bakeoff.sources import cuda
+    from bakeoff.sdk import cuda
 
     class Array:
         def __init__(self, values):
@@ -51,12 +51,54 @@ def test_cuda_is_waited_for_whether_or_not_it_was_declared(race):
     assert "ran on the CPU alone" in outcome.rows[4]["reason"]
 
 
+@pytest.mark.usefixtures("stand_in")
+def test_a_tensor_on_a_gpu_may_need_gradients_or_be_bfloat16(race):
+    outcome = race(
+        """
+        import torch
+
+        class OnGpu(torch.Tensor):
+            is_cuda = True
+
+        @bakeoff.candidate
+        def plain(x): return 2 * x
+        @bakeoff.candidate(device="cuda", upload=torch.from_numpy)
+        def with_gradients(x): return (x * torch.tensor(2.0, requires_grad=True)).as_subclass(OnGpu)
+        @bakeoff.candidate(device="cuda", upload=torch.from_numpy)
+        def narrow(x): return (2 * x).bfloat16().as_subclass(OnGpu)
+    """,
+        "--tolerance=0.01",
+    )
+
+    assert outcome.column("status") == ["ok"] * 3, outcome.stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "word"),
     [('device="tpu"', "tpu"), ("upload=abs", "needs device"), ('device="opencl"', "needs upload")],
 )
 def test_a_wrong_declaration_is_refused(race, arguments, word):
     race(f"@bakeoff.candidate({arguments})\ndef f(x): return x").refused(word)
+
+
+@pytest.mark.extended
+@pytest.mark.usefixtures("stand_in")
+def test_a_triton_kernel_is_unavailable_without_pythons_headers(race):
+    outcome = race("""
+        import triton
+        from bakeoff.sdk import native
+        from types import SimpleNamespace
+        native.sysconfig = SimpleNamespace(get_path=lambda *_: "nowhere")
+
+        @triton.jit
+        def kernel(x): pass
+        @bakeoff.candidate
+        def plain(x): return x
+        @bakeoff.candidate(device="cuda", upload=abs)
+        def launched(x): return kernel[(1,)](x)
+    """)
+
+    assert outcome.column("status") == ["ok", "unavailable"] and "python3-dev" in outcome.rows[1]["reason"]
 
 
 @pytest.mark.extended
@@ -120,6 +162,34 @@ def test_the_kernels_add_in_numbas_simulator_and_tritons_interpreter(tmp_path):
         assert (example.with_triton(torch.from_numpy(a), torch.from_numpy(b)).numpy() == a + b).all()
     """
     run_script(script, tmp_path, NUMBA_ENABLE_CUDASIM="1", TRITON_INTERPRET="1", PYTHONDONTWRITEBYTECODE="1")
+
+
+@pytest.mark.extended
+def test_every_kernel_compiles_for_an_h100(tmp_path):
+    script = f"""
+        import inspect, pathlib, runpy, numba.cuda, triton
+        from cuda import core
+        from triton.backends.compiler import GPUTarget
+
+        def compiled(source):
+            return core.Program(source, "c++", core.ProgramOptions(arch="sm_90")).compile("cubin").code
+
+        add, clocks, fusion = (
+            runpy.run_path(f"{EXAMPLES}/gpu_{{name}}.py") for name in ("vector_add", "clocks", "fusion")
+        )
+        assert compiled(add["SOURCE"])
+        # CuPy writes its loop around a kernel only for arrays on a GPU.
+        for kernel in (clocks["kernel"], fusion["kernel"]):
+            ports = ", ".join(f"T& {{port.name}}" for port in kernel.in_params + kernel.out_params)
+            assert compiled("using T = float; __device__ void f(%s) {{ %s; }}" % (ports, kernel.operation))
+        ptx, _ = numba.cuda.compile_ptx(add["numba_kernel"].py_func, (numba.float32[:],) * 3, cc=(9, 0))
+        assert "add.f32" in ptx
+        types = dict(a="*fp32", b="*fp32", result="*fp32", n="i32", size="constexpr")
+        source = triton.compiler.ASTSource(add["triton_kernel"], types, dict(size=1024))
+        assert triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm["cubin"]
+        inspect.signature(core.launch).bind("stream", core.LaunchConfig(grid=1, block=1), "kernel", 1, 2)
+    """
+    run_script(script, tmp_path, TRITON_CACHE_DIR=str(tmp_path))
 
 
 @pytest.mark.gpu

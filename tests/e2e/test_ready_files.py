@@ -110,6 +110,7 @@ func.func @square(%x: tensor<?x4xf32>) -> tensor<?x4xf32> {
 
 
 @pytest.mark.extended
+@pytest.mark.empty_cache
 def test_iree_takes_mlir_and_vmfb_with_its_settings_as_options(bakeoff, twice):
     (bakeoff.folder / "m.mlir").write_text(MLIR)
     bakeoff.run("m.mlir").refused("twice, square", "iree:function=NAME")

@@ -118,6 +118,8 @@ onload = () => {
   const texts = () => [...table.tBodies[0].rows].map((row) => row.cells[heading.cellIndex].textContent);
   const click = () => (heading.firstChild.click(), texts());
   const colour = () => getComputedStyle(page.body).backgroundColor;
+  // The figures' length depends on the times that were measured, so the test sets a long one.
+  page.querySelector(".figure").textContent = "at least 123456.78× · 12.3 ms at p99";
   const overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
   const found = {overflow, orders: [click(), click(), click()], colours: [colour()]};
   page.getElementById("theme").click();

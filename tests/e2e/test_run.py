@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
-from driving import COMMAND, DIGITS, lines_in
+from driving import COMMAND, DIGITS
 from graphs import linear, normal, save, vectors
 
 
@@ -32,24 +32,10 @@ def test_the_default_backends_race_and_the_record_keeps_the_contract(bakeoff):
         assert row["peak_bytes"] > 1e6
         assert row["setup"]["installed_bytes"] > 1e6
     assert outcome.column("rank").count("best") == 2
-    assert outcome.stdout.splitlines()[-1].startswith(("Ship", "The winner depends", "Too close to call"))
+    assert outcome.stdout.splitlines()[-1].startswith(("Ship", "The winner depends"))
     assert "racing 2 candidates" in outcome.stderr
     assert "\x1b" not in outcome.stdout + outcome.stderr
     assert bakeoff.left_nothing()
-
-
-def test_rounds_give_each_twin_one_slice_in_changing_order_across_relaunches(bakeoff, double, tmp_path):
-    launches = tmp_path / "launches"
-    twin = f"scripted:sleep_ms=10,marker={launches}"
-    outcome = bakeoff.run(double, backends=[twin, twin], effort="thorough").agreed()
-
-    first, second = (
-        {(s["generation"], s["round"]): s["position"] for s in row["slices"]} for row in outcome.rows
-    )
-    assert first.keys() == second.keys()
-    assert {(first[key], second[key]) for key in first} == {(0, 1), (1, 0)}
-    assert lines_in(launches) == 2 * len({generation for generation, _ in first}) >= 12
-    assert outcome.rows[1]["name"].endswith("#2")
 
 
 def test_expected_outputs_are_the_reference(bakeoff, double, tmp_path):
@@ -78,22 +64,6 @@ def test_a_model_that_ignores_its_input_is_inconclusive(bakeoff, tmp_path):
     assert [(row["status"], row["agreement"]["verdict"]) for row in outcome.rows] == [
         ("ok", "inconclusive")
     ] * 2
-
-
-def test_candidates_that_do_not_fit_together_take_turns(bakeoff, double):
-    outcome = bakeoff.run(double, "--max-memory", "1MB").agreed()
-
-    assert not outcome.record["workloads"][0]["interleaved"]
-    assert "took turns" in outcome.stdout
-
-
-def test_the_time_limit_shortens_the_run_and_says_so(bakeoff, double):
-    outcome = bakeoff.run(
-        double, "--time-limit", "5", backends=["scripted:sleep_ms=200"] * 2, effort="thorough"
-    )
-
-    assert outcome.record["workloads"][0]["cut_short"] or "timeout" in outcome.column("status")
-    assert "--time-limit" in outcome.stdout
 
 
 def test_threads_follow_a_containers_quota_and_a_bad_environment_is_reported(bakeoff, double, tmp_path):

@@ -18,7 +18,7 @@ def recomputes(bakeoff):
 
 
 def test_a_paced_run_keeps_to_its_rate(bakeoff, model):
-    outcome = bakeoff.run(model, "--rate=200", backends=["onnxruntime"]).agreed()
+    outcome = bakeoff.run(model, "--rate=200", backends=["onnxruntime"]).answered()
 
     assert "paced at 200 a second" in outcome.stdout
     assert outcome.record["wall_s"]["rounds"] >= outcome.rows[0]["latency"]["calls"] / 200
@@ -67,7 +67,7 @@ def test_a_planted_stall_shows_in_a_servers_p99_and_all_meet_one_trace(bakeoff, 
     flags = ["--scenario=server", "--rate=500", "--concurrency=1"]
     # One call in 250 stalls, which is too few to reach p99 unless those that queue behind it count.
     outcome = bakeoff.run(double, *flags, backends=["scripted:fault=stall,after=250,sleep_ms=1", "scripted"])
-    traces = [row["slices"][0]["traffic"]["arrivals_ns"][:16] for row in outcome.agreed().rows]
+    traces = [row["slices"][0]["traffic"]["arrivals_ns"][:16] for row in outcome.answered().rows]
 
     assert traces[0] == traces[1]
     assert outcome.rows[0]["latency"]["p99_s"] > 0.1
@@ -78,12 +78,34 @@ def test_a_server_finds_the_rate_that_holds_its_bound_or_says_that_none_does(bak
     flags = ["--scenario=server", "--concurrency=1"]
     outcome = bakeoff.run(double, *flags, "--max-latency=5s", backends=["scripted:sleep_ms=1"]).agreed()
     assert 0 < outcome.rows[0]["service"]["held_per_s"] < 1000
-    assert "calls a second within a p99 of 5.00 s" in outcome.stdout
+    assert "calls a second within a p99 of 5.00 s," in outcome.said
+    trial = outcome.rows[0]["rate_trials"][-1]
+    assert (
+        trial["holds"] and trial["calls"] >= 662 and trial["rate"] == outcome.rows[0]["service"]["held_per_s"]
+    )
     assert recomputes(bakeoff)
 
     outcome = bakeoff.run(double, *flags, "--max-latency=0.5ms", backends=["scripted:sleep_ms=1"])
     assert (outcome.code, outcome.rows[0]["service"]["held_per_s"]) == (1, 0)
-    assert "at any rate" in outcome.stdout
+    assert "at no rate" in outcome.said
+
+
+def test_a_servers_bound_is_checked_at_each_of_several_rates(bakeoff, double):
+    flags = ["--scenario=server", "--concurrency=1", "--max-latency=5s"]
+    bakeoff.run(double, *flags, "--rate=50", backends=["scripted"]).agreed()
+
+    outcome = bakeoff.run(double, *flags, "--rate=20000,50", backends=["scripted:sleep_ms=1"])
+    assert (outcome.code, outcome.column("rate")) == (1, [50, 20000])
+    assert [decision["ship"] for decision in outcome.record["decisions"]] == [0, None, None]
+    assert [row["slices"][0]["traffic"]["rate"] for row in outcome.rows] == [50, 20000]
+    assert recomputes(bakeoff)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--scenario=server", "--rate=1", "--time-limit=4"], ["--rate=2", "--duration=2s"]]
+)
+def test_a_low_rate_makes_no_more_calls_than_the_time_given_holds(bakeoff, double, flags):
+    assert bakeoff.run(double, *flags, backends=["scripted"]).rows[0]["latency"]["calls"] <= 12
 
 
 def test_sustained_candidates_take_turns_and_the_heat_is_recorded(bakeoff, model, tmp_path):
@@ -100,20 +122,14 @@ def test_sustained_candidates_take_turns_and_the_heat_is_recorded(bakeoff, model
     assert recomputes(bakeoff)
 
 
-def test_a_goal_of_p99_goes_on_until_there_are_calls_enough(bakeoff, double):
-    outcome = bakeoff.run(double, "--goal=p99", backends=["scripted:sleep_ms=1"]).agreed()
-
-    assert outcome.rows[0]["latency"]["calls"] >= 662
-    assert "at p99" in outcome.stdout
-
-
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
         (["--scenario=burst"], "it takes: back-to-back, paced"),
         (["--scenario=server"], "needs --max-latency"),
         (["--scenario=server", "--max-latency=50"], "with its unit"),
-        (["--max-latency=50ms"], "is for --scenario server"),
+        (["--rate=0.2", "--time-limit=2"], "give it at least"),
+        (["--rate=2", "--duration=1s"], "must be at least 1.5s"),
         (["--rate=0"], "from 0.1"),
         (["--rate=nan"], "from 0.1"),
         (["--scenario=throughput", "--duration=1min"], "--duration is for"),

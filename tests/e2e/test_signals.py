@@ -6,6 +6,8 @@ import signal
 import pytest
 from driving import eventually, lines_in
 
+pytestmark = [pytest.mark.quick, pytest.mark.empty_cache]
+
 
 def racing(bakeoff, double):
     """Starts a long race, and returns once its second generation has been launched."""

@@ -10,7 +10,9 @@ import subprocess
 import time
 
 import pytest
-from driving import COMMAND, TEST_BACKENDS, eventually
+from driving import COMMAND, STORED_RECORD, TEST_BACKENDS, eventually
+
+pytestmark = pytest.mark.empty_cache
 
 BACKENDS = ["hosted", "scripted:sleep_ms=1"]
 
@@ -20,23 +22,28 @@ def test_after_kills_at_random_moments_nothing_wrong_is_kept(bakeoff, double, se
     """The victim is the driver, or any one of its workers and converters."""
     chance = random.Random(seed)
     earlier = bakeoff.folder / "earlier.csv"
-    earlier.write_text("earlier")
+    bakeoff.run(double, f"--csv={earlier}", backends=["scripted"]).agreed()
+    before, codes = earlier.read_text(), []
     for turn in range(4):
         driver = bakeoff.start_run(double, f"--csv={earlier}", backends=BACKENDS)
-        time.sleep(chance.uniform(0.05, 0.3 * (turn + 1)))
+        # The first kill waits for a worker, so that it is sure to land within the run.
+        assert turn > 0 or eventually(lambda: "T" in bakeoff.processes().values())
+        time.sleep(chance.uniform(0, 0.4 * turn))
         children = sorted(set(bakeoff.processes()) - {driver.pid})
-        victim = chance.choice(children) if children and turn % 2 == seed % 2 else driver.pid
+        victim = chance.choice(children) if children and turn > 0 and turn % 2 == seed % 2 else driver.pid
         with contextlib.suppress(ProcessLookupError):
             os.kill(victim, signal.SIGKILL)
         outcome = bakeoff.finish(driver)
+        codes.append(outcome.code)
 
         assert outcome.code in (0, 1, -signal.SIGKILL), outcome.stderr
         assert outcome.code != 1 or "SIGKILL" in outcome.stdout + outcome.stderr, (
             outcome.stdout + outcome.stderr
         )
         assert outcome.record is None or set(outcome.column("status")) <= {"ok", "crashed"}
-        assert earlier.read_text() == "earlier" or len(earlier.read_text().splitlines()) == 3
+        assert earlier.read_text() == before or len(earlier.read_text().splitlines()) == 3
         assert eventually(lambda: not bakeoff.processes())
+    assert -signal.SIGKILL in codes
     bakeoff.run(double, backends=BACKENDS).agreed()
     assert bakeoff.left_nothing()
 
@@ -66,10 +73,11 @@ def on_disk(bakeoff):
 
 
 def test_a_full_disk_keeps_the_earlier_record_and_still_shows_the_results(on_disk, double):
-    said = on_disk("echo earlier >disk/r.json; fill; run --json=disk/r.json; cat disk/r.json; ls -A disk")
+    same = f"cmp '{STORED_RECORD}' disk/r.json"
+    said = on_disk(f"cp '{STORED_RECORD}' disk/r.json; fill; run --json=disk/r.json; {same}; ls -A disk")
 
-    assert "No space left on device" in said and "hosted is the only candidate" in said
-    assert said.endswith("exit 1\nearlier\nfiller\nr.json\n")
+    assert "No space left on device" in said and "Ship hosted" in said
+    assert said.endswith("exit 1\nfiller\nr.json\n")
 
 
 def test_a_full_cache_is_named_and_works_again_once_there_is_room(on_disk, double):

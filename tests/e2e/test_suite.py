@@ -5,9 +5,10 @@ import json
 import shutil
 import signal
 
+import onnx
 import pytest
 from driving import DIGITS, TEST_BACKENDS, eventually, lines_in
-from graphs import small_cnn
+from graphs import linear, small_cnn
 from PIL import Image
 
 
@@ -48,8 +49,10 @@ def test_each_model_has_its_own_settings_and_a_bad_one_costs_only_itself(bakeoff
     assert outcome.code == 1 and "1 of 3 runs went wrong" in outcome.stdout, outcome.stdout + outcome.stderr
     rows = {name: record["results"] for name, record in records.items()}
     assert {name: [(row["batch"], row["status"]) for row in own] for name, own in rows.items()} == {
-        "double.onnx": [(1, "ok"), (2, "ok")], "../lost": [(1, "failed")], "double.onnx #2": [(5, "ok")],
-    }  # fmt: skip
+        "double.onnx batch=1 batch=2": [(1, "ok"), (2, "ok")],
+        "../lost": [(1, "failed")],
+        "double.onnx batch=5": [(5, "ok")],
+    }
     assert (bakeoff.folder / "out/report.html").read_text().count('<details class="run">') == 3
     assert lines_in(bakeoff.folder / "all.csv") == 5
     assert bakeoff("compare", "out", "out").code == bakeoff("report", "out").code == 0
@@ -60,8 +63,10 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
     text = f"""
         source = "double.onnx"
         [[model]]
+        name = "first"
         backend = "scripted:marker={first}"
         [[model]]
+        name = "second"
         backend = "scripted:marker={second},fault=FAULT"
     """
     (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
@@ -70,12 +75,63 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
     process.send_signal(signal.SIGINT)
     stopped = bakeoff.finish(process)
     launches = lines_in(first)
+    half = bakeoff("report", "out"), bakeoff("compare", "out", "out", "--max-slowdown=99")
 
     resumed = suite(text.replace("FAULT", "none"))
 
     assert stopped.code == 130 and "unfinished" in stopped.stdout
+    assert [(outcome.code, "unfinished" in outcome.said) for outcome in half] == [(3, True)] * 2
     assert (resumed.code, lines_in(first), len(records_in(bakeoff))) == (0, launches, 2)
     assert suite(text.replace("FAULT", "none")).code == 0 and lines_in(first) > launches
+
+
+def test_a_model_whose_weights_changed_is_run_again_on_resuming(bakeoff, suite):
+    def write(seed):
+        (bakeoff.folder / "weights.bin").unlink(missing_ok=True)
+        onnx.save(linear(seed), bakeoff.folder / "m.onnx", save_as_external_data=True, location="weights.bin")
+
+    marker = bakeoff.folder / "second"
+    text = f"""
+        [[model]]
+        source = "m.onnx"
+        backend = "onnxruntime"
+        [[model]]
+        source = "double.onnx"
+        backend = "scripted:marker={marker},fault=FAULT"
+    """
+    write(0)
+    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
+    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
+    assert eventually(lambda: lines_in(marker) > 0)
+    process.send_signal(signal.SIGINT)
+    bakeoff.finish(process)
+    before = records_in(bakeoff)["m.onnx"]["results"][0]["sketch"]
+
+    write(1)
+    assert suite(text.replace("FAULT", "none")).code == 0
+    assert records_in(bakeoff)["m.onnx"]["results"][0]["sketch"] != before
+
+
+def test_the_order_of_models_does_not_decide_their_names_or_their_baselines(bakeoff, suite):
+    for seed, folder in enumerate("ab"):
+        (bakeoff.folder / folder).mkdir()
+        onnx.save(linear(seed), bakeoff.folder / folder / "m.onnx")
+
+    def run(order):
+        suite('backend = "onnxruntime"\n' + "".join(f'[[model]]\nsource = "{it}/m.onnx"\n' for it in order))
+        shutil.move(bakeoff.folder / "out", bakeoff.folder / order)
+
+    run("ab")
+    run("ba")
+    assert {path.name for path in bakeoff.folder.glob("ba/*.json")} == {"a_m.onnx.json", "b_m.onnx.json"}
+    assert "not the same model" not in bakeoff("compare", "ab", "ba").said
+
+    # The first release numbered namesakes by their places.
+    for folder in ("ab", "ba"):
+        for letter, name in zip(folder, ["m.onnx", "m.onnx #2"], strict=True):
+            path = bakeoff.folder / folder / f"{letter}_m.onnx.json"
+            path.write_text(json.dumps(json.loads(path.read_bytes()) | {"name": name}))
+    assert "not the same model" not in bakeoff("compare", "ab", "ba").said
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.key", "report.html"])
@@ -83,7 +139,7 @@ def test_a_file_that_no_suite_wrote_is_not_overwritten(bakeoff, suite, name):
     (bakeoff.folder / "out").mkdir()
     (bakeoff.folder / "out" / name).write_text("mine")
 
-    suite('[[model]]\nname = "a"\nsource = "double.onnx"').refused("would overwrite", name)
+    suite('[[model]]\nname = "a"\nsource = "double.onnx"').refused("would be lost", name)
 
     assert (bakeoff.folder / "out" / name).read_text() == "mine"
 
@@ -104,7 +160,7 @@ def test_what_an_earlier_run_left_is_kept_but_not_taken_for_todays(bakeoff, suit
 
 
 def test_no_output_replaces_a_models_input(suite):
-    suite('[[model]]\nsource = "double.onnx"', "--csv=double.onnx").refused("overwrite")
+    suite('[[model]]\nsource = "double.onnx"', "--csv=double.onnx").refused("would be lost")
 
 
 @pytest.mark.parametrize(

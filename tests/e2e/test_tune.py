@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from driving import TEST_BACKENDS, Bakeoff, eventually
+from driving import SETTLED_ONNX_RUNTIME, TEST_BACKENDS, Bakeoff, eventually
 from graphs import doubler, graph, normal, save
 
 import bakeoff as package
@@ -139,7 +139,7 @@ def test_answers_that_prove_nothing_are_not_shipped(bakeoff, tmp_path):
 
 def test_an_interrupted_search_goes_on_where_it_was(bakeoff, double):
     process = start(bakeoff, double, SLOW, "--threads=1")
-    assert eventually(lambda: list(bakeoff.cache.glob("tuning/*/*.json")))
+    assert eventually(lambda: list(bakeoff.cache.glob("tuning/*/*.key")))
     process.send_signal(signal.SIGINT)
     outcome = bakeoff.finish(process)
     assert outcome.code == 130 and "the same command goes on" in outcome.stderr
@@ -150,17 +150,18 @@ def test_an_interrupted_search_goes_on_where_it_was(bakeoff, double):
     assert not list(bakeoff.cache.glob("tuning/*"))
 
 
-def test_a_search_starts_afresh_on_other_data(bakeoff, double):
-    samples = normal(8, 4)
+def test_a_search_starts_afresh_once_the_class_names_have_changed(bakeoff, double):
+    samples = normal(60, 4)
     np.save(bakeoff.folder / "x.npy", samples)
-    process = start(bakeoff, double, SLOW, "--threads=1", "--data=x.npy")
-    assert eventually(lambda: list(bakeoff.cache.glob("tuning/*/*.json")))
+    np.save(bakeoff.folder / "y.npy", samples.argmax(1))
+    (bakeoff.folder / "names.txt").write_text("a\nb\nc\nd\n")
+    flags = [SLOW, "--threads=1", "--data=x.npy", "--labels=y.npy", "--class-names=names.txt"]
+    process = start(bakeoff, double, *flags)
+    assert eventually(lambda: list(bakeoff.cache.glob("tuning/*/*.key")))
     process.send_signal(signal.SIGINT)
     bakeoff.finish(process)
-    samples[-1] += 1
-    np.save(bakeoff.folder / "x.npy", samples)
-
-    assert tune(bakeoff, double, SLOW, "--threads=1", "--data=x.npy").code == 0
+    (bakeoff.folder / "names.txt").write_text("d\nc\nb\na\n")
+    assert tune(bakeoff, double, *flags).code == 0
     assert winner(bakeoff.folder / "bundle")[1]["resumed_races"] == 0
 
 
@@ -200,11 +201,10 @@ def test_int8_is_shipped_under_a_limit_on_size_and_only_if_real_samples_vouch_fo
     np.save(tmp_path / "x.npy", normal(200, 128))
     flags = [
         "m.onnx",
-        "--backend=onnxruntime",
+        SETTLED_ONNX_RUNTIME,
         "--host=native",
         "--precision=int8",
         "--max-file-size=40kB",
-        "--time-limit=60",
     ]
     flags += ["--task=other", "--threads=1"]
     outcome = tune(bakeoff, *flags, "--data=x.npy")
@@ -221,7 +221,7 @@ def test_python_tunes_too_and_strings_are_shipped(tmp_path, monkeypatch):
     text = "(string[2] w, float[2] x) => (string[2] v, float[2] y) { v = Identity(w) y = Add(x, x) }"
     record = package.tune(
         save(tmp_path / "m.onnx", text), out=tmp_path / "out", backend="onnxruntime", threads=1,
-        host="native", input={"w": np.array(["naïve", "b"])}, effort="quick", quiet=True,
+        host="native", input={"w": np.array(["naïve", "b"])}, effort="quick", keep_samples=True, quiet=True,
     )  # fmt: skip
 
     assert record.shipped.backend == "onnxruntime"

@@ -5,23 +5,26 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "bundle/settings.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/settle.hpp"
-#include "compare/compare.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "data/arrays.hpp"
-#include "data/hub_config.hpp"
-#include "data/table.hpp"
-#include "html/page.hpp"
-#include "image/decode.hpp"
-#include "image/photo.hpp"
-#include "record/conclude.hpp"
-#include "report/sheets.hpp"
-#include "report/terminal.hpp"
-#include "report/trace.hpp"
-#include "suite/dl_benchmark.hpp"
+#include "base/core/error.hpp"
+#include "base/core/text.hpp"
+#include "commands/bundle/settings.hpp"
+#include "commands/settings/file.hpp"
+#include "commands/suite/dl_benchmark.hpp"
+#include "inputs/formats/arrays.hpp"
+#include "inputs/formats/hub_config.hpp"
+#include "inputs/formats/label_table.hpp"
+#include "inputs/formats/table.hpp"
+#include "inputs/formats/texts.hpp"
+#include "inputs/image/decode.hpp"
+#include "inputs/image/photo.hpp"
+#include "inputs/model/listed_names.hpp"
+#include "results/compare/compare.hpp"
+#include "results/decide/conclude.hpp"
+#include "results/html/page.hpp"
+#include "results/report/sheets.hpp"
+#include "results/report/terminal.hpp"
+#include "results/report/trace.hpp"
+#include "results/store/json.hpp"
 
 namespace bakeoff {
 namespace {
@@ -58,7 +61,10 @@ void fuzz_table(std::string_view bytes) {
   parse_or_refuse([&] {
     table_inputs(text, {{"a", DType::string, "", one}, {"b", DType::int64, "", one}}, {0, 1});
   });
-  table_labels(text, 2, {"a.jpg", "b.jpg"});
+  parse_or_refuse([&] { table_labels(text, {2, {"a.jpg", "b.jpg"}}); });
+  parse_or_refuse([&] { read_texts(saved(bytes), {.has_labels = true}); });
+  listed_names(text);
+  read_class_names(saved(bytes));
 }
 
 void fuzz_photo(std::string_view bytes) {
@@ -77,20 +83,15 @@ void fuzz_record(std::string_view bytes) {
   render_csv(one);
   render_dl_benchmark_csv(one);
   render_trace(one);
-  compare_runs({{"old", one}, {"new", one}}, {.max_slowdown = 0.05});
+  compare_runs({{"old", one}, {"new", one}}, {.gate = {.slowdown = 0.05, .latency_s = 1}});
   conclude(record);
   render_terminal(record, {});
 }
 
 void fuzz_settings(std::string_view bytes) {
-  static const auto keys = suite_keys();
   const fs::path file = saved(bytes);
-  parse_or_refuse([&] { read_suite_file(file, keys); });
-  std::vector<std::string> flags;
-  for (const auto& [key, values] : read_settings_file(file, keys)) {
-    for (const auto& value : values) flags.push_back(fmt::format("--{}={}", key, value));
-  }
-  parse_run(flags, {"model"});
+  parse_or_refuse([&] { read_suite_file(file); });
+  parse_settings(commands::run, read_settings_file(file, commands::run));
 }
 
 void fuzz_manifest(std::string_view bytes) { parse_manifest(bytes, "mine"); }
@@ -102,7 +103,7 @@ void fuzz_xml(std::string_view bytes) {
 void fuzz_configs(std::string_view bytes) {
   parse_or_refuse([&] { parse_bundle_settings(bytes); });
   saved(bytes, "config.json");
-  parse_or_refuse([] { hub_class_names("."); });
+  parse_or_refuse([] { read_hub_classes("."); });
   fs::remove("preprocessor_config.json");
   parse_or_refuse([] { read_hub_config("."); });
   saved(bytes, "preprocessor_config.json");

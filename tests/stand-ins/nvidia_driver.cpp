@@ -7,7 +7,9 @@
 #include <functional>
 #include <vector>
 
-#include "os/nvml.hpp"
+#include <dlfcn.h>
+#include <string>
+#include "base/os/nvml.hpp"
 
 namespace {
 
@@ -74,6 +76,15 @@ int cuCtxSynchronize() {
 }
 int cuStreamSynchronize(void* /*stream*/) { return cuCtxSynchronize(); }
 
+int cuDriverGetVersion(int* version) { return give(version, 13000); }
+/// cuda-bindings finds every function through this, by its name without a version.
+int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, unsigned long long /*flags*/,
+                        void* /*status*/) {
+  void* self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  void* newer = dlsym(self, (std::string(name) + "_v2").c_str());
+  return give(function, newer != nullptr ? newer : dlsym(self, name));
+}
+
 int nvmlInit_v2() { return 0; }
 int nvmlSystemGetDriverVersion(char* text, unsigned /*length*/) {
   const char* version = std::getenv("STAND_IN_DRIVER");
@@ -86,8 +97,20 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned /*index*/, void** device) {
 int nvmlDeviceGetName(void* /*device*/, char* text, unsigned /*length*/) {
   return give_text(text, "Stand-in");
 }
-int nvmlDeviceGetUUID(void* /*device*/, char* text, unsigned /*length*/) {
-  return give_text(text, "GPU-11111111-1111-1111-1111-111111111111");
+/// With STAND_IN_MIG, what CUDA sees is the second of seven places for instances on a card with another UUID.
+int nvmlDeviceGetUUID(void* device, char* text, unsigned /*length*/) {
+  if (std::getenv("STAND_IN_MIG") == nullptr)
+    return give_text(text, "GPU-11111111-1111-1111-1111-111111111111");
+  return give_text(text, device == &pending() ? "GPU-2" : "MIG-11111111-1111-1111-1111-111111111111");
+}
+int nvmlDeviceGetMaxMigDeviceCount(void* /*device*/, unsigned* count) {
+  return give(count, std::getenv("STAND_IN_MIG") == nullptr ? 0U : 7U);
+}
+int nvmlDeviceGetMigDeviceHandleByIndex(void* /*device*/, unsigned index, void** instance) {
+  return index == 1 ? give<void*>(instance, static_cast<void*>(&current_context())) : 1;
+}
+int nvmlDeviceGetComputeMode(void* /*device*/, int* mode) {
+  return give(mode, std::getenv("STAND_IN_EXCLUSIVE") == nullptr ? 0 : nvml::exclusive_process);
 }
 int nvmlDeviceGetClockInfo(void* /*device*/, int /*kind*/, unsigned* clock) { return give(clock, 1200U); }
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {

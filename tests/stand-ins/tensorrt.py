@@ -38,10 +38,19 @@ class OnnxParser:
 
     def parse_from_file(self, path):
         model = self.network.model = onnx.load(path)
+        # ModelImporter.cpp renames an input that is an output too, and narrows doubles.
+        for entry in model.graph.input:
+            if entry.name in {output.name for output in model.graph.output}:
+                model.graph.node.insert(
+                    0, onnx.helper.make_node("Identity", [f"__{entry.name}"], [entry.name])
+                )
+                entry.name = f"__{entry.name}"
+        narrowed = {onnx.TensorProto.DOUBLE: onnx.TensorProto.FLOAT}
         inputs = [
             SimpleNamespace(
                 name=entry.name,
                 is_shape_tensor=False,
+                dtype=narrowed.get(entry.type.tensor_type.elem_type, entry.type.tensor_type.elem_type),
                 shape=[size.dim_value or -1 for size in entry.type.tensor_type.shape.dim],
             )
             for entry in model.graph.input
@@ -82,7 +91,9 @@ class Builder:
         config.progress_monitor.phase_start("Building", None, 1)
         assert config.progress_monitor.step_complete("Building", 0)
         config.progress_monitor.phase_finish("Building")
-        return pickle.dumps((network.model.SerializeToString(), self.shapes))
+        return pickle.dumps(
+            (network.model.SerializeToString(), self.shapes, config.get_flag(BuilderFlag.TF32))
+        )
 
 
 class Runtime:
@@ -96,7 +107,8 @@ class Runtime:
 class Engine:
     """Is its own execution context."""
 
-    def __init__(self, model, profile):
+    def __init__(self, model, profile, allows_tf32):
+        self.allows_tf32 = allows_tf32
         graph = onnx.load_from_string(model).graph
         self.session, self.profile = onnxruntime.InferenceSession(model), profile
         self.types = {entry.name: entry.type.tensor_type.elem_type for entry in (*graph.output, *graph.input)}
@@ -132,10 +144,16 @@ class Engine:
         memory = (ctypes.c_byte * (math.prod(shape) * dtype.itemsize)).from_address(self.addresses[name])
         return np.frombuffer(memory, dtype).reshape(shape)
 
+    def operand(self, name):
+        """TF32 keeps 10 bits of a float's 23."""
+        array = self.array(name)
+        if not self.allows_tf32 or array.dtype != np.float32:
+            return array
+        return (array.view(np.uint32) & 0xFFFFE000).view(np.float32)
+
     def execute_async_v3(self, stream):
         outputs = [name for name in self.types if name not in self.inputs]
-        for name, values in zip(
-            outputs, self.session.run(outputs, {name: self.array(name) for name in self.inputs}), strict=True
-        ):
+        feed = {name: self.operand(name) for name in self.inputs}
+        for name, values in zip(outputs, self.session.run(outputs, feed), strict=True):
             self.array(name)[...] = values
         return True

@@ -1,9 +1,12 @@
-#include "check/accuracy.hpp"
+#include "tasks/classifier/scorecard.hpp"
 
 #include <cmath>
 
-#include "core/random.hpp"
+#include <numeric>
+#include "base/core/random.hpp"
 #include "support.hpp"
+#include "tasks/classifier/binding.hpp"
+#include "tasks/classifier/scores.hpp"
 
 namespace bakeoff {
 namespace {
@@ -13,13 +16,27 @@ Tensor numbers(const std::vector<double>& values) {
   return Tensor::of(DType::int64, {std::ssize(values)}, values);
 }
 
-Scorecard card_for(const Labels& labels, const Tensor& output) {
-  Scorecard card(labels, {output}, output.shape[0]);
-  card.add(output);
-  return card;
+std::vector<Binding> bindings_to(const Labels& labels, const Tensor& output) {
+  ScoredOutput scored{.name = "y"};
+  return bindings_for(labels, describe_answers(scored, output, output.shape[0])
+                                  ? std::vector{scored}
+                                  : std::vector<ScoredOutput>{});
 }
 
-Accuracy score(const Labels& labels, const Tensor& output) { return card_for(labels, output).result(); }
+Scorecard card_for(Labels& labels, const Tensor& output) {
+  labels = bound(labels, bindings_to(labels, output).front());
+  Answers marks;
+  while (marks.size() < labels.size())
+    marks.push_back(mark_class(labels, marks.size(), Array::of(output).rows(marks.size(), 1)));
+  return {labels, marks};
+}
+
+Accuracy score(Labels labels, const Tensor& output) { return card_for(labels, output).result(); }
+
+std::string doubt_about(const std::vector<double>& given, const std::vector<double>& answers) {
+  Labels labels = classes({given.begin(), given.end()});
+  return card_for(labels, numbers(answers)).doubt();
+}
 
 TEST(Accuracy, ProbabilitiesTheirLogsAndLogitsGiveOneLoss) {
   const double low = std::log(0.25), high = std::log(0.75);
@@ -48,16 +65,16 @@ TEST(Accuracy, SamplesThatOnlyFillTheLastBatchDoNotCount) {
 }
 
 TEST(Accuracy, NamesAreComparedWithANameOutput) {
-  EXPECT_EQ(score({{0, 1}, {"cat", "dog"}, Numbering::none}, Tensor::of_strings({2}, {"cat", "cow"})).top1,
+  EXPECT_EQ(score({{0, 1}, {"cat", "dog"}, LabelForm::words}, Tensor::of_strings({2}, {"cat", "cow"})).top1,
             0.5);
 }
 
 TEST(Accuracy, FlipsAreListedByTheirPlaceInTheUsersData) {
-  const Labels labels{{0, 0, 1, 2}, {"cat", "dog", "cow"}, Numbering::given, {10, 20, 30, 40}};
+  Labels labels{{0, 0, 1, 2}, {"cat", "dog", "cow"}, LabelForm::named, {10, 20, 30, 40}};
   const Scorecard reference = card_for(labels, numbers({0, 0, 0, 0}));
   const AccuracyChange change = card_for(labels, numbers({0, 1, 1, 1})).result(&reference).change.value();
   EXPECT_EQ(std::tuple(change.flipped, change.lost, change.gained), std::tuple(3, 1, 1));
-  EXPECT_EQ(change.top1.value, 0);
+  EXPECT_EQ(change.value.value, 0);
   const Flip& flip = change.flips.at(2);
   EXPECT_EQ(std::tuple(flip.sample, flip.label, flip.reference, flip.answer),
             std::tuple("40", "cow", "cat", "dog"));
@@ -87,27 +104,75 @@ TEST(Accuracy, TheIntervalOnAMeanIsStudents) {
   EXPECT_FALSE(mean_interval({1, std::nan("")}));
 }
 
-TEST(Answers, ConfidenceNeedsALeadInLikelihoodAndInScale) {
-  using Scores = std::vector<double>;
-  EXPECT_TRUE(is_confident(Scores{0.8, 0.1, 0.1}));
-  EXPECT_FALSE(is_confident(Scores{0.6, 0.3, 0.1}));
-  EXPECT_TRUE(is_confident(Scores{5, 1, -2}));
-  EXPECT_FALSE(is_confident(Scores{5000, 4990, -2000}));
+TEST(Accuracy, LogitsThatSumToOneInOneSampleAreStillLogits) {
+  const double expected = (std::log1p(std::exp(-0.5)) + std::log1p(std::exp(-5))) / 2;
+  EXPECT_NEAR(score(classes({1, 1}), floats({2, 2}, {0.25, 0.75, -2, 3})).loss.value(), expected, 1e-6);
+}
+
+TEST(Accuracy, TheBootstrapsIntervalsCoverTheTruthAndPairingNarrowsThem) {
+  Random random(2);
+  int covered = 0, change_covered = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<double> before(60), after;
+    for (double& value : before) after.push_back((value = random.uniform()) + random.uniform() / 10);
+    const auto mean_under = [](const std::vector<double>& values) -> Statistic {
+      return [&values](std::span<const double> weights) {
+        return std::vector{std::inner_product(values.begin(), values.end(), weights.begin(), 0.0) / 60};
+      };
+    };
+    const Estimate found = bootstrap(60, mean_under(after), mean_under(before)).front();
+    covered += found.own.low < 0.55 && 0.55 < found.own.high ? 1 : 0;
+    change_covered += found.change->low < 0.05 && 0.05 < found.change->high ? 1 : 0;
+    EXPECT_LT(5 * (found.change->high - found.change->low), found.own.high - found.own.low);
+  }
+  EXPECT_THAT((std::array{covered, change_covered}),
+              testing::Each(testing::AllOf(testing::Ge(180), testing::Le(198))));
+}
+
+TEST(Accuracy, AFigureThatRestsOnOneSampleHasNoInterval) {
+  const auto of_first = [](std::span<const double> weights) {
+    return std::vector{weights[0] > 0 ? 0.5 : NAN};
+  };
+  EXPECT_EQ(bootstrap(50, of_first).front().own.high, HUGE_VAL);
 }
 
 TEST(Accuracy, LabelsThatDoNotFitAreRefused) {
-  EXPECT_THAT(refusal([] {
-                score({{0}, {"cat"}, Numbering::alphabetical}, floats({1, 2}, {0, 1}));
-              }),
-              HasSubstr("1 class folder and the model has 2"));
-  EXPECT_THAT(refusal([] {
-                score(classes({0, 2}), floats({1, 2}, {0, 1}));
-              }),
-              HasSubstr("sample 2 has class 2"));
-  EXPECT_THAT(refusal([] {
-                score(classes({0}), floats({1, 2, 2}, {0, 1, 2, 3}));
-              }),
-              HasSubstr("the model has none"));
+  const auto why = [](const Labels& labels, const Tensor& output) {
+    return refusal([&] { bindings_to(labels, output); });
+  };
+  EXPECT_THAT(why({{0}, {"cat"}, LabelForm::folders}, floats({1, 3}, {0, 1, 2})),
+              HasSubstr("1 class folder, and output \"y\" has 3"));
+  EXPECT_THAT(why(classes({0, 1, 2}), floats({1, 2}, {0, 1})), HasSubstr("sample 3 has class 2"));
+  EXPECT_THAT(why(classes({0}), floats({1, 2, 2}, {0, 1, 2, 3})), HasSubstr("the model has none"));
+}
+
+TEST(Accuracy, ALoneLogitIsScoredAtZero) {
+  const Accuracy accuracy = score(classes({1, 0, 0}), floats({3, 1}, {0.25, -3, 2}));
+  EXPECT_NEAR(accuracy.value, 2.0 / 3, 1e-12);
+  EXPECT_NEAR(accuracy.loss.value(),
+              (std::log1p(std::exp(-0.25)) + std::log1p(std::exp(-3)) + std::log1p(std::exp(2))) / 3, 1e-6);
+}
+
+TEST(Accuracy, ChanceCountsHowCommonEachClassIs) {
+  std::vector<double> labels(400), unrelated(400);
+  for (std::size_t i = 0; i < 400; i += 10) labels[i] = unrelated[i + 1] = 1;
+  EXPECT_THAT(doubt_about(labels, unrelated), HasSubstr("(80.0% against 82.0%)"));
+  EXPECT_EQ(doubt_about(labels, labels), "");
+  EXPECT_EQ(doubt_about({0, 1}, {0, 0}), "");
+}
+
+TEST(Accuracy, TwoClassesThatTradePlacesAreNoticedAmongRightOnes) {
+  std::vector<double> labels, answers;
+  for (int i = 0; i < 100; ++i) {
+    labels.push_back(i % 10);
+    answers.push_back(i % 10 < 2 ? 1 - i % 10 : i % 10);
+  }
+  EXPECT_THAT(doubt_about(labels, answers), HasSubstr("numbers its classes otherwise"));
+}
+
+TEST(Accuracy, TheBinomialTailIsSciPys) {
+  EXPECT_NEAR(chance_of_at_least(7, 7, 0.5), 1.0 / 128, 1e-12);
+  EXPECT_NEAR(chance_of_at_least(3, 10, 0.1), 0.0701908264, 1e-9);
 }
 
 }  // namespace

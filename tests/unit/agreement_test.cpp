@@ -1,4 +1,4 @@
-#include "check/agreement.hpp"
+#include "results/check/agreement.hpp"
 
 #include <cmath>
 
@@ -8,9 +8,15 @@ namespace bakeoff {
 namespace {
 
 Agreement judge(const Tensors& expected, const Tensors& actual, const Doubt& doubt = {}) {
-  AnswerCheck check({{.name = "first"}, {.name = "second"}}, {}, 0);
+  AgreementCheck check({{.name = "first"}, {.name = "second"}}, {}, 0);
   check.add(expected, actual);
   return check.result(doubt);
+}
+
+AnswerSpread spread_of(const std::vector<Tensors>& answers) {
+  AnswerSpread spread;
+  for (const Tensors& answer : answers) spread.add(answer);
+  return spread;
 }
 
 TEST(Agreement, RoundingPasses) {
@@ -26,14 +32,14 @@ TEST(Agreement, AnErrorPastTheLimitFails) {
 }
 
 TEST(Agreement, TheLimitCanBeSet) {
-  AnswerCheck check({}, {.relative = 0.1}, 0);
+  AgreementCheck check({}, {.relative = 0.1}, 0);
   check.add({floats({1}, {1})}, {floats({1}, {1.05})});
   EXPECT_EQ(check.result().verdict, Verdict::pass);
 }
 
 TEST(Agreement, AnAbsoluteLimitJudgesEachValueByItself) {
   const auto verdict = [](const Tensor& expected, const Tensor& actual) {
-    AnswerCheck check({}, {.relative = 1e-3, .absolute = 1e-6}, 0);
+    AgreementCheck check({}, {.relative = 1e-3, .absolute = 1e-6}, 0);
     check.add({expected}, {actual});
     return check.result().verdict;
   };
@@ -98,7 +104,7 @@ TEST(Agreement, StringsAndStructuresMustBeEqual) {
 
 TEST(Agreement, AQuantisedOutputMayBeOffByAFewOfItsSteps) {
   const auto verdict = [](DType dtype, double step, double steps) {
-    AnswerCheck check({{.name = "y", .step = step}}, {}, 0);
+    AgreementCheck check({{.name = "y", .step = step}}, {}, 0);
     check.add({Tensor::of(dtype, {1}, std::vector{10 * step})},
               {Tensor::of(dtype, {1}, std::vector{(10 + steps) * step})});
     return check.result().verdict;
@@ -113,7 +119,7 @@ Tensor indexes(const std::vector<double>& values) { return Tensor::of(DType::int
 
 TEST(Agreement, OtherIndexesOfTheSameScoresAreATie) {
   const auto result = [](double score, const Doubt& doubt) {
-    AnswerCheck check({{.name = "where", .chosen_by = "TopK", .scores = 1}, {.name = "top"}}, {}, 0);
+    AgreementCheck check({{.name = "where", .chosen_by = "TopK", .scores = 1}, {.name = "top"}}, {}, 0);
     check.add({indexes({0, 1}), floats({2}, {9, 5})}, {indexes({0, 7}), floats({2}, {9, score})});
     return check.result(doubt);
   };
@@ -125,7 +131,7 @@ TEST(Agreement, OtherIndexesOfTheSameScoresAreATie) {
 
 TEST(Agreement, TheSameSelectionInAnotherOrderIsATieButAnotherSelectionIsNot) {
   const auto verdict = [](const Tensor& selected) {
-    AnswerCheck check({{.name = "kept", .chosen_by = "NonMaxSuppression"}}, {}, 0);
+    AgreementCheck check({{.name = "kept", .chosen_by = "NonMaxSuppression"}}, {}, 0);
     check.add({indexes({3, 4})}, {selected});
     return check.result().verdict;
   };
@@ -137,14 +143,14 @@ TEST(Agreement, NothingComparedIsNeverAPass) { EXPECT_EQ(judge({}, {}).verdict, 
 
 TEST(Doubt, AReferenceThatIgnoresItsInputsVouchesForNobodyButStillExposesErrors) {
   const Tensors answer{floats({1}, {1})};
-  const Doubt doubt = doubt_reference({answer, answer}, true, judge(answer, answer));
+  const Doubt doubt = doubt_reference(spread_of({answer, answer}), true, judge(answer, answer), "");
   EXPECT_EQ(judge(answer, answer, doubt).verdict, Verdict::inconclusive);
   EXPECT_EQ(judge(answer, {floats({1}, {2})}, doubt).verdict, Verdict::fail);
 }
 
 TEST(Doubt, AnAllNanOrEmptyReferenceVouchesForNobody) {
   for (const Tensor& output : {floats({1}, {std::nan("")}), floats({0}, {})}) {
-    EXPECT_THAT(doubt_reference({{output}}, false, judge({output}, {output})).reason,
+    EXPECT_THAT(doubt_reference(spread_of({{output}}), false, judge({output}, {output}), "").reason,
                 HasSubstr("empty, or all NaN"));
   }
 }
@@ -152,7 +158,8 @@ TEST(Doubt, AnAllNanOrEmptyReferenceVouchesForNobody) {
 TEST(Doubt, DifferingFromARandomReferenceProvesNothing) {
   const Tensors one{floats({1}, {1})};
   const Tensors two{floats({1}, {2})};
-  EXPECT_EQ(judge(one, two, doubt_reference({one}, false, judge(one, two))).verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(one, two, doubt_reference(spread_of({one}), false, judge(one, two), "")).verdict,
+            Verdict::inconclusive);
 }
 
 }  // namespace

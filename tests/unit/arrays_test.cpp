@@ -1,4 +1,4 @@
-#include "data/array_formats.hpp"
+#include "inputs/formats/array_formats.hpp"
 
 #include "support.hpp"
 

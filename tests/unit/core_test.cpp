@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "base/core/hash.hpp"
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
 #include "support.hpp"
 
 namespace bakeoff {

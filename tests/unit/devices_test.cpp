@@ -1,4 +1,4 @@
-#include "report/devices.hpp"
+#include "results/report/sentences.hpp"
 
 #include "record_fixture.hpp"
 

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <set>
 
-#include "core/random.hpp"
-#include "data/split.hpp"
-#include "explain/fewest.hpp"
+#include "base/core/random.hpp"
+#include "commands/explain/fewest.hpp"
+#include "inputs/workload/split.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
@@ -39,7 +39,7 @@ TEST(Divergence, SaysWhenLookingCuresIt) {
 }
 
 /// Layers whose errors add up, against a limit of 1.
-WayOut search(const std::vector<double>& errors) {
+WayOut search(const std::vector<double>& errors, int most_trials = 1000) {
   Layers layers;
   for (std::size_t i = 0; i < errors.size(); ++i) layers.push_back(std::to_string(i));
   const auto error = [&](const Layers& kept) {
@@ -49,11 +49,15 @@ WayOut search(const std::vector<double>& errors) {
     return sum;
   };
   return fewest_layers(layers, {[&](const std::vector<Layers>& sets) {
-                                  std::vector<double> found(sets.size());
+                                  std::vector<std::optional<double>> found(sets.size());
                                   std::ranges::transform(sets, found.begin(), error);
                                   return found;
                                 },
-                                [&](const Layers& kept) { return error(kept) <= 1; }});
+                                [&](const Layers& kept) {
+                                  --most_trials;
+                                  return error(kept) <= 1;
+                                },
+                                [&] { return most_trials <= 0; }});
 }
 
 TEST(Fewest, KeepsTheWorstAndNoMore) {
@@ -66,6 +70,15 @@ TEST(Fewest, FindsTwoCulpritsAmongAHundredInFewTrials) {
   const WayOut way = search(errors);
   EXPECT_THAT(way.kept, ElementsAre("17", "83"));
   EXPECT_LT(way.trials, 45);
+}
+
+TEST(Fewest, ASearchThatIsCutShortKeepsItsRankingAndWhatHasPassed) {
+  const std::vector<double> errors{0.1, 5, 0.1, 0.1, 0.1, 0.1};
+  const WayOut none = search(errors, 0), some = search(errors, 1);
+  EXPECT_EQ(none.errors.front().layers, "1");
+  EXPECT_THAT(none.obstacle, HasSubstr("--time-limit"));
+  EXPECT_TRUE(some.cut_short);
+  EXPECT_THAT(some.kept, ElementsAre("0", "1", "2"));
 }
 
 TEST(Fewest, AModelAllInFloatIsNoWayOut) {

@@ -1,10 +1,11 @@
 #include <cmath>
 
-#include "check/sketch.hpp"
-#include "html/page.hpp"
-#include "html/plot.hpp"
+#include "commands/suite/dl_benchmark.hpp"
 #include "record_fixture.hpp"
-#include "suite/dl_benchmark.hpp"
+#include "results/check/sketch.hpp"
+#include "results/html/page.hpp"
+#include "results/html/plot.hpp"
+#include "results/store/json.hpp"
 
 namespace bakeoff {
 namespace {
@@ -61,8 +62,9 @@ TEST(DlBenchmark, DamagedXmlIsRefusedOrRead) {
   const std::string valid =
       "<Tests><Test><Model><ModelPath>m</ModelPath></Model><F><InferenceFramework>Mine</InferenceFramework>"
       "<BatchSize>4</BatchSize><InputName>x</InputName><InputShape>1 3</InputShape></F></Test></Tests>";
-  EXPECT_THAT(parse_dl_benchmark(valid, "", manifests).at(0).flags,
-              ElementsAre("--backend=mine", "--batch=4", "--shape=x=4x3"));
+  EXPECT_THAT(
+      parse_dl_benchmark(valid, "", manifests).at(0).settings.typed,
+      testing::IsSupersetOf(TypedSettings{{"backend", {"mine"}}, {"batch", {"4"}}, {"shape", {"x=4x3"}}}));
   expect_parsed_or_refused(valid, [&](const std::string& text) { parse_dl_benchmark(text, "", manifests); });
 }
 

@@ -1,4 +1,4 @@
-#include "os/hashes.hpp"
+#include "base/os/hashes.hpp"
 
 #include <thread>
 

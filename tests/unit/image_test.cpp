@@ -5,8 +5,8 @@
 // It needs <cstdio> first.
 #include <jpeglib.h>
 
-#include "image/photo.hpp"
-#include "image/preview.hpp"
+#include "inputs/image/photo.hpp"
+#include "inputs/image/preview.hpp"
 #include "support.hpp"
 
 namespace bakeoff {

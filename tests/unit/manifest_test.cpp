@@ -1,4 +1,4 @@
-#include "engine/manifest.hpp"
+#include "pipeline/catalog/manifest.hpp"
 
 #include "support.hpp"
 
@@ -20,7 +20,7 @@ TEST(Manifest, StepsBelongToTheirBackendUnlessTheyNameAnother) {
 TEST(Manifest, GivenOptionsOverrideTheDefaults) {
   const Manifest manifest =
       parse(minimal + std::string("[options.a]\ndefault = '1'\n[options.b]\ndefault = '2'\n"));
-  EXPECT_EQ(manifest.with_defaults({{"b", "3"}}), (Settings{{"a", "1"}, {"b", "3"}}));
+  EXPECT_EQ(manifest.with_defaults({{"b", "3"}}), (StringMap{{"a", "1"}, {"b", "3"}}));
 }
 
 TEST(Manifest, MistakesNameTheFileAndTheKey) {

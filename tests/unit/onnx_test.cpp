@@ -1,4 +1,4 @@
-#include "model/onnx.hpp"
+#include "inputs/model/onnx.hpp"
 
 #include <protozero/pbf_writer.hpp>
 

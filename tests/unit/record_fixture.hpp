@@ -1,7 +1,7 @@
 // Records of made-up races.
 #pragma once
 
-#include "record/conclude.hpp"
+#include "results/decide/conclude.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
@@ -24,6 +24,14 @@ inline Row timed_row(const std::string& backend, double time_s, std::size_t work
                           .cpu_s = 2 * time_s * static_cast<double>(calls),
                           .samples_ns = std::vector<std::int64_t>(calls, std::llround(time_s * 1e9))});
   }
+  return row;
+}
+
+/// One launch with one call in each round.
+inline Row scattered_row(const std::string& backend, const std::vector<double>& times_s) {
+  Row row = timed_row(backend, 1, 0, 0);
+  for (const double time_s : times_s)
+    row.slices.push_back({.round = row.slices.size(), .samples_ns = {std::llround(time_s * 1e9)}});
   return row;
 }
 

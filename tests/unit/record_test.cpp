@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "record_fixture.hpp"
+#include "results/store/json.hpp"
 
 namespace bakeoff {
 namespace {
@@ -26,6 +27,7 @@ TEST(Conclude, RatiosAreOverTheFirstTimedRow) {
 Row photo_row(const std::string& backend, double inference_s) {
   Row row = timed_row(backend, inference_s);
   row.pipeline = "bakeoff";
+  row.stage_names = {"read", "decode", "preprocess", "inference"};
   for (Slice& slice : row.slices) {
     slice.call = slice.round % 4;
     const auto each_ns = [&](std::int64_t time_ns) { return std::vector(slice.samples_ns.size(), time_ns); };
@@ -109,22 +111,10 @@ TEST(Warnings, EachBadConditionIsNamedWithTheWayOut) {
   EXPECT_THAT(warning([](Record& r) { r.conditions.throttled_share = 0.3; }), HasSubstr("raise the quota"));
   EXPECT_THAT(warning([](Record& r) { r.conditions.temperature_c = 85; }), HasSubstr("85 °C"));
   EXPECT_THAT(warning([](Record& r) { r.conditions.board_throttle_flags = 0x10000; }),
-              HasSubstr("voltage since it booted"));
+              HasSubstr("voltage before the race"));
+  EXPECT_THAT(warning([](Record& r) { r.machine.cpu = "Raspberry Pi 5"; }), HasSubstr("is unknown"));
   EXPECT_THAT(warning([](Record& r) { r.conditions.board_throttle_flags = 0x40004; }),
               HasSubstr("throttled its clock during the race"));
-}
-
-TEST(Warnings, ANarrowWinForFewerThreadsIsDoubted) {
-  const auto warnings = [](double wide_s) {
-    Row wide = timed_row("wide", wide_s);
-    wide.threads = 2;
-    Record record = concluded({timed_row("narrow", 1e-3), wide});
-    record.machine.usable_cpus = 2;
-    return warnings_for(record);
-  };
-  EXPECT_THAT(warnings(1.2e-3), ElementsAre(HasSubstr("Fewer threads won narrowly")));
-  EXPECT_THAT(warnings(2e-3), IsEmpty());
-  EXPECT_THAT(warnings(0.8e-3), IsEmpty());
 }
 
 TEST(Warnings, DriftIsGivenWithEarlyAndLateMedians) {

@@ -1,5 +1,5 @@
 // Seeded simulations of the whole stopping procedure.
-#include "stats/referee.hpp"
+#include "base/stats/referee.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -43,6 +43,16 @@ TEST(Referee, APairThatAGateHoldsRacesOnThoughBothHaveLost) {
   EXPECT_THAT(second_generation(true), testing::IsSupersetOf({1, 2}));
 }
 
+TEST(Referee, ThoseWhomOnlyADoubtedCandidateBeatsRaceOn) {
+  Referee referee(3, effort_named("normal").value(), {}, HUGE_VAL);
+  referee.doubt(0);
+  referee.next_generation();
+  referee.launched(100);
+  while (!referee.next_round().empty())
+    referee.add_round({std::log(1e-6), std::log(1e-3), std::log(1e-3)}, 0.01);
+  EXPECT_THAT(referee.next_generation(), ElementsAre(1, 2));
+}
+
 struct Played {
   std::vector<Generation> generations;
   double seconds = 0;
@@ -50,13 +60,16 @@ struct Played {
 };
 
 Played play(const World& world, const std::vector<double>& times_s, Random& random,
-            const char* effort_name = "normal", double limit_s = HUGE_VAL) {
+            const char* effort_name = "normal", double limit_s = HUGE_VAL, bool is_gated = false) {
   const auto normal = [&] {
     return std::sqrt(-2 * std::log(1 - random.uniform())) * std::cos(2 * std::numbers::pi * random.uniform());
   };
   const Effort effort = effort_named(effort_name).value();
-  Referee referee(times_s.size(), effort, {.first_verdict_generation = effort.first_verdict_generation},
+  Referee referee(times_s.size(), effort,
+                  {.margin = is_gated ? 0.05 : Judging{}.margin,
+                   .first_verdict_generation = effort.first_verdict_generation},
                   limit_s);
+  if (is_gated) referee.hold(1, 0);
   double seconds = 0;
   double level = 0;
   bool loaded = false;
@@ -69,13 +82,13 @@ Played play(const World& world, const std::vector<double>& times_s, Random& rand
     for (auto running = referee.next_round(); !running.empty(); running = referee.next_round()) {
       Round round(times_s.size(), std::nan(""));
       double round_s = 0;
-      for (const std::size_t entrant : random.shuffled(running)) {
+      for (const std::size_t candidate : random.shuffled(running)) {
         level += world.drift * normal();
         loaded = loaded != (random.uniform() < world.burst_share);
         const double outlier = random.uniform() < world.outlier_share ? random.uniform() * std::log(3.0) : 0;
-        round[entrant] = std::log(times_s[entrant]) + launch[entrant] + level + (loaded ? 0.4 : 0) + outlier +
-                         world.slice_spread * normal();
-        round_s += std::max(0.012, times_s[entrant]);
+        round[candidate] = std::log(times_s[candidate]) + launch[candidate] + level + (loaded ? 0.4 : 0) +
+                           outlier + world.slice_spread * normal();
+        round_s += std::max(0.012, times_s[candidate]);
       }
       referee.add_round(std::move(round), round_s);
       seconds += round_s;
@@ -102,8 +115,9 @@ Shares simulate(const World& world, const std::vector<double>& times_s, int race
     const Standings standings(played.generations, field.size(), {});
     const Comparison pair = standings.compare(1, 0).value();
     const std::size_t best = standings.leader(standings.unbeaten(field));
-    const auto slower = std::ranges::count_if(
-        field, [&](std::size_t entrant) { return standings.rank(entrant, best) == Rank::slower; });
+    const auto slower = std::ranges::count_if(field, [&](std::size_t candidate) {
+      return standings.rank_in(field, candidate, best) == Rank::slower;
+    });
     if (std::abs(pair.estimate - std::log(times_s[1] / times_s[0])) <= pair.half_width) shares.covered += one;
     if (slower > 0) shares.any_slower += one;
     if (best == 0 && slower + 1 == std::ssize(field)) shares.first_wins += one;
@@ -126,6 +140,21 @@ TEST_P(Simulated, SixEqualCandidatesRarelyHaveALoser) {
   EXPECT_LE(simulate(*GetParam(), std::vector(6, 1e-3), 100).any_slower, 0.02);
 }
 
+TEST_P(Simulated, AGateOfFivePercentPassesAnEqualModelAndNeverTenPercentMore) {
+  const auto passed = [](double factor) {
+    Random random(7);
+    int count = 0;
+    for (int race = 0; race < 200; ++race) {
+      const Played played = play(*GetParam(), {1e-3, factor * 1e-3}, random, "quick", HUGE_VAL, true);
+      const Comparison pair = Standings(played.generations, 2, {}).compare(1, 0).value();
+      count += pair.estimate + pair.half_width <= std::log(1.05) ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_GE(passed(1), 190);
+  EXPECT_EQ(passed(1.1), 0);
+}
+
 TEST_P(Simulated, ATenPercentGapIsFoundAndCovered) {
   const Shares shares = simulate(*GetParam(), {1e-3, 1.1e-3}, 600);
   EXPECT_GE(shares.first_wins, 0.95);
@@ -133,24 +162,37 @@ TEST_P(Simulated, ATenPercentGapIsFoundAndCovered) {
   EXPECT_EQ(shares.wrong_tie, 0);
 }
 
-std::size_t slices_of(const Played& played, std::size_t entrant) {
+std::size_t slices_of(const Played& played, std::size_t candidate) {
   std::size_t slices = 0;
   for (const Generation& generation : played.generations) {
-    for (const Round& round : generation.rounds) slices += std::isnan(round[entrant]) ? 0 : 1;
+    for (const Round& round : generation.rounds) slices += std::isnan(round[candidate]) ? 0 : 1;
   }
   return slices;
 }
 
-TEST(Referee, ABeatenEntrantIsDroppedWhileTheCloseOnesGoOn) {
+TEST(Referee, ABeatenCandidateIsDroppedWhileTheCloseOnesGoOn) {
   Random random(6);
   const Played played = play(calm, {1e-3, 1e-3, 2e-3}, random);
   EXPECT_GE(played.generations.size(), 3);
   EXPECT_EQ(slices_of(played, 2), played.generations[0].rounds.size());
 }
 
-TEST(Referee, AFarSlowerCostlyEntrantGetsOneSlice) {
+TEST(Referee, AFarSlowerCostlyCandidateGetsOneSlice) {
   Random random(7);
   EXPECT_EQ(slices_of(play(calm, {1e-2, 1e-2, 5}, random), 2), 1);
+}
+
+TEST(Referee, OnABusyMachineNoCandidateThatIsFarSlowerLeavesUnranked) {
+  Random random(12);
+  const World busy{.slice_spread = 0.35, .outlier_share = 0.3};
+  for (int race = 0; race < 300; ++race) {
+    const Played played = play(busy, {0.033, 0.383, 0.04}, random, "quick");
+    ASSERT_EQ(Standings(played.generations, 3, {}).rank_in({0, 1, 2}, 1, 0), Rank::slower) << race;
+  }
+}
+
+TEST(Referee, OnABusyMachineCostlyTwinsRarelyHaveAWinner) {
+  EXPECT_LE(simulate({.slice_spread = 0.35, .outlier_share = 0.3}, {0.2, 0.2}, 600).any_slower, 0.01);
 }
 
 TEST(Referee, TheLeadOverTheRunnerUpAndTheBaselineIsKnownToFivePercent) {
@@ -184,7 +226,7 @@ TEST(Referee, ATimeLimitCutsTheRaceShortButLeavesAResult) {
   EXPECT_EQ(slices_of(played, 0), 3);
 }
 
-TEST(Referee, ADisqualifiedEntrantBeatsNobodyAndIsNotRelaunched) {
+TEST(Referee, ADisqualifiedCandidateBeatsNobodyAndIsNotRelaunched) {
   Referee referee(3, effort_named("normal").value(), {}, HUGE_VAL);
   referee.disqualify(0);
   EXPECT_EQ(referee.next_generation().size(), 3);

@@ -1,6 +1,6 @@
-#include "engine/routes.hpp"
+#include "pipeline/catalog/routes.hpp"
 
-#include "engine/layout.hpp"
+#include "pipeline/open/layout.hpp"
 #include "support.hpp"
 
 namespace bakeoff {

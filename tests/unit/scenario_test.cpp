@@ -1,13 +1,13 @@
-#include "core/scenario.hpp"
+#include "base/core/scenario.hpp"
 
 #include <sstream>
 
-#include "core/units.hpp"
-#include "record/scores.hpp"
+#include "base/core/units.hpp"
+#include "base/stats/summary.hpp"
 #include "record_fixture.hpp"
-#include "report/verdict.hpp"
-#include "stats/summary.hpp"
-#include "worker/traffic.hpp"
+#include "results/decide/scores.hpp"
+#include "results/store/json.hpp"
+#include "worker/timing/traffic.hpp"
 
 namespace bakeoff {
 namespace {
@@ -145,7 +145,7 @@ TEST(Scenario, ARareStallLosesAtP99ThoughMostSlicesNeverSeeIt) {
   EXPECT_EQ(ranked_by(Goal::median, rows).results[0].rank, Rank::best);
   const Record record = ranked_by(Goal::p99, rows);
   EXPECT_EQ(record.results[0].rank, Rank::slower);
-  EXPECT_THAT(verdict_sentences(record).back(), HasSubstr("Ship steady: 2.00 ms at p99, 25.00× as fast"));
+  EXPECT_THAT(record.decisions.back().text, HasSubstr("Ship steady: 2.00 ms at p99, 25.00× as fast"));
 }
 
 TEST(Scenario, ATailWithTooFewCallsIsNotCalledByTheMedian) {

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "stats/standings.hpp"
-#include "stats/summary.hpp"
+#include "base/stats/standings.hpp"
+#include "base/stats/summary.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
@@ -39,7 +39,7 @@ TEST(Summary, QuantilesRiseFromTheLeastValueToTheGreatest) {
   }
 }
 
-/// Generations without noise, in which entrant i takes times[i].
+/// Generations without noise, in which candidate i takes times[i].
 std::vector<Generation> steady(std::size_t generations, Round times) {
   for (double& time : times) time = std::log(time);
   return {generations, Generation{std::vector<Round>(20, times)}};

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/random.hpp"
-#include "core/tensor.hpp"
+#include "base/core/error.hpp"
+#include "base/core/random.hpp"
+#include "base/core/tensor.hpp"
 
 namespace bakeoff {
 

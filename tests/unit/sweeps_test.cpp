@@ -1,7 +1,6 @@
-#include "report/sweeps.hpp"
+#include "results/report/sentences.hpp"
 
 #include "record_fixture.hpp"
-#include "report/verdict.hpp"
 
 namespace bakeoff {
 namespace {
@@ -55,7 +54,8 @@ TEST(Suspicion, ATimeThatDoesNotGrowIsFlaggedUnlessItIsOverhead) {
   EXPECT_EQ(record.results[0].suspicion, "");
   EXPECT_THAT(record.results[1].suspicion, HasSubstr("while the size grows 100-fold"));
   EXPECT_EQ(record.results[2].suspicion, "");
-  EXPECT_THAT(verdict_sentences(record).front(), HasSubstr("check that it does the work. Next is honest"));
+  EXPECT_THAT(record.decisions.front().in_full(),
+              testing::ContainsRegex("ship honest.*check that it does the work"));
 }
 
 TEST(Suspicion, ATimePastTheMachinesLimitsIsFlagged) {
@@ -63,7 +63,7 @@ TEST(Suspicion, ATimePastTheMachinesLimitsIsFlagged) {
   record.workloads[1].work = {0, 100'000'000, {{2, 1e11, 2e10, 2e10}}};
   conclude(record);
   EXPECT_EQ(record.results[2].suspicion, "");
-  EXPECT_EQ(record.results[3].suspicion, "its time would need 50 times this machine's bandwidth");
+  EXPECT_THAT(record.results[3].suspicion, HasSubstr("would need 50 times this machine's bandwidth"));
 }
 
 }  // namespace

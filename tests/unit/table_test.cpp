@@ -1,4 +1,4 @@
-#include "data/table.hpp"
+#include "inputs/formats/table.hpp"
 
 #include <fmt/format.h>
 
@@ -82,9 +82,6 @@ TEST(Table, NumbersSurviveEveryDelimiterAndDecimalMark) {
 TEST(Table, DamageIsRefusedOrHarmless) {
   expect_parsed_or_refused("t\nhome_town;age;kids\n\"a;b\";1,5;2\nOslo;3;0\n", people);
   expect_parsed_or_refused("a,b\n1.5,2\n3,4\n", [](const std::string& text) { matrix(text); });
-  expect_parsed_or_refused("file,label\nb.npy,1\na.npy,0\n", [](const std::string& text) {
-    table_labels(text, 2, {"a.npy", "b.npy"});
-  });
 }
 
 TEST(Table, ByteOrderMarksAndLineEndsAreUndone) {
@@ -95,21 +92,29 @@ TEST(Table, ByteOrderMarksAndLineEndsAreUndone) {
   EXPECT_EQ(read_sheet_text(folder.write("t", "x\n12\n345\n"), 6).text, "x\n12\n");
 }
 
-TEST(Labels, TheyAreTheOnlyColumnOrTheOneSoHeaded) {
-  for (const char* text : {"7\n2\n", "Test digits\n\ndigit\n7\n2", "id;Label\n1;7\n2;2,0"})
-    EXPECT_THAT(values_of(table_labels(text, 2, {})), ElementsAre(7, 2)) << text;
-  EXPECT_THAT(table_labels("kind\ncat\ndog", 2, {}).strings(), ElementsAre("cat", "dog"));
-  for (const char* text : {"a,b\n1,2\n3,4", "ID\n0\n1"})
-    EXPECT_THAT(refusal([&] { table_labels(text, 2, {}); }), HasSubstr("head one \"label\""));
+TEST(Table, NoRowIsLostOrShiftedInSilence) {
+  const auto why = [](const std::string& text) { return refusal([&] { matrix(text, 3); }); };
+  EXPECT_THAT(why("a,b,c,note\n1,2,3,ok\n4,5,6,\"open\n7,8,9,x\n1,1,1,y"), HasSubstr("line 3 opens a quote"));
+  EXPECT_THAT(why("a,b,c,note\n1,2,3,\"open\n4,5,6,x\n7,8,9,\"y, z\""), HasSubstr("line 2 opens a quote"));
+  EXPECT_THAT(why("a,b,c\n1,2,3\n5,6\n7,8,9"), HasSubstr("line 3 has 2 columns"));
+  EXPECT_THAT(why("1,2,3\n5,6\n7,8,9"), HasSubstr("line 2 has 2 columns"));
+  EXPECT_EQ(matrix("a,b,c\nNA,NA,1\n4,5,6", 3).size(), 6);
+  EXPECT_THAT(matrix("a,b,c\n0,1,2\n4,5,6", 3), ElementsAre(0, 1, 2, 4, 5, 6));
+  EXPECT_THAT(matrix("a,b,note\n1,2,\"two\nlines\"\n3,4,5\" disk"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(matrix(" 1.5   2\n13     4\n"), ElementsAre(1.5, 2, 13, 4));
 }
 
-TEST(Labels, AColumnOfFileNamesGivesTheOrder) {
-  EXPECT_THAT(values_of(table_labels("file,label\nx/b.npy,1\na.npy,0\nc.npy,5", 2, {"a.npy", "b.npy"})),
-              ElementsAre(0, 1));
-  EXPECT_THAT(refusal([] {
-                table_labels("file,label\nb.npy,1\nc.npy,0", 2, {"a.npy", "b.npy"});
-              }),
-              HasSubstr("only 1 of the 2"));
+TEST(Table, AColumnHeadedYIsTheLabelsOrAnInputAndNeverBoth) {
+  EXPECT_THAT(matrix("a,b,y\n1,2,0\n3,4,1"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(matrix("x,y\n1,2\n3,4"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(refusal([] { table_inputs("x,y\n1,2\n3,4", {input("p", DType::float32, 2)}, {0}, true); }),
+              HasSubstr("besides its labels"));
+}
+
+TEST(Table, JsonLinesAreATable) {
+  EXPECT_EQ(people(R"({"kids": 2, "home_town": "Oslo", "age": 1.5, "tags": []})"),
+            people("home_town,age,kids\nOslo,1.5,2"));
+  EXPECT_THAT(refusal([] { people("{\"age\": 1}\n{\"age\": "); }), HasSubstr("line 2 is not a JSON object"));
 }
 
 }  // namespace

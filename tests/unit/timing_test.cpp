@@ -1,4 +1,4 @@
-#include "worker/timing.hpp"
+#include "worker/timing/timing.hpp"
 
 #include <functional>
 

@@ -1,7 +1,7 @@
-#include "data/workload.hpp"
+#include "inputs/workload/workload.hpp"
 
-#include "core/text.hpp"
-#include "data/feed.hpp"
+#include "base/core/text.hpp"
+#include "inputs/workload/feed.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
@@ -25,7 +25,7 @@ std::vector<Workload> plan(std::vector<TensorSpec> inputs, const InputFlags& fla
 Tensors call(std::vector<TensorSpec> inputs, const InputFlags& flags, std::size_t index = 0) {
   const ModelDescription model{.inputs = std::move(inputs)};
   const Given given = read_given(model, flags);
-  return Feed(model, given, plan_workloads(model, given).at(0), 0).call(index);
+  return Feed(model.inputs, given, plan_workloads(model, given).at(0), 0).call(index);
 }
 
 TEST(Workloads, ListsFormAProductAndASharedDimensionIsSetOnce) {

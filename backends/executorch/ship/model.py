@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import executorch.kernels.quantized  # noqa: F401  # It registers the operators that XNNPACK leaves over.
 import torch
 from executorch.extension.pybindings import portable_lib
 from executorch.runtime import Runtime

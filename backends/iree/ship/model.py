@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from entry_point import choose
 from iree import runtime
 
 
@@ -27,18 +28,34 @@ def fetched(device: Any, driver: str, result: Any) -> list[Any]:
     ]
 
 
+def is_software(device: dict[str, Any]) -> bool:
+    """IREE does not pass on a device's type, so Vulkan's software drivers are told by their names."""
+    return any(name in device["name"].lower() for name in ("llvmpipe", "lavapipe", "swiftshader"))
+
+
 class Model:
     def __init__(self, file: Path, settings: dict[str, Any]) -> None:
-        driver = settings["options"]["driver"]
-        if driver == "auto":
-            driver = "local-task" if settings["device"] == "cpu" else settings["device"]
+        usual = "local-task" if settings["device"] == "cpu" else settings["device"]
+        self.driver = usual if settings["options"]["driver"] == "auto" else settings["options"]["driver"]
+        drivers = runtime.query_available_drivers()
+        if self.driver not in drivers:
+            raise ImportError(f'IREE has no driver "{self.driver}"; it has: {", ".join(drivers)}')
+        if (kind := "cpu" if self.driver.startswith("local-") else self.driver) != settings["device"]:
+            raise ImportError(f"driver {self.driver} runs on {kind}, and the device is {settings['device']}")
+        # The pool is made with the first device, and keeps its size for the life of the process.
         runtime.flags.parse_flags(f"--task_topology_group_count={settings['threads']}")
-        self._driver, self._device = driver, runtime.get_driver(driver).create_default_device()
-        config = runtime.Config(device=self._device)
+        try:
+            driver = runtime.get_driver(self.driver)
+            self.found = sorted(driver.query_available_devices(), key=is_software)[0]
+            self.device = driver.create_device(self.found)
+        except (RuntimeError, ValueError, IndexError) as error:
+            raise ImportError(f"IREE finds no {self.driver} device: {error}") from error
+        config = runtime.Config(device=self.device)
         module = runtime.VmModule.mmap(config.vm_instance, str(file))
-        public = [name for name in module.function_names if not name.startswith("__") and "$" not in name]
-        name = settings["options"]["function"] or ("main" if "main" in public else public[0])
-        self._function = runtime.load_vm_module(module, config)[name]
+        self.function = runtime.load_vm_module(module, config)[
+            choose(module.function_names, settings["options"]["function"], ValueError)
+        ]
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
-        return fetched(self._device, self._driver, self._function(*inputs))
+        """An entry function returns once the device has finished."""
+        return fetched(self.device, self.driver, self.function(*inputs))

@@ -1,32 +1,31 @@
 """The model on LiteRT. Call it with its inputs in order, as NumPy arrays in the source's layout."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-
-
-def _carried(array: Any, port: dict[str, Any]) -> Any:
-    """Between the source's layout and type, and the file's."""
-    array = array if port["axes"] is None else array.transpose(port["axes"])
-    return np.asarray(array if port["shape"] is None else array.reshape(port["shape"]), port["dtype"], "C")
+from ports import load
 
 
 class Model:
     def __init__(self, file: Path, settings: dict[str, Any]) -> None:
-        self._inputs, self._outputs = json.loads(file.with_name("ports.json").read_bytes())
-        self._interpreter = Interpreter(str(file), num_threads=settings["threads"])
-        shapes = {tensor["index"]: list(tensor["shape"]) for tensor in self._interpreter.get_input_details()}
-        for port in self._inputs:
-            wanted = settings["inputs"][port["place"]]["shape"]
-            if port["axes"] is None and port["shape"] is None and shapes[port["tensor"]] != wanted:
-                self._interpreter.resize_tensor_input(port["tensor"], wanted)
-        self._interpreter.allocate_tensors()
+        self.inputs, self.outputs = load(file)
+        self.interpreter = Interpreter(str(file), num_threads=settings["threads"])
+        shapes = {tensor["index"]: list(tensor["shape"]) for tensor in self.interpreter.get_input_details()}
+        for port in self.inputs:
+            wanted = settings["inputs"][port.place]["shape"]
+            if port.axes is None and port.shape is None and shapes[port.tensor] != wanted:
+                self.interpreter.resize_tensor_input(port.tensor, wanted)
+        self.interpreter.allocate_tensors()
+
+    def feed(self, inputs: list[Any]) -> None:
+        for port in self.inputs:
+            self.interpreter.set_tensor(port.tensor, port.carry(inputs[port.place]))
+
+    def fetch(self) -> list[Any]:
+        return [port.carry(self.interpreter.get_tensor(port.tensor)) for port in self.outputs]
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
-        for port in self._inputs:
-            self._interpreter.set_tensor(port["tensor"], _carried(inputs[port["place"]], port))
-        self._interpreter.invoke()
-        return [_carried(self._interpreter.get_tensor(port["tensor"]), port) for port in self._outputs]
+        self.feed(inputs)
+        self.interpreter.invoke()
+        return self.fetch()

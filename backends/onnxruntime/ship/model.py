@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+# The variable stops the telemetry before it starts. The call is for an application that got there first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
+
+onnxruntime.disable_telemetry_events()
 
 
 def _providers(settings: dict[str, Any]) -> list[Any]:
@@ -58,11 +63,13 @@ class Model:
 
     def _bind(self) -> None:
         """Buffers that are bound once save several microseconds a call."""
-        is_bound = self._settings["options"].get("call") == "bound"
+        ports = self._settings["inputs"]
+        is_bound = self._settings["options"].get("call") == "bound" and all(
+            None not in port["shape"] for port in ports
+        )
         self._binding = self.session.io_binding() if is_bound else None
         if self._binding is None:
             return
-        ports = self._settings["inputs"]
         self._buffers = {i: np.zeros(ports[i]["shape"], ports[i]["dtype"]) for i in self.places.values()}
         for name, place in self.places.items():
             self._binding.bind_cpu_input(name, self._buffers[place])
@@ -70,7 +77,7 @@ class Model:
             self._binding.bind_output(name)
 
     def share(self) -> "Model":
-        """For calls from another thread."""
+        """For calls beside this one's."""
         other = copy.copy(self)
         other._bind()
         return other

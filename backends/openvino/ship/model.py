@@ -1,9 +1,11 @@
 """The model on OpenVINO. Call it with its inputs in order, as NumPy arrays."""
 
 import copy
+import os
 from pathlib import Path
 from typing import Any
 
+os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")  # Importing it would send an event.
 import openvino
 
 
@@ -16,7 +18,10 @@ class Model:
         ports = settings["inputs"]
         self.places = {port["name"]: place for place, port in enumerate(ports) if port["name"] in names}
         if model.is_dynamic():
-            model.reshape({name: ports[i]["shape"] for name, i in self.places.items() if ports[i]["shape"]})
+            shapes = {name: ports[i]["shape"] for name, i in self.places.items() if ports[i]["shape"]}
+            model.reshape(
+                {name: [-1 if size is None else size for size in shape] for name, shape in shapes.items()}
+            )
         properties = {
             "PERFORMANCE_HINT": "LATENCY" if settings["concurrency"] == 1 else "THROUGHPUT",
             # Left alone, OpenVINO computes in bf16 or fp16 on CPUs that have them.
@@ -31,7 +36,9 @@ class Model:
         self.compiled = core.compile_model(model, settings["device"].upper(), properties)
         wanted = [port["name"] for port in settings["outputs"] if port["name"]]
         self.outputs = [self.compiled.output(name) for name in wanted] or self.compiled.outputs
-        self._is_bound = settings["options"].get("call") == "bound"
+        self._is_bound = settings["options"].get("call") == "bound" and all(
+            None not in port["shape"] for port in ports
+        )
         self._make_request()
 
     def _make_request(self) -> None:
@@ -41,7 +48,7 @@ class Model:
         self._buffers = {place: self._request.get_tensor(name).data for name, place in places.items()}
 
     def share(self) -> "Model":
-        """For calls from another thread, which get a stream of their own."""
+        """For calls beside this one's, which get a stream of their own."""
         other = copy.copy(self)
         other._make_request()
         return other

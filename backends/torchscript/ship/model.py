@@ -18,6 +18,17 @@ class Model:
         self.module = torch.jit.load(file, self._device)
 
     def __call__(self, inputs: list[Any]) -> list[Any]:
+        """It is a few microseconds quicker if the caller has entered `torch.inference_mode()`."""
+        if torch.is_inference_mode_enabled():
+            return self._run(inputs)
         with torch.inference_mode():
-            result = self.module(*(torch.from_numpy(array).to(self._device) for array in inputs))
+            return self._run(inputs)
+
+    def _run(self, inputs: list[Any]) -> list[Any]:
+        tensors = map(torch.from_numpy, inputs)
+        result = self.module(
+            *(tensors if self._device == "cpu" else [each.to(self._device) for each in tensors])
+        )
+        if isinstance(result, torch.Tensor):
+            return [result.numpy(force=True)]
         return [torch.as_tensor(leaf).numpy(force=True) for leaf in tree_leaves(result) if leaf is not None]

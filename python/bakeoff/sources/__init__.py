@@ -1,1 +1,1 @@
-"""Code that several backends' steps and adapters share, one module for each kind of source."""
+"""What a backend's steps use to describe a model to the driver; docs/adding-a-backend.md shows how."""

@@ -1,4 +1,4 @@
-"""Writes a sample of a model's inner tensors, for the driver to compare. src/explain/study.cpp reads it."""
+"""Writes a sample of a model's inner tensors, which src/commands/explain/study.cpp reads and compares."""
 
 import json
 import math

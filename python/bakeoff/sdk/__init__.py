@@ -1,0 +1,1 @@
+"""Code that bakeoff's own backends share. It is not a public interface."""

@@ -1,0 +1,1 @@
+"""Code for the backends that take PyTorch models."""

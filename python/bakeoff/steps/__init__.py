@@ -1,0 +1,1 @@
+"""The steps that bakeoff itself runs to open a user's files."""

@@ -1,0 +1,392 @@
+#include "pipeline/evaluate/model_problem.hpp"
+
+#include <cmath>
+
+#include "base/core/error.hpp"
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
+#include "pipeline/evaluate/label_trial.hpp"
+#include "pipeline/open/memory.hpp"
+#include "pipeline/plan/model_plan.hpp"
+#include "pipeline/plan/samples.hpp"
+#include "tasks/classifier/binding.hpp"
+#include "tasks/detector/box_numbering.hpp"
+
+namespace bakeoff {
+namespace {
+
+/// The driver makes a call's inputs, and each worker keeps the timed calls' and a working copy.
+constexpr std::uint64_t input_copies = timed_calls + 3;
+
+bool wants_int8(const RunSettings& settings) { return contains(settings.precisions, "int8"); }
+
+bool leaves_batch_open(const ModelDescription& model, const InputFlags& flags, const Inputs& inputs) {
+  return flags.batches.empty() && flags.inputs.empty() && flags.shapes.empty() &&
+         inputs.given.front()->expected.empty() &&
+         (inputs.workloads.front().batch_assumed ||
+          (model.from_example &&
+           std::ranges::any_of(inputs.workloads.front().inputs, &WorkloadInput::batched)));
+}
+
+void sweep_rates(const std::vector<double>& rates, Inputs& inputs) {
+  const auto workloads = std::exchange(inputs.workloads, {});
+  const auto given = std::exchange(inputs.given, {});
+  for (std::size_t index = 0; index < workloads.size(); ++index) {
+    for (const double rate : rates) {
+      inputs.workloads.emplace_back(workloads[index]).rate = rate;
+      inputs.given.push_back(given[index]);
+    }
+  }
+}
+
+void require_time_for_calls(const RunSettings& settings, const Plan& plan) {
+  double needed_s = 0;
+  for (const Candidate& candidate : plan.candidates) {
+    if (settings.scenario.rate && candidate.row.status == Status::ok)
+      needed_s += least_slices / *candidate.row.rate_in(settings.scenario);
+  }
+  if (needed_s > settings.time_limit_s)
+    throw InputError(
+        "at --rate {:g}, {} calls of each candidate take longer than --time-limit; give it at least {:g}",
+        *settings.scenario.rate, least_slices, std::ceil(needed_s));
+}
+
+void require_heeded(const RunSettings& settings, const Plan& plan) {
+  if (settings.tolerance.absolute && !plan.candidates.empty() &&
+      std::ranges::all_of(plan.candidates, &Candidate::is_judged_by_task))
+    throw InputError(
+        "--abs-tolerance does not apply to rows that are judged by their task, as all of these are; "
+        "--tolerance sets their limit");
+  if (std::ranges::any_of(plan.candidates, &Candidate::is_lowered)) return;
+  if (settings.task.max_kl || settings.task.min_agreement)
+    throw InputError("{} is for judging a lower precision; add one, as with --precision fp32,int8",
+                     settings.task.max_kl ? "--max-kl" : "--min-agreement");
+  if (settings.max_accuracy_drop && std::ranges::none_of(plan.candidates, &Candidate::may_be_retrained))
+    throw InputError(
+        "--max-accuracy-drop is for judging a lower precision or a second model; add one, as with "
+        "--precision fp32,int8");
+}
+
+}  // namespace
+
+ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<Source> opened)
+    : Problem(its_engine, std::move(asked)), sources(std::move(opened)) {
+  if ((settings.calibration || settings.calibration_samples) && !wants_int8(settings))
+    throw InputError("--calibration{} is for int8; add --precision int8",
+                     settings.calibration ? "" : "-samples");
+  if (settings.max_accuracy_drop && !settings.inputs.labels && settings.task.metric.empty())
+    throw InputError(
+        "--max-accuracy-drop needs --labels or --metric; without them, --max-kl or --min-agreement sets the "
+        "limit");
+  for (const std::string& script :
+       {settings.task.metric, settings.task.has_decoder_script() ? settings.task.decode : ""}) {
+    if (!script.empty()) require_file(script);
+  }
+  choose_pipelines(engine, settings.pipelines, true);  // A wrong name is found before any slow work.
+  const bool names_classes = settings.inputs.class_names && !settings.inputs.labels;
+  open_sources();
+  read_samples();
+  if (settings.inputs.labels || (settings.task.says_anything() && settings.purpose != Purpose::prediction)) {
+    // Settling runs the model, so a wrong call is refused first.
+    std::vector<std::string> notes;
+    checked_specs(notes);
+    settle_task();
+  }
+  if (wants_int8(settings)) calibrations = plan_calibration(opener(), sources.front(), settings, inputs);
+  if (!settings.inputs.pixels.any().empty() && settings.purpose != Purpose::bundle &&
+      std::ranges::none_of(all_given(), &Given::has_pixels))
+    throw InputError("{} is for photos; give --data a folder of them, or an array of their bytes",
+                     settings.inputs.pixels.any());
+  const bool judges_source =
+      !sources.front().description.has_integer_weights() &&
+      std::ranges::any_of(sources, &ModelDescription::has_integer_weights, &Source::description);
+  if (settings.purpose == Purpose::bundle) require_known_preprocessing("a bundle");
+  if (wants_int8(settings) || judges_source) require_known_preprocessing("a verdict on int8");
+  if (settings.purpose == Purpose::prediction) {
+    require_known_preprocessing("a prediction");
+    require_every_input("a prediction");
+  }
+  for (const fs::path& file : opened_files()) files.add(file);
+  if (settings.purpose == Purpose::bundle) plan_bundles(names_classes);
+  write_head();
+  choose_specs();
+}
+
+void ModelProblem::open_sources() {
+  if (sources.empty()) std::ranges::for_each(settings.sources, require_source);
+  for (const auto& path : {settings.inputs.data, settings.inputs.labels, settings.inputs.class_names,
+                           settings.inputs.tokenizer, settings.calibration}) {
+    if (path) require_source(*path);
+  }
+  for (const fs::path& file : settings.sample_files) files.add(file);
+  for (std::size_t index = 0; index < settings.sources.size(); ++index) {
+    if (index == sources.size()) sources.push_back(open_source(opener(), settings.sources[index]));
+    sources[index].wiring = wire(sources[index], sources.front());
+    files.add(sources[index].files);
+  }
+  const bool shows_classes = settings.purpose != Purpose::race;
+  try {
+    take_config_classes(sources.front());
+  } catch (const InputError&) {
+    // Other runs do without the classes' names.
+    if ((shows_classes || settings.inputs.labels) && !settings.inputs.class_names) throw;
+  }
+  if (shows_classes && !settings.inputs.labels && settings.inputs.class_names)
+    sources.front().description.class_names =
+        read_class_names(*std::exchange(settings.inputs.class_names, {}));
+  sources.front().description.pooling = read_hub_pooling(sources.front().folder, sources.front().configs);
+  input_specs = sources.front().description.inputs;
+}
+
+void ModelProblem::read_samples() {
+  InputFlags flags = settings.inputs;
+  // A bundle has a use for the tokenizer even without texts.
+  if (settings.purpose == Purpose::bundle && !flags.data && !flags.labels) flags.tokenizer.reset();
+  inputs = read_inputs(opener(), sources.front(), flags);
+  if (settings.scenario.picks_batch &&
+      leaves_batch_open(sources.front().description, settings.inputs, inputs)) {
+    flags.batches = {inputs.workloads.front().batch};
+    for (const std::int64_t batch : {4, 16, 64}) {
+      if (batch > flags.batches.front()) flags.batches.push_back(batch);
+    }
+    inputs = read_inputs(opener(), sources.front(), flags);
+  }
+  if (!settings.swept_rates.empty()) sweep_rates(settings.swept_rates, inputs);
+  inputs.pipelines = choose_pipelines(engine, settings.pipelines, inputs.photos.has_value());
+  for (const Workload& workload : inputs.workloads)
+    require_memory(sources.front().description, workload, input_copies, engine.supervisor.memory_limit);
+}
+
+void ModelProblem::settle_task() {
+  const auto& labels = inputs.given.front()->labels;
+  const std::optional<LabelKind> kind =
+      labels && settings.task.metric.empty() ? std::optional(labels->kind) : std::nullopt;
+  if (labels || !settings.task.metric.empty()) {
+    require_every_input("an accuracy");
+    // Only classes can tell by trial how the pixels are normalised.
+    if (const auto& guess = inputs.given.front()->guess;
+        guess && (!guess->samples_under || kind != LabelKind::classes))
+      require_known_preprocessing("an accuracy");
+  }
+  if (std::ranges::none_of(inputs.workloads, &std::string::empty, &Workload::unsupported))
+    throw InputError("cannot {}: {}", labels ? "score the labels" : "try the task",
+                     inputs.workloads.front().unsupported);
+  if (settings.binding) return bind_labels();
+  try {
+    ModelTrial trial(*this);
+    const Settled settled = kind == LabelKind::classes
+                                ? try_labels(trial)
+                                : Settled{kind == LabelKind::boxes ? trial.number_boxes() : Binding{}};
+    settings.binding = settled.binding;
+    settings.inputs.pixels.tried = settled.preset;
+    if (settled.preset) read_samples();
+    bind_labels();
+    trial.try_task();
+  } catch (const Fault& fault) {
+    if (settings.task.has_decoder_script())
+      throw InputError("cannot use {}: {} (log: {})", settings.task.decode, fault.reason, fault.log);
+    throw Error("{} fails on the samples: {} (log: {})", sources.front().path, fault.reason, fault.log);
+  }
+}
+
+void ModelProblem::bind_labels() {
+  std::map<std::shared_ptr<const Given>, std::shared_ptr<const Given>> done;
+  for (auto& given : inputs.given) {
+    auto& own = done[given];
+    if (!own && given->labels && settings.task.metric.empty()) {
+      Given copy = *given;
+      if (copy.labels->kind == LabelKind::classes)
+        copy.labels = bound(std::move(*copy.labels), *settings.binding);
+      if (copy.labels->kind == LabelKind::boxes)
+        copy.labels = bound_boxes(std::move(*copy.labels), *settings.binding);
+      own = std::make_shared<const Given>(std::move(copy));
+    }
+    if (own) given = own;
+  }
+}
+
+void ModelProblem::require_known_preprocessing(const std::string& purpose) const {
+  for (const Given* given : all_given()) {
+    if (given->guess) throw InputError("{} cannot rest on a guess: {}", purpose, given->guess->question);
+  }
+}
+
+void ModelProblem::require_every_input(const std::string& purpose) const {
+  const auto& given = inputs.given.front()->inputs;
+  const auto lacking = std::ranges::find_if_not(given, &GivenInput::has_values);
+  if (lacking == given.end()) return;
+  const std::string& name =
+      sources.front().description.inputs[static_cast<std::size_t>(lacking - given.begin())].name;
+  throw InputError(
+      "{} cannot rest on generated values, and input \"{}\" has no others; give them in the data, or as with "
+      "--input {}=0",
+      purpose, name, shell_word(name));
+}
+
+std::vector<const Given*> ModelProblem::all_given() const {
+  auto all = mapped(inputs.given, [](const auto& given) { return given.get(); });
+  for (const Calibration& calibration : calibrations) all.push_back(calibration.samples.get());
+  return all;
+}
+
+std::set<fs::path> ModelProblem::opened_files() const {
+  std::set<fs::path> opened;
+  for (const Given* given : all_given()) {
+    opened.insert(given->opened.begin(), given->opened.end());
+    if (given->labels) opened.insert(given->labels->opened.begin(), given->labels->opened.end());
+  }
+  opened.insert(sources.front().configs.begin(), sources.front().configs.end());
+  return opened;
+}
+
+std::vector<std::string> ModelProblem::notes_on_samples() const {
+  std::vector<std::string> notes;
+  for (const Given* given : all_given()) append(notes, given->notes);
+  for (const Calibration& calibration : calibrations) notes.push_back(calibration.skipped);
+  return notes;
+}
+
+Opener ModelProblem::opener() const {
+  return {engine, std::min(settings.convert_timeout_s, rules.deadline.remaining_s()), settings.trust_pickle,
+          named};
+}
+
+void ModelProblem::plan_bundles(bool names_classes) {
+  if (const TensorSpec* spec = first_beyond_numpy(sources.front().description))
+    throw InputError("a bundle holds tensors of NumPy's types, and \"{}\" of {} is {}", spec->name,
+                     sources.front().path, spec->kind);
+  // This runs the model, so a wrong call is refused first.
+  std::vector<std::string> notes;
+  checked_specs(notes);
+  deployments = plan_deployments(*this, inputs.workloads);
+  for (const Deployment& deployment : deployments) {
+    for (const std::string& note : deployment.notes) add_once(head.notes, note);
+    if (names_classes && !deployment.gap.empty())
+      throw InputError("--class-names is for a bundle's predict.py, and it would have none, because {}",
+                       deployment.gap);
+    if (names_classes && deployment.task && deployment.task->class_names.empty())
+      throw InputError("--class-names has {} lines, and the model has no output of as many classes",
+                       sources.front().description.class_names.size());
+  }
+}
+
+void ModelProblem::write_head() {
+  head.wall_s["open"] = watch.seconds();
+  head.photos = inputs.photos;
+  for (const Source& source : sources) {
+    head.sources.push_back({source.path, source.format, source.artifact.key});
+    for (const auto& note : source.notes) add_once(head.notes, note);
+    if (const auto note = pairing_note(source, sources.front()); !note.empty()) add_once(head.notes, note);
+    if (source.description.writes_inputs)
+      add_once(head.notes,
+               source.path + " changes its inputs in place, so they are restored before each call.");
+    if (const std::uint64_t count = source.description.inventory.subnormal_weights; count > 0) {
+      add_once(head.notes, fmt::format("{} has at least {}, which some CPUs multiply far more slowly and "
+                                       "some runtimes take for zero. The ranking may differ on another CPU.",
+                                       source.path, count_of(count, "subnormal weight")));
+    }
+  }
+  for (const Workload& workload : inputs.workloads) {
+    head.workloads.push_back({workload.batch, workload.dimensions, feed(head.workloads.size()).origin()});
+    head.workloads.back().rate = workload.rate;
+    head.workloads.back().ranks_total =
+        inputs.pipelines.size() > 1 || (!deployments.empty() && !inputs.pipelines.front().name.empty());
+  }
+  for (const auto& given : inputs.given) {
+    for (const auto& note : given->notes) add_once(head.notes, note);
+  }
+  if (const auto note = settings.binding ? binding_note(*settings.binding, sources.front().description) : "";
+      !note.empty())
+    head.notes.push_back(note);
+  if (settings.tolerance.absolute) {
+    head.notes.push_back(
+        fmt::format("In rows that are not judged by their task, each value was judged by itself, and may be "
+                    "off by {} beyond the relative limit.",
+                    format_error(*settings.tolerance.absolute)));
+  }
+  if (sources.front().description.is_quantised) {
+    head.notes.emplace_back(
+        "The source is already quantised and runs as it is, so answers may differ by a few of its "
+        "quantisation steps.");
+  }
+}
+
+std::vector<CandidateSpec> ModelProblem::checked_specs(std::vector<std::string>& notes) const {
+  const Backend* own = sources.front().reference.backend;
+  const bool takes_own =
+      settings.purpose == Purpose::prediction && named.empty() && own != nullptr && own->missing.empty();
+  auto expanded = expand_specs(engine.catalog, settings, takes_own ? std::vector{BackendChoice{own}} : named,
+                               sources, inputs, notes);
+  const Plan asked = plan_models(engine, settings, sources, inputs, expanded);
+  require_heeded(settings, asked);
+  require_time_for_calls(settings, asked);
+  return expanded;
+}
+
+void ModelProblem::choose_specs() {
+  specs = checked_specs(rules.notes);
+  if (inputs.workloads.front().batch_assumed)
+    rules.notes.emplace_back(
+        "The model leaves the batch size open, so it is 1; --batch 1,8,64 races others.");
+}
+
+/// int8 gets the calibration samples. Any other step that runs the model needs only a call.
+Plan ModelProblem::plan(const std::vector<CandidateSpec>& wanted) const {
+  Plan plan = plan_models(engine, settings, sources, inputs, wanted);
+  std::map<std::tuple<std::size_t, const Given*, std::size_t>, Artifact> written;
+  for (auto spec = wanted.begin(); Candidate & candidate : plan.candidates) {
+    const std::size_t source = spec++->source, workload = candidate.row.workload;
+    if (!deployments.empty())
+      start_from_samples(deployments[workload], inputs.workloads[workload], candidate);
+    const auto takes_samples = [&](const Route& route) {
+      return std::ranges::any_of(
+          route, [&](const std::string& step) { return engine.catalog.step(step).takes_samples; });
+    };
+    if (candidate.row.status != Status::ok ||
+        std::ranges::none_of(candidate.conversion.routes, takes_samples))
+      continue;
+    const bool calibrates = candidate.load.precision == "int8";
+    const Given* given = calibrates ? calibrations[workload].samples.get() : nullptr;
+    const bool suits_any_batch =
+        calibrates &&
+        std::ranges::all_of(inputs.workloads[workload].inputs,
+                            [](const WorkloadInput& input) { return input.batch_axis == 0; }) &&
+        std::ranges::all_of(given->inputs, [](const GivenInput& input) { return input.samples.has_value(); });
+    Artifact& samples = written[{source, given, suits_any_batch ? 0 : workload}];
+    if (samples.key.empty()) {
+      samples = calibrates ? write_samples(engine, feed(workload, *given), candidate)
+                           : write_samples(engine, feed(workload), candidate, {0});
+    }
+    candidate.conversion.needs.samples = samples;
+    if (calibrates) candidate.calibration_doubt = calibrations[workload].doubt;
+  }
+  return plan;
+}
+
+CheckPlan ModelProblem::plan_checks(const Feed& feed, const std::vector<Candidate*>& candidates) const {
+  const std::size_t workload = candidates.front()->row.workload;
+  CheckPlan checks = plan_model_checks(sources.front(), inputs.workloads[workload], feed, settings, opener());
+  if (&feed.given() != inputs.given[workload].get())
+    checks.task->limits.data_for = [this](std::size_t judged) { return samples_needed(settings, judged); };
+  if (std::ranges::any_of(candidates, &Candidate::starts_from_text)) checks.rotate_texts();
+  return checks;
+}
+
+void ModelProblem::check_further(Candidate& candidate) const {
+  Row& row = candidate.row;
+  if (deployments.empty() || !candidate.is_open || !row.agrees()) return;
+  engine.progress.begin("checking answers at other sizes");
+  const std::string failure =
+      failure_at_other_sizes(engine, candidate, deployments[row.workload].sizes, settings.timeout_s);
+  if (failure.empty()) return;
+  if (!inputs.workloads[row.workload].needs_open && !candidate.is_loaded_open) {
+    candidate.is_open = false;
+    row.notes.push_back("is loaded only for the tuned shapes, since " + failure);
+    return;
+  }
+  row.agreement->verdict = Verdict::fail;
+  row.agreement->reason = failure + "; its option shapes=exact gives a bundle for the tuned sizes alone";
+  Fault{Status::mismatch, "sizes", row.agreement->reason}.mark(row);
+}
+
+}  // namespace bakeoff

@@ -1,0 +1,44 @@
+// This is the problem of one or more models and their data.
+#pragma once
+
+#include <set>
+
+#include "pipeline/evaluate/deployment.hpp"
+#include "pipeline/evaluate/problem.hpp"
+
+namespace bakeoff {
+
+class ModelProblem final : public Problem {
+ public:
+  /// Opens the sources, unless they are given, and reads the samples. Throws InputError for a wrong call.
+  ModelProblem(Engine& its_engine, RunSettings asked, std::vector<Source> opened = {});
+
+  Plan plan(const std::vector<CandidateSpec>& wanted) const override;
+  CheckPlan plan_checks(const Feed& feed, const std::vector<Candidate*>& candidates) const override;
+  void check_further(Candidate& candidate) const override;
+
+  Opener opener() const;
+  /// Returns the files that were read besides those that the settings name; see Given::opened.
+  std::set<fs::path> opened_files() const;
+  /// Returns those of the record's notes that may quote samples or name their files.
+  std::vector<std::string> notes_on_samples() const;
+
+  std::vector<Source> sources;
+  std::vector<Deployment> deployments;  ///< Each workload has one if the purpose is a bundle.
+
+ private:
+  std::vector<const Given*> all_given() const;
+  /// Both throw InputError, with the flags to type. `purpose` is what would be spoilt, such as "an accuracy".
+  void require_known_preprocessing(const std::string& purpose) const;
+  void require_every_input(const std::string& purpose) const;
+  void open_sources();
+  void read_samples();
+  void settle_task();
+  void bind_labels();
+  void plan_bundles(bool names_classes);
+  void write_head();
+  std::vector<CandidateSpec> checked_specs(std::vector<std::string>& notes) const;
+  void choose_specs();
+};
+
+}  // namespace bakeoff

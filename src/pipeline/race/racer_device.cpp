@@ -1,0 +1,72 @@
+// A racer on an accelerator also does these things.
+
+#include "base/core/text.hpp"
+#include "base/os/gpus.hpp"
+#include "pipeline/race/racer.hpp"
+
+namespace bakeoff {
+
+void Racer::meet_device(StringMap& facts) {
+  DeviceUse& use = row_.on_device.emplace(DeviceUse{.hardware = facts["hardware"], .uuid = facts["uuid"]});
+  use.is_software = facts["software"] == "yes";
+  if (use.is_software) {
+    row_.name += " (software)";
+    row_.effective.device = row_.device_label();
+  }
+  placements_.clear();
+  const auto offered = split(facts["placements"], ',');
+  for (const TensorPlace placement : {TensorPlace::pinned, TensorPlace::resident}) {
+    if (contains(offered, placement_names.at(static_cast<std::size_t>(placement))))
+      placements_.push_back(placement);
+  }
+}
+
+double Racer::warming_s() const {
+  return row_.on_device ? engine_.devices.warming_s(row_.device, workload_.device_warm_s) : 0;
+}
+
+/// A figure counts only if the calls behind it answer rightly too.
+void Racer::check_placements() {
+  for (const TensorPlace placement : placements_) {
+    const std::size_t call = checker_.timed_call(static_cast<std::size_t>(placement));
+    timed_slice({.inputs = call, .placement = placement});
+    checker_.recheck(call, worker_->last_outputs(0).tensors);
+    judge("recheck",
+          fmt::format("right from ordinary memory, but with its tensors {} ",
+                      placement == TensorPlace::pinned ? "in pinned memory" : "left on the device"));
+  }
+}
+
+void Racer::weigh_on_device(const std::vector<Gpu>& before) {
+  DeviceUse& use = row_.on_device.value();
+  const auto free_before = free_bytes_of(before, use.uuid), free_now = free_bytes_of(read_gpus(), use.uuid);
+  if (free_before && free_now && *free_before >= *free_now) use.memory_bytes = *free_before - *free_now;
+}
+
+/// The ranked calls come last, on the warmest device, and leave their outputs to be checked.
+Slice Racer::device_slice(SliceRequest request) {
+  SliceOnDevice own;
+  request.rewarm_s = std::max(request.rewarm_s, warming_s());
+  for (const TensorPlace placement : placements_) {
+    request.placement = placement;
+    Slice side = timed_slice(request);
+    (placement == TensorPlace::pinned ? own.pinned_ns : own.resident_ns) =
+        std::move(side.stages_ns.empty() ? side.samples_ns : side.stages_ns.at("inference"));
+    request.rewarm_s = 0;
+  }
+  request.placement = TensorPlace::pageable;
+  Slice slice = timed_slice(request);
+  slice.on_device = std::move(own);
+  return slice;
+}
+
+void Racer::leave_device(Slice& slice) {
+  engine_.devices.note_busy(row_.device);
+  auto gpu = row_.on_device.value().uuid.empty() ? std::nullopt : read_gpu_clock(row_.on_device->uuid);
+  if (!gpu) return;
+  if (!slice.on_device) slice.on_device.emplace();
+  slice.on_device->clock_mhz = gpu->clock_mhz;
+  slice.on_device->throttles = std::move(gpu->throttles);
+}
+
+}  // namespace bakeoff

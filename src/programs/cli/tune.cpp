@@ -1,0 +1,71 @@
+// `bakeoff tune` makes a bundle, and `bakeoff verify` checks one.
+#include "commands/tune/tune.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "base/core/text.hpp"
+#include "commands/bundle/verify.hpp"
+#include "programs/cli/commands.hpp"
+#include "programs/cli/console.hpp"
+#include "results/decide/exit_code.hpp"
+#include "results/report/tuning.hpp"
+
+namespace bakeoff {
+
+namespace {
+
+std::string usage_of(const Settings& command, const std::vector<ShippedBundle>& bundles, const Style& style) {
+  std::string text = style.paragraph(
+      "",
+      fmt::format("The bundle is in {0}. To check it anywhere: bakeoff verify {0}", shell_word(command.out)));
+  const ShippedBundle& first = bundles.front();
+  // Without a slash, pip would look for a package of that name.
+  const fs::path folder = first.folder.is_absolute() || first.folder.string().starts_with("./")
+                              ? first.folder
+                              : "." / first.folder;
+  text += style.paragraph("", fmt::format("To use {}, run `pip install {}`, and then:",
+                                          bundles.size() > 1 ? "its first part" : "it", shell_word(folder)));
+  for (const std::string& line : first.usage) text += "    " + style.paint(line, Tone::strong) + '\n';
+  for (const std::string& caution : first.cautions) text += style.paragraph("! ", caution, Tone::warning);
+  return text;
+}
+
+}  // namespace
+
+int bundle_command(const Settings& command, Tuned (*make)(Engine&, Settings)) {
+  require_outputs(command);
+  ProgressLine progress(command.quiet);
+  Engine engine(progress);
+  const Tuned tuned = make(engine, command);
+  progress.clear();
+
+  hand_over(command.outputs, tuned.records);
+  if (!tuned.failure.empty()) print_error(tuned.failure);
+  if (!tuned.bundles.empty() && !takes_stdout(command.outputs))
+    print(usage_of(command, tuned.bundles, style_for(STDOUT_FILENO)));
+  return tuned.exit_code;
+}
+
+int tune_command(const Settings& command) { return bundle_command(command, tune); }
+
+int verify_command(const Settings& command) {
+  const std::vector<fs::path> parts = check_files(command.operands.front());
+  ProgressLine progress(command.quiet);
+  Engine engine(progress);
+
+  int status = exit_ok;
+  for (const fs::path& part : parts) {
+    const Verification verification = verify(engine, part);
+    progress.clear();
+    print((&part == parts.data() ? "" : "\n") + render_verification(verification.then, verification.row,
+                                                                    verification.now,
+                                                                    style_for(STDOUT_FILENO)));
+    if (verification.now.interrupted) return verification.now.exit_code;
+    if (verification.now.exit_code != exit_ok) status = exit_fault;
+  }
+  return status;
+}
+
+}  // namespace bakeoff

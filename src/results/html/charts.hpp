@@ -1,0 +1,47 @@
+// Charts draws a record's plots. Each method returns cards, or nothing if the record has nothing of the kind.
+#pragma once
+
+#include "results/decide/names.hpp"
+#include "results/html/plot.hpp"
+#include "results/report/summary.hpp"
+
+namespace bakeoff {
+
+/// Ratios with their intervals, around a band of `margin` on both sides of 1. `colours` has one for each
+/// line.
+std::string ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin);
+
+class Charts {
+ public:
+  explicit Charts(const Record& record);
+
+  std::string ratios() const;
+  std::string scaling() const;
+  std::string distributions() const;
+  std::string time_order() const;
+  std::string error_against_speed() const;
+  std::string stages() const;
+  std::string costs() const;
+  /// Returns what the plots leave out of a large record, as a sentence.
+  std::string omissions() const;
+
+ private:
+  /// The timed rows of one race, fastest first.
+  struct RaceRows {
+    std::string title;
+    std::vector<const Row*> rows;
+  };
+
+  std::string for_each_race(const std::string& title, const std::string& hint,
+                            const std::function<std::string(const RaceRows&)>& plot) const;
+  std::string name_of_row(const Row& row) const;
+  std::size_t colour_of(const Row& row) const { return colours_.at(names_.candidate(row)); }
+
+  const Record& record_;
+  Names names_;
+  std::vector<RaceRows> races_;
+  std::map<std::string, std::size_t> colours_;
+  bool is_abridged_ = false;
+};
+
+}  // namespace bakeoff

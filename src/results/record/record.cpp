@@ -1,0 +1,78 @@
+#include "results/record/record.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/core/text.hpp"
+#include "base/stats/summary.hpp"
+
+namespace bakeoff {
+
+std::string_view name_of(Status status) {
+  constexpr std::array names{"ok", "mismatch", "unsupported", "unavailable", "failed", "crashed", "timeout"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(Rank rank) {
+  constexpr std::array names{"best", "tie", "unresolved", "slower"};
+  return names.at(static_cast<std::size_t>(rank));
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names{"pass", "fail", "inconclusive"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+double Slice::median_s() const {
+  return median({samples_ns.begin(), samples_ns.end()}) * 1e-9 / static_cast<double>(group);
+}
+
+std::vector<std::int64_t> Slice::totals_ns() const {
+  std::vector<std::int64_t> totals(samples_ns.size());
+  for (const auto& stage : stages_ns)
+    std::ranges::transform(totals, stage.second, totals.begin(), std::plus{});
+  return totals;
+}
+
+std::string Record::title() const {
+  std::vector<std::string> paths;
+  for (const auto& source : sources) add_once(paths, source.path);
+  return name.empty() ? join(paths) : name;
+}
+
+bool Record::ships(const Row& row) const {
+  return std::ranges::any_of(decisions, [&](const Decision& decision) {
+    return decision.workload && decision.ship && &results[*decision.ship] == &row;
+  });
+}
+
+std::vector<std::size_t> Record::rows_of(std::size_t workload) const {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    if (results[row].workload == workload) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<std::string> Record::stage_names() const {
+  std::vector<std::string> names;
+  for (const Row& row : results) {
+    for (const std::string& name : row.stage_names) add_once(names, name);
+  }
+  return names;
+}
+
+const Row* fp32_twin(const Record& record, const Row& row) {
+  const auto key = [](const Row& each) {
+    auto options = each.options;
+    options.erase("keep-float");
+    return std::tuple(each.source, each.backend, options, each.device, each.threads, each.workload,
+                      each.pipeline);
+  };
+  for (const Row& other : record.results) {
+    if (row.precision != "fp32" && other.precision == "fp32" && key(other) == key(row)) return &other;
+  }
+  return nullptr;
+}
+
+}  // namespace bakeoff

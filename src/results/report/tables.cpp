@@ -1,0 +1,405 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "base/core/lists.hpp"
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
+#include "results/decide/names.hpp"
+#include "results/decide/scores.hpp"
+#include "results/decide/suspicion.hpp"
+#include "results/report/terminal.hpp"
+
+namespace bakeoff {
+namespace {
+
+using Align = Table::Align;
+
+/// A table with a line for each of some rows, which starts with the settings that vary.
+class RowTable {
+ public:
+  RowTable(const Record& record, bool (*wanted)(const Row&)) {
+    for (const Row& row : record.results) {
+      if (wanted(row)) rows_.push_back(&row);
+    }
+    // Paired ratios order the rows better than medians do: a dropped row's median comes from another time.
+    std::ranges::stable_sort(rows_, {}, [&](const Row* row) {
+      const double time = row->versus_best ? row->versus_best->value
+                          : row->latency   ? row->latency->median_s
+                                           : HUGE_VAL;
+      return std::tuple(record.race_of(*row), row->rank != Rank::best, !row->rank, time);
+    });
+    for (std::size_t line = 1; line < rows_.size(); ++line) {
+      if (record.race_of(*rows_[line]) != record.race_of(*rows_[line - 1])) table.add_gap(line);
+    }
+    const Names names(record);
+    if (names.batch_varies)
+      text("batch", Align::right, [](const Row& row) { return std::to_string(row.batch); });
+    std::map<std::string, std::set<std::int64_t>> dimensions;
+    for (const auto& workload : record.workloads) {
+      for (const auto& [name, size] : workload.dimensions) dimensions[name].insert(size);
+    }
+    for (const auto& dimension : dimensions) {
+      if (dimension.second.size() < 2) continue;
+      text(dimension.first, Align::right, [&](const Row& row) {
+        return std::to_string(record.workloads[row.workload].dimensions.at(dimension.first));
+      });
+    }
+    text("calls/s", Align::right, [](const Row& row) { return row.rate ? format_rate(*row.rate) : ""; });
+    if (names.source_varies) text("source", Align::left, &Row::source);
+    cells(record.is_of_functions() ? "function" : "backend", Align::left, [&](const Row& row) {
+      return Cell{Names::backend(row), record.ships(row) ? Tone::strong : Tone::plain};
+    });
+    if (names.precision_varies) text("precision", Align::left, &Row::precision_label);
+    if (names.device_varies) text("device", Align::left, &Row::device_label);
+    if (names.threads_vary)
+      text("threads", Align::right, [](const Row& row) { return std::to_string(row.threads); });
+    if (names.concurrency_varies)
+      text("at once", Align::right, [](const Row& row) { return std::to_string(row.concurrency); });
+    if (names.pipeline_varies) text("pipeline", Align::left, &Row::pipeline);
+  }
+
+  void cells(const std::string& heading, Align align, const std::function<Cell(const Row&)>& cell) {
+    auto column = mapped(rows_, [&](const Row* row) { return cell(*row); });
+    table.add_column(heading, align, std::move(column));
+  }
+
+  void text(const std::string& heading, Align align, const std::function<std::string(const Row&)>& text) {
+    cells(heading, align, [&](const Row& row) { return Cell{text(row)}; });
+  }
+
+  Table table;
+
+ private:
+  std::vector<const Row*> rows_;
+};
+
+std::string seconds(std::optional<double> value) { return value ? format_seconds(*value) : ""; }
+std::string bytes(std::optional<std::uint64_t> value) { return value ? format_bytes(*value) : ""; }
+std::string times(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio >= 99.95 ? 0 : ratio >= 9.995 ? 1 : 2);
+}
+
+std::string ratio_cell(const std::optional<Ratio>& ratio) {
+  return !ratio ? "" : ratio->is_vague() ? "?" : times(ratio->value) + "×";
+}
+
+bool is_vague(const StageTime& time) { return Ratio{time.seconds, time.low, time.high}.is_vague(); }
+
+Cell rank_cell(const Row& row) {
+  if (row.rank)
+    return {std::string(name_of(*row.rank)), row.rank == Rank::slower       ? Tone::plain
+                                             : row.rank == Rank::unresolved ? Tone::warning
+                                                                            : Tone::good};
+  return {std::string(name_of(row.status)),
+          row.status == Status::unsupported || row.status == Status::unavailable ? Tone::faint : Tone::bad};
+}
+
+Cell agreement_cell(const Row& row) {
+  if (!row.agreement) return {};
+  const Verdict verdict = row.agreement->verdict;
+  if (verdict == Verdict::inconclusive) return {"inconclusive", Tone::warning};
+  if (row.agreement->gate != "numbers")
+    return {fmt::format("{} by {}", name_of(verdict), row.agreement->gate),
+            verdict == Verdict::fail ? Tone::bad : Tone::plain};
+  return {fmt::format("{} {}", name_of(verdict), format_error(row.agreement->max_abs)),
+          verdict == Verdict::fail ? Tone::bad : Tone::plain};
+}
+
+/// Only a model whose one output is a row of scores for each sample has labels.
+std::string labels_cell(const Row& row) {
+  if (!row.function.empty() || row.accuracy || !row.agreement || row.agreement->outputs.size() != 1 ||
+      row.agreement->outputs[0].labels == 0)
+    return "";
+  if (const auto& figures = row.agreement->outputs[0].task; figures && figures->task != TaskKind::classifier)
+    return "";
+  const OutputAgreement& output = row.agreement->outputs[0];
+  return output.same_labels == output.labels
+             ? "same"
+             : fmt::format("{} of {} differ", output.labels - output.same_labels, output.labels);
+}
+
+/// Returns the output that holds the answer if it has task figures, and else the one that is furthest off.
+const OutputAgreement* judged_output(const Record& record, const Row& row) {
+  const auto& task = record.workloads[row.workload].task;
+  const OutputAgreement* worst = nullptr;
+  for (std::size_t i = 0; row.agreement && i < row.agreement->outputs.size(); ++i) {
+    const OutputAgreement& output = row.agreement->outputs[i];
+    if (output.task && task && contains(task->outputs, output.name)) return &output;
+    if (output.task && (worst == nullptr || output.relative_l2 > worst->relative_l2)) worst = &output;
+  }
+  return worst;
+}
+
+/// Returns the names of the figures that any row has, in their order.
+std::vector<std::string> figure_names(const Record& record,
+                                      const std::function<std::vector<Figure>(const Row&)>& figures_of) {
+  std::vector<std::string> names;
+  for (const Row& row : record.results) {
+    for (const Figure& figure : figures_of(row)) add_once(names, figure.name);
+  }
+  return names;
+}
+
+std::string percent(std::optional<double> share, int decimals) {
+  return share ? fmt::format("{:.{}f}%", 100 * *share, decimals) : "";
+}
+std::string four_decimals(std::optional<double> value) { return value ? fmt::format("{:.4f}", *value) : ""; }
+
+void add_accuracy_columns(const Record& record, RowTable& rows) {
+  const auto scored =
+      std::ranges::find_if(record.results, [](const Row& row) { return row.accuracy.has_value(); });
+  if (scored == record.results.end()) return;
+  using Show = std::function<std::string(const Accuracy&)>;
+  const auto column = [&](const std::string& heading, Align align, const Show& show) {
+    rows.text(heading, align, [&](const Row& row) { return row.accuracy ? show(*row.accuracy) : ""; });
+  };
+  const std::string& metric = scored->accuracy->metric;
+  column(metric_label(metric), Align::right,
+         [&](const Accuracy& own) { return format_metric(metric, own.value); });
+  column(is_in_percent(metric) ? "change, in points" : "change", Align::left, [&](const Accuracy& own) {
+    return own.change && (own.change->flipped > 0 || own.change->value.value != 0)
+               ? format_interval(metric, own.change->value, true)
+               : "";
+  });
+  column("top-5", Align::right, [](const Accuracy& own) { return percent(own.top5, 2); });
+  column("loss", Align::right, [](const Accuracy& own) { return four_decimals(own.loss); });
+  for (const std::string& name : figure_names(record, [](const Row& row) {
+         return row.accuracy ? row.accuracy->figures : std::vector<Figure>{};
+       })) {
+    column(metric_label(name), Align::right, [&](const Accuracy& own) {
+      const auto figure = std::ranges::find(own.figures, name, &Figure::name);
+      return figure == own.figures.end() || name == "top5" || name == "loss"
+                 ? ""
+                 : format_metric(name, figure->value);
+    });
+  }
+  column("flipped", Align::right,
+         [](const Accuracy& own) { return own.change && own.top1 ? format_count(own.change->flipped) : ""; });
+}
+
+void add_task_columns(const Record& record, RowTable& rows) {
+  using Show = std::function<std::string(const OutputAgreement&, const TaskFigures&)>;
+  const auto column = [&](const std::string& heading, const Show& show) {
+    rows.text(heading, Align::right, [&](const Row& row) {
+      const OutputAgreement* output = judged_output(record, row);
+      return output != nullptr ? show(*output, *output->task) : "";
+    });
+  };
+  const auto figures_of = [&](const Row& row) {
+    const OutputAgreement* output = judged_output(record, row);
+    return output != nullptr ? output->task->figures : std::vector<Figure>{};
+  };
+  for (const std::string& name : figure_names(record, figures_of)) {
+    column(metric_label(name), [&](const auto&, const TaskFigures& own) {
+      const auto figure = std::ranges::find(own.figures, name, &Figure::name);
+      return figure == own.figures.end() ? "" : format_interval(name, figure->interval());
+    });
+  }
+  // A stored record may have these without an interval.
+  column("error", [](const auto& output, const auto& own) {
+    return own.figures.empty() && !own.cosine_mean ? format_error(output.relative_l2) : "";
+  });
+  column("mean cosine", [](const auto&, const auto& own) {
+    return own.figures.empty() ? four_decimals(own.cosine_mean) : "";
+  });
+  column("least cosine", [](const auto&, const auto& own) { return four_decimals(own.cosine_min); });
+  column("centred cosine", [](const auto&, const auto& own) {
+    return own.figures.empty() ? four_decimals(own.centred_cosine) : "";
+  });
+  column("unrelated", [](const auto&, const auto& own) {
+    return own.unrelated_l2 && own.task == TaskKind::other ? format_error(*own.unrelated_l2) : "";
+  });
+  if (std::ranges::any_of(record.results, [](const Row& row) { return row.accuracy && row.accuracy->top1; }))
+    return;
+  column("same top answer", [](const auto&, const auto& own) {
+    return own.task == TaskKind::classifier ? fmt::format("{} of {}", own.samples - own.flips, own.samples)
+                                            : "";
+  });
+}
+
+void add_work_columns(const Record& record, RowTable& rows) {
+  using Amount = double (*)(const Roofline&);
+  const auto columns = [&](const std::string& unit, Amount amount, Amount peak) {
+    const auto per_s = [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      return work && row.latency ? amount(*work) / row.latency->median_s : 0;
+    };
+    rows.text(unit, Align::right,
+              [&](const Row& row) { return per_s(row) > 0 ? format_rate(per_s(row) / 1e9) : ""; });
+    rows.text("of peak", Align::right, [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      return per_s(row) > 0 && !work->peaks.empty() && !row.on_device ? percent(per_s(row) / peak(*work), 0)
+                                                                      : "";
+    });
+  };
+  columns(
+      "GFLOP/s", [](const Roofline& work) { return work.flops; }, peak_flops_per_s);
+  columns(
+      "GB/s", [](const Roofline& work) { return static_cast<double>(work.bytes); },
+      [](const Roofline& work) { return work.peaks.front().model_bytes_per_s; });
+}
+
+void add_service_column(RowTable& rows, const std::string& heading, std::optional<double> Service::*figure,
+                        const std::function<std::string(double)>& format) {
+  rows.text(heading, Align::right, [&](const Row& row) {
+    return row.service && *row.service.*figure ? format(*(*row.service.*figure)) : "";
+  });
+}
+
+}  // namespace
+
+Table results_table(const Record& record) {
+  const Scenario& scenario = record.method.scenario;
+  RowTable rows(record, [](const Row&) { return true; });
+  add_service_column(rows, "samples/s", &Service::samples_per_s, format_rate);
+  add_service_column(rows, "holds, calls/s", &Service::held_per_s, format_rate);
+  rows.text("p99 there", Align::right, [](const Row& row) {
+    return row.has_confirmed_rate() ? format_seconds(row.rate_trials.back().p99_s) : "";
+  });
+  if (scenario.p99_bound_s) add_service_column(rows, "offered", &Service::offered_per_s, format_rate);
+  add_service_column(rows, "at first", &Service::early_median_s, format_seconds);
+  rows.text("median", Align::right,
+            [](const Row& row) { return row.latency ? format_seconds(row.latency->median_s) : ""; });
+  if (!scenario.is_concurrent() &&
+      std::ranges::any_of(record.workloads, [](const auto& workload) { return workload.batch > 1; })) {
+    rows.text("a sample", Align::right,
+              [](const Row& row) { return row.latency ? format_seconds(row.latency->per_sample_s) : ""; });
+  }
+  if (record.is_of_functions())
+    rows.text("min", Align::right,
+              [](const Row& row) { return row.latency ? format_seconds(row.latency->min_s) : ""; });
+  if (std::ranges::any_of(record.results, [&](const Row& row) { return hides_slow_calls(scenario, row); }))
+    rows.text("mean", Align::right,
+              [](const Row& row) { return row.latency ? format_seconds(row.latency->mean_s) : ""; });
+  rows.text("p90", Align::right, [](const Row& row) {
+    return !row.latency ? "" : row.latency->p90_s ? seconds(row.latency->p90_s) : "–";
+  });
+  if (scenario.goal == Goal::p99 || scenario.is_concurrent()) {
+    rows.text("p99", Align::right, [](const Row& row) {
+      return !row.latency ? "" : row.latency->p99_s ? seconds(row.latency->p99_s) : "–";
+    });
+  }
+  add_service_column(rows, "busy", &Service::busy_share, [](double share) { return percent(share, 0); });
+  add_service_column(rows, "late", &Service::late_share, [](double share) { return percent(share, 1); });
+  add_service_column(rows, "hottest", &Service::temperature_c,
+                     [](double degrees) { return fmt::format("{:.0f} °C", degrees); });
+  rows.text("ratio", Align::right, [](const Row& row) { return ratio_cell(row.versus_best); });
+  rows.cells("interval", Align::left, [](const Row& row) {
+    if (!row.versus_best || row.rank == Rank::best) return Cell{};
+    return Cell{times(row.versus_best->low) + "–" + times(row.versus_best->high), Tone::faint};
+  });
+  rows.cells("rank", Align::left, rank_cell);
+  rows.cells("agreement", Align::left, agreement_cell);
+  rows.text("top answers", Align::left, labels_cell);
+  add_work_columns(record, rows);
+  if (!record.is_of_functions())
+    rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
+  rows.text("memory", Align::right, [](const Row& row) { return bytes(row.peak_bytes); });
+  return rows.table;
+}
+
+Table stages_table(const Record& record) {
+  RowTable rows(record, [](const Row& row) { return !row.stages.empty(); });
+  const auto stage = [&](const std::string& name) {
+    const auto of_stage = [&](std::string (*text)(const StageTime&)) {
+      return [&name, text](const Row& row) {
+        return row.stages.contains(name) ? text(row.stages.at(name)) : "";
+      };
+    };
+    rows.text(name, Align::right, of_stage([](const StageTime& time) {
+                return is_vague(time) ? "?" : format_seconds(time.seconds);
+              }));
+    const auto spread = of_stage(
+        [](const StageTime& time) { return is_vague(time) ? "" : percent(time.high / time.seconds - 1, 0); });
+    rows.cells("±", Align::right, [&](const Row& row) { return Cell{spread(row), Tone::faint}; });
+    if (name != "total")
+      rows.text("share", Align::right,
+                of_stage([](const StageTime& time) { return percent(time.share, 0); }));
+  };
+  std::ranges::for_each(record.stage_names(), stage);
+  stage("total");
+  if (std::ranges::any_of(record.workloads, &WorkloadRecord::ranks_total)) return rows.table;
+  rows.text("end to end", Align::right, [](const Row& row) { return ratio_cell(row.end_to_end); });
+  rows.cells("interval", Align::left, [](const Row& row) {
+    if (!row.end_to_end || row.rank == Rank::best) return Cell{};
+    return Cell{times(row.end_to_end->low) + "–" + times(row.end_to_end->high), Tone::faint};
+  });
+  return rows.table;
+}
+
+Table devices_table(const Record& record) {
+  RowTable rows(record, [](const Row& row) { return row.on_device && row.latency; });
+  const auto column = [&](const std::string& heading,
+                          const std::function<std::string(const DeviceUse&)>& show) {
+    rows.text(heading, Align::right, [&](const Row& row) { return show(*row.on_device); });
+  };
+  const auto time = [&](const std::string& heading, std::optional<Interval> DeviceUse::*figure) {
+    column(heading,
+           [&](const DeviceUse& use) { return use.*figure ? format_seconds((use.*figure)->value) : ""; });
+    rows.cells("±", Align::right, [&](const Row& row) {
+      const auto& own = *row.on_device.*figure;
+      return Cell{own ? percent(own->high / own->value - 1, 0) : "", Tone::faint};
+    });
+  };
+  const auto rate = [&](const std::string& heading, double (*amount)(const Roofline&)) {
+    rows.text(heading, Align::right, [&](const Row& row) {
+      const auto& work = record.workloads[row.workload].work;
+      const auto& alone = row.on_device->compute_s;
+      return work && alone && amount(*work) > 0 ? format_rate(amount(*work) / alone->value / 1e9) : "";
+    });
+  };
+  column("with transfers", [](const DeviceUse& use) { return format_seconds(use.with_transfers_s); });
+  time("pinned", &DeviceUse::pinned_s);
+  time("compute alone", &DeviceUse::compute_s);
+  rate("GFLOP/s alone", [](const Roofline& work) { return work.flops; });
+  rate("GB/s alone", [](const Roofline& work) { return static_cast<double>(work.bytes); });
+  column("transfers", [](const DeviceUse& use) { return percent(use.transfer_share, 0); });
+  column("cold", [](const DeviceUse& use) { return seconds(use.cold_s); });
+  column("clock", [](const DeviceUse& use) {
+    return use.clock_mhz ? fmt::format("{:.0f} MHz", use.clock_mhz->value) : "";
+  });
+  column("device memory", [](const DeviceUse& use) { return bytes(use.memory_bytes); });
+  return rows.table;
+}
+
+Table answers_table(const Record& record) {
+  const auto has_figures = [&](const Row& row) {
+    return row.accuracy || judged_output(record, row) != nullptr;
+  };
+  if (std::ranges::none_of(record.results, has_figures)) return {};
+  RowTable rows(record, [](const Row& row) { return row.latency.has_value(); });
+  rows.text("median", Align::right, [](const Row& row) { return format_seconds(row.latency->median_s); });
+  rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
+  add_accuracy_columns(record, rows);
+  add_task_columns(record, rows);
+  return rows.table;
+}
+
+Table setup_table(const Record& record) {
+  RowTable rows(record, [](const Row& row) { return row.latency.has_value(); });
+  rows.text("host", Align::left, &Row::host);
+  rows.text("convert", Align::right, [](const Row& row) { return seconds(row.setup.convert_s); });
+  rows.cells("", Align::left, [](const Row& row) {
+    return Cell{row.setup.cached ? "cached" : "", Tone::faint};
+  });
+  rows.text("start", Align::right, [](const Row& row) { return seconds(row.setup.start_s); });
+  if (record.is_of_functions())
+    rows.text("load", Align::right, [](const Row& row) { return seconds(row.setup.load_s); });
+  rows.text("first call", Align::right, [](const Row& row) { return seconds(row.setup.first_call_s); });
+  if (record.is_of_functions()) {
+    rows.text("break-even", Align::left, [](const Row& row) {
+      const BreakEven even = row.break_even.value_or(BreakEven{});
+      return even.launch_calls > 0 ? count_of(even.launch_calls, "call") + ", against " + even.against : "";
+    });
+  }
+  rows.text("CPU a call", Align::right, [](const Row& row) { return format_seconds(row.latency->cpu_s); });
+  rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
+  rows.text("package", Align::right, [](const Row& row) { return bytes(row.setup.installed_bytes); });
+  return rows.table;
+}
+
+}  // namespace bakeoff

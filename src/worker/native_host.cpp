@@ -1,5 +1,0 @@
-// bakeoff-worker: hosts an adapter that is a shared library.
-
-#include "worker/serve.hpp"
-
-int main() { return bakeoff::serve(bakeoff::open_native_adapter); }
