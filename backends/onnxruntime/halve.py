@@ -3,7 +3,7 @@
 import onnx
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
-from sessions import census_of
+from sessions import operators_of
 
 from bakeoff.backend import Made, Step
 from bakeoff.sdk.onnx.edits import save
@@ -22,8 +22,7 @@ def convert(step: Step) -> Made:
         for weights in model.graph.initializer
     )
     name = save(model, step.folder)
-    if step.options["device"] == "cpu":
-        facts = census_of(step, step.folder / name, "fp16", has_weights=has_weights)
-    else:
-        facts = census(typed_operators(step.folder / name), "fp16", has_weights=has_weights)
-    return Made(name, facts=facts | {"layers": layers.listed})
+    file = step.folder / name
+    operators = operators_of(step, file) if step.options["device"] == "cpu" else typed_operators(file)
+    layers.require_kept(step.options, operators, "fp16")
+    return Made(name, facts=census(operators, "fp16", has_weights=has_weights) | {"layers": layers.listed})

@@ -8,7 +8,7 @@ from typing import Any
 import onnxruntime
 
 from bakeoff.backend import Step
-from bakeoff.sources.operators import PRECISIONS, Operator, census, profiling_turns
+from bakeoff.sources.operators import PRECISIONS, Operator, profiling_turns
 
 _Level = onnxruntime.GraphOptimizationLevel
 _LEVELS = {
@@ -75,9 +75,9 @@ def operators_in(calls: list[list[Event]]) -> list[Operator]:
     return list(operators.values())
 
 
-def census_of(step: Step, file: Path, precision: str, *, has_weights: bool = False) -> dict[str, str]:
-    calls = profiled_calls(step, file, options_for(step.options["optimize"]), repeat=False)
-    return census(operators_in(calls), precision, has_weights=has_weights)
+def operators_of(step: Step, file: Path) -> list[Operator]:
+    """Returns the nodes that really run, once the session has optimised the graph."""
+    return operators_in(profiled_calls(step, file, options_for(step.options["optimize"]), repeat=False))
 
 
 def _precision_of(details: Event) -> str:

@@ -1,14 +1,15 @@
 """Quantises a model with NNCF."""
 
+import math
 from typing import Any
 
-import nncf
 import openvino
+import openvino.passes
 from compiling import compile_model, feed_for, operators_of, read_model, require_device
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import Layers
-from bakeoff.sources.operators import SEVEN_BITS, census, saturates_in_int8
+from bakeoff.sources.operators import SEVEN_BITS, Operator, census, role_of, saturates_in_int8
 
 _FILE = "model.xml"
 
@@ -31,7 +32,9 @@ def convert(step: Step) -> Made:
         require_device(step.options["device"])
     model = read_model(step.source, step.inputs, stays_open=True)
     if step.options["quantised"] == "yes":
-        return Made(_FILE, facts=_save_and_count(model, step))
+        return Made(_FILE, facts=census(_save_and_list(model, step), "int8"))
+    # NNCF corrects only biases that are constants, and the reader of ONNX leaves a reshape before each.
+    openvino.passes.ConstantFolding().run_on_model(model)
     nodes = [
         node
         for node in model.get_ordered_ops()
@@ -46,33 +49,77 @@ def convert(step: Step) -> Made:
         )
         for node in nodes
     )
+    facts = layers.facts({node.get_friendly_name(): _multiplications(node) for node in nodes})
+    kept, has_only_weights = layers.kept(step.options), step.options["quantize"] == "weights"
+    reduced = not has_only_weights and step.options["device"] == "cpu" and saturates_in_int8(step.options)
+    if has_only_weights:
+        quantised = _quantise_weights(model, nodes, kept)
+    else:
+        quantised = _quantise_arithmetic(step, model, nodes, kept, reduced)
+        facts["calibrated"] = "yes"
+    operators = _save_and_list(quantised, step)
+    layers.require_kept(step.options, operators, "int8")
+    return Made(
+        _FILE, [SEVEN_BITS] * reduced, facts | census(operators, "int8", has_weights=has_only_weights)
+    )
+
+
+def _quantise_arithmetic(step: Step, model: Any, nodes: list[Any], kept: list[str], reduced: bool) -> Any:
+    import nncf  # It takes seconds.
+
     # Attention is a softmax whose result is multiplied.
     has_attention = any(
         node.get_type_name() == "Softmax"
         and any(port.get_node().get_type_name() == "MatMul" for port in node.output(0).get_target_inputs())
         for node in nodes
     )
-    reduced = step.options["device"] == "cpu" and saturates_in_int8(step.options)
     feeds = _Feeds(step, model)
-    quantised = nncf.quantize(
+    return nncf.quantize(
         model,
         nncf.Dataset(feeds),
         subset_size=len(feeds),
         preset=nncf.QuantizationPreset.MIXED,
         model_type=nncf.ModelType.TRANSFORMER if has_attention else None,
-        ignored_scope=nncf.IgnoredScope(names=layers.kept(step.options), validate=False),
+        ignored_scope=nncf.IgnoredScope(names=kept, validate=False),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             overflow_fix=nncf.OverflowFix.ENABLE if reduced else nncf.OverflowFix.DISABLE,
             batchwise_statistics=False,
         ),
     )
-    facts = _save_and_count(quantised, step) | {"calibrated": "yes", "layers": layers.listed}
-    return Made(_FILE, [SEVEN_BITS] * reduced, facts)
 
 
-def _save_and_count(model: Any, step: Step) -> dict[str, str]:
-    openvino.save_model(model, step.folder / _FILE, compress_to_fp16=False)
-    compiled = compile_model(
-        read_model(step.folder / _FILE, step.inputs), "int8", device=step.options["device"]
+def _quantise_weights(model: Any, nodes: list[Any], kept: list[str]) -> Any:
+    """A convolution would gain nothing, since its weights are widened again as the model is loaded."""
+    convolutions = [
+        node.get_friendly_name() for node in nodes if role_of(node.get_type_name()) == "convolution"
+    ]
+    if not any(
+        node.get_type_name() == "MatMul"
+        and node.get_friendly_name() not in kept
+        and node.input_value(1).get_node().get_type_name() == "Constant"
+        for node in nodes
+    ):
+        raise NotImplementedError("the model has no matrix product with stored weights")
+    import nncf
+
+    scope = nncf.IgnoredScope(names=kept + convolutions, validate=False)
+    return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_ASYM, ignored_scope=scope)
+
+
+def _multiplications(node: Any) -> int:
+    """An open size counts as 1."""
+    if node.get_type_name() not in ("Convolution", "GroupConvolution", "MatMul"):
+        return 0
+    weights, result = (
+        [max(1, size.get_min_length()) for size in shape] if shape.rank.is_static else []
+        for shape in (node.get_input_partial_shape(1), node.get_output_partial_shape(0))
     )
-    return census(operators_of(compiled), "int8")
+    if node.get_type_name() == "MatMul":
+        return math.prod(result[:-1]) * math.prod(weights[-2:])
+    return math.prod(result[:1] + result[2:]) * math.prod(weights)
+
+
+def _save_and_list(model: Any, step: Step) -> list[Operator]:
+    openvino.save_model(model, step.folder / _FILE, compress_to_fp16=False)
+    saved = read_model(step.folder / _FILE, step.inputs)
+    return operators_of(compile_model(saved, "int8", device=step.options["device"]))

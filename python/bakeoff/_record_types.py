@@ -154,6 +154,7 @@ class Decision:
         "size",
         "level",
         "default_stands",
+        "picked",
         "by_workload",
         "requirement",
         "unverified",

@@ -147,6 +147,8 @@ class TuneSettings(TypedDict, total=False):
     convert_timeout: float | str | None
     max_memory: int | str | None
     max_file_size: int | str | None
+    pick: int | None
+    on: str | float | Sequence[str | float] | None
     html: str | PathLike[str] | None
     markdown: str | PathLike[str] | None
     csv: str | PathLike[str] | None
@@ -233,6 +235,7 @@ FORMS = {
     "on": "LIST",
     "out": "DIR",
     "output": "NAME",
+    "pick": "N",
     "pipeline": "LIST",
     "pooling": "KIND",
     "precision": "LIST",

@@ -49,3 +49,17 @@ def fragile(folder, samples=120):
 
 def by_name(outcome):
     return {row["name"]: row for row in outcome.rows}
+
+
+def lopsided(folder, channels=8):
+    """One channel between its convolutions is 300 times the others, which then round to 0 in int8."""
+    text = """(float[N, 4, 8, 8] x) => (float[N, 8, 8, 8] y) {
+        [first] a = Conv<pads = [1, 1, 1, 1]>(x, w1, b1)
+        b = Relu(a)
+        [second] y = Conv(b, w2)
+    }"""
+    first, bias = normal(channels, 4, 3, 3, seed=1) / 6, normal(channels, seed=2) / 4
+    second = normal(8, channels, 1, 1, seed=3) / channels**0.5
+    first[0], bias[0], second[:, 0] = first[0] * 300, bias[0] * 300, second[:, 0] / 300
+    np.save(folder / "x.npy", normal(400, 4, 8, 8))
+    return save(folder / "lopsided.onnx", text, w1=first, b1=bias, w2=second)

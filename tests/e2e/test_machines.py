@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 import servers
 from detecting import Scene
-from driving import COMMAND, DIGITS, ROOT, TEST_BACKENDS, Bakeoff, eventually, lines_in
+from driving import COMMAND, DIGITS, ROOT, SETTLED_ONNX_RUNTIME, TEST_BACKENDS, Bakeoff, eventually, lines_in
 from graphs import normal, small_cnn
+from lowering import lopsided
 from PIL import Image
 
 pytestmark = pytest.mark.extended
@@ -78,6 +79,44 @@ def test_int8_is_calibrated_here_and_scored_there_against_this_machines_referenc
     assert [there.column(key) for key in ("accuracy", "computed", "status")] == [
         here.column(key) for key in ("accuracy", "computed", "status")
     ]
+
+
+def test_a_tuning_is_repaired_here_and_raced_on_a_board_without_python(bakeoff, board):
+    flags = [lopsided(bakeoff.folder, channels=1024), "--precision=int8", "--data=x.npy", "--task=other"]
+    flags += [
+        f"{SETTLED_ONNX_RUNTIME},quantize=static",
+        "--max-file-size=120kB",
+        "--threads=1",
+        "--effort=quick",
+    ]
+
+    outcome = bakeoff("tune", *flags, "--out=bundle", f"--on=ssh://pi{board.program}")
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    record = json.loads((bakeoff.folder / "bundle/record.json").read_bytes())
+    row = record["results"][record["tuning"]["winner"]]
+    assert (record["on"], row["host"], row["options"]["passes"]) == ("pi", "native", "equalise+round+ranges")
+    assert row["agreement"]["outputs"][0]["task"]["samples"] == 200
+    assert "racing" not in outcome.stderr.replace("pi: racing", "").partition("writing the bundle")[0]
+    there = subprocess.run(
+        [board.program, "verify", bakeoff.folder / "bundle"], capture_output=True, text=True
+    )
+    assert there.returncode == 0, there.stdout + there.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "words"),
+    [
+        (["--on=ssh://pi,ssh://desk"], 2, "tuned for one machine"),
+        (["--on=ssh://gone"], 1, "cannot tune on gone"),
+        (["--on=ssh://pi{}", "--backend=openvino"], 2, "installed on both machines"),
+    ],
+)
+def test_a_tuning_that_the_board_cannot_race_is_refused(bakeoff, board, flags, code, words):
+    outcome = bakeoff("tune", DIGITS, "--out=bundle", *(flag.format(board.program) for flag in flags))
+
+    assert outcome.code == code and words in outcome.stderr, outcome.stderr
+    assert not (bakeoff.folder / "bundle").exists()
 
 
 @pytest.mark.parametrize("labels", ["photos", "sorted"])

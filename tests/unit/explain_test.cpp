@@ -2,7 +2,7 @@
 #include <set>
 
 #include "base/core/random.hpp"
-#include "commands/explain/fewest.hpp"
+#include "commands/repair/fewest.hpp"
 #include "inputs/workload/split.hpp"
 #include "support.hpp"
 
@@ -39,7 +39,8 @@ TEST(Divergence, SaysWhenLookingCuresIt) {
 }
 
 /// Layers whose errors add up, against a limit of 1.
-WayOut search(const std::vector<double>& errors, int most_trials = 1000) {
+WayOut search(const std::vector<double>& errors, int most_trials = 1000,
+              const std::vector<double>& work = {}) {
   Layers layers;
   for (std::size_t i = 0; i < errors.size(); ++i) layers.push_back(std::to_string(i));
   const auto error = [&](const Layers& kept) {
@@ -48,20 +49,33 @@ WayOut search(const std::vector<double>& errors, int most_trials = 1000) {
       sum += std::ranges::count(kept, layers[i]) > 0 ? 0 : errors[i];
     return sum;
   };
-  return fewest_layers(layers, {[&](const std::vector<Layers>& sets) {
-                                  std::vector<std::optional<double>> found(sets.size());
-                                  std::ranges::transform(sets, found.begin(), error);
-                                  return found;
-                                },
-                                [&](const Layers& kept) {
-                                  --most_trials;
-                                  return error(kept) <= 1;
-                                },
-                                [&] { return most_trials <= 0; }});
+  return fewest_layers(layers, work,
+                       {[&](const std::vector<Layers>& sets) {
+                          std::vector<std::optional<double>> found(sets.size());
+                          std::ranges::transform(sets, found.begin(), error);
+                          return found;
+                        },
+                        [&](const Layers& kept) {
+                          --most_trials;
+                          return error(kept) <= 1;
+                        },
+                        [&] { return most_trials <= 0; }});
 }
 
 TEST(Fewest, KeepsTheWorstAndNoMore) {
   EXPECT_THAT(search({0.3, 5, 0.2, 0.6, 0.4}).kept, ElementsAre("1", "3"));
+}
+
+TEST(Fewest, TwoCheapLayersAreKeptBeforeOneCostlyOneThatHarmsMore) {
+  const std::vector<double> errors{0.8, 0.4, 0.4, 0.1};
+  EXPECT_THAT(search(errors).kept, ElementsAre("0"));
+  EXPECT_THAT(search(errors, 1000, {1000, 1, 1, 1000}).kept, ElementsAre("1", "2"));
+}
+
+TEST(Fewest, TheSaferSetLeavesHalfTheError) {
+  const WayOut way = search({0.2, 5, 0.3, 0.1, 0.25});
+  EXPECT_THAT(way.kept, ElementsAre("1"));
+  EXPECT_THAT(way.safer, ElementsAre("1", "2", "4"));
 }
 
 TEST(Fewest, FindsTwoCulpritsAmongAHundredInFewTrials) {

@@ -22,10 +22,16 @@ struct ScriptedClock final : Clock {
   std::chrono::nanoseconds time{};
 };
 
+struct AskedCall {
+  std::string precision;
+  double sample = 0;  ///< This is its input's first value.
+};
+
 /// It does what the options of the backend "fake" say; see FakeEngine.
 class FakeWorker final : public WorkerConnection {
  public:
-  FakeWorker(ScriptedClock& clock, std::vector<LoadRequest>& loads) : clock_(clock), loads_(loads) {
+  FakeWorker(ScriptedClock& clock, std::vector<LoadRequest>& loads, std::vector<AskedCall>& asked)
+      : clock_(clock), loads_(loads), asked_(asked) {
     clock.pass(0.05);
   }
 
@@ -58,10 +64,11 @@ class FakeWorker final : public WorkerConnection {
   bool has_fault(const std::string& kind) const {
     return option("fault") == kind && calls_ >= number("after", 0);
   }
-  /// A shortcut takes three quarters off, and int8 half.
+  /// A shortcut takes three quarters off, and int8 half unless it is told otherwise.
   double call_s() const {
     const bool is_short = option("shortcut") == "yes" || option("shortcut") == "cheat";
-    return number("call_ms", 1) * 1e-3 / (is_short ? 4 : 1) / (load_.precision == "int8" ? 2 : 1);
+    return number("call_ms", 1) * 1e-3 / (is_short ? 4 : 1) /
+           (load_.precision == "int8" ? number("int8_gain", 2) : 1);
   }
   static std::int64_t nanoseconds(double seconds) { return std::llround(seconds * 1e9); }
 
@@ -71,8 +78,8 @@ class FakeWorker final : public WorkerConnection {
     std::vector<double> values = inputs.at(0).numbers();
     const bool is_wrong = has_fault("wrong") || option("shortcut") == "cheat" ||
                           (has_fault("wrong-if-pinned") && load_.artifact.ends_with("pin"));
-    for (double& value : values)
-      value *= is_wrong ? 3 : load_.precision == "int8" ? 2 + 2 * number("int8_error", 0.01) : 2;
+    const double error = number("int8_error", 0.01) / (load_.artifact.ends_with("unbiased") ? 10 : 1);
+    for (double& value : values) value *= is_wrong ? 3 : load_.precision == "int8" ? 2 + 2 * error : 2;
     outputs_ = {floats(inputs[0].shape, values)};
   }
 
@@ -87,6 +94,7 @@ class FakeWorker final : public WorkerConnection {
   }
   Message<Reply> on(const AnswerRequest& request) {
     call(attached_);
+    asked_.push_back({load_.precision, attached_.at(0).at(0)});
     if (request.keep) kept_.push_back(attached_);
     return {{.seconds = call_s()}, outputs_};
   }
@@ -124,6 +132,7 @@ class FakeWorker final : public WorkerConnection {
 
   ScriptedClock& clock_;
   std::vector<LoadRequest>& loads_;
+  std::vector<AskedCall>& asked_;
   std::deque<Message<Request>> requests_;
   LoadRequest load_;
   Tensors attached_, outputs_;
@@ -146,6 +155,7 @@ class FakeEngine : public testing::Test, Progress {
       call_ms = {}
       memory_mb = {}
       int8_error = {}
+      int8_gain = {}
       fault = {}
       after = {}
       shortcut = { default = 'no', tune = ['yes', 'cheat'] }
@@ -153,11 +163,14 @@ class FakeEngine : public testing::Test, Progress {
       [steps]
       pin = { shapes = 'exact', pass = 'onnx' }
       tidy = { pass = 'onnx' }
+      unbias = { pass = 'onnx', samples = true }
       quantise = { shapes = 'exact', samples = true }
       [routes]
       onnx = [[], ['pin'], ['tidy']]
       [routes_at.int8]
       onnx = [['quantise']]
+      [int8]
+      repairs = ['unbias']
       [tune]
     )");
     const std::string hosted = "host = 'python'\nfile = 'backend.toml'\n", routes = "[routes]\nonnx = [[]]";
@@ -170,15 +183,17 @@ class FakeEngine : public testing::Test, Progress {
     // This stands in for Python. Each step makes a file that is named for it.
     const fs::path python = folder.write("python", R"(#!/bin/sh
       [ "$2" = -c ] && echo nowhere >"$4" && exit
-      step=${4##*/}; step=${step%.py}; : >"$7/$step"
+      step=${4##*/}; step=${step%.py}
       [ "$step" = quantise ] && facts='"calibrated": "yes"'
+      [ "${6##*/}" = unbias ] && step=unbiased
+      : >"$7/$step"
       echo "{\"file\": \"$step\", \"facts\": {$facts}}" >"$8")");
     fs::permissions(python, fs::perms::owner_all);
     setenv("BAKEOFF_PYTHON", python.c_str(), 1);
     unsetenv("BAKEOFF_BACKENDS");
     engine.emplace(static_cast<Progress&>(*this),
                    Platform{folder.path, folder.path / "cache", &clock, [this](Supervisor&, const Command&) {
-                              return std::make_unique<FakeWorker>(clock, loads);
+                              return std::make_unique<FakeWorker>(clock, loads, asked);
                             }});
   }
 
@@ -207,6 +222,7 @@ class FakeEngine : public testing::Test, Progress {
   std::string model = folder.write("double.onnx", model_file());
   ScriptedClock clock;
   std::vector<LoadRequest> loads;
+  std::vector<AskedCall> asked;
   std::optional<Engine> engine;
 
  private:

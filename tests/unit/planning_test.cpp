@@ -67,6 +67,12 @@ TEST_F(Planning, PassesRunInOrderBeforeEachRoute) {
   EXPECT_THAT(refusal([&] { lone("fake:passes=quantise"); }), HasSubstr("choose from: fake.pin, fake.tidy"));
 }
 
+TEST_F(Planning, APassThatTakesSamplesFollowsTheRoutesOwnPasses) {
+  EXPECT_THAT(
+      lone("fake:passes=unbias").conversion.routes,
+      ElementsAre(Route{"fake.unbias"}, Route{"fake.pin", "fake.unbias"}, Route{"fake.tidy", "fake.unbias"}));
+}
+
 TEST_F(Planning, ARangeOfShapesRulesOutTheRoutesThatFixThemAndIsLoadedOpen) {
   const Candidate open = lone("fake:shapes=range", {{"batch", {"1,8"}}});
   EXPECT_THAT(open.conversion.routes, ElementsAre(Route{}, Route{"fake.tidy"}));

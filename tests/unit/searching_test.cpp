@@ -7,16 +7,23 @@ namespace bakeoff {
 namespace {
 
 struct Searching : FakeEngine {
-  Record search(const TypedSettings& typed, double seconds = 600) {
+  Record search(const TypedSettings& typed, double seconds = 600, const RunRace& run_race = race_here) {
     Settings settings = settings_for(typed, commands::tune);
     settings.run.purpose = Purpose::bundle;
     settings.run.scenario.picks_batch = settings.run.scenario.pattern == Pattern::throughput;
     const ModelProblem problem(*engine, settings.run);
     std::vector<std::size_t> workloads(problem.inputs.workloads.size());
     std::iota(workloads.begin(), workloads.end(), 0);
-    return Search(problem, Space(problem, settings), folder.path / "journal", workloads, settings.shipping)
+    return Search(SampleParts(problem), Space(problem, settings), folder.path / "journal", workloads,
+                  settings.shipping, run_race)
         .run(seconds)
         .record;
+  }
+  TypedSettings with_int8(const std::string& options, std::int64_t count = 400) const {
+    return {{"backend", {"fake:shortcut=no,placebo=0," + options}},
+            {"precision", {"fp32,int8"}},
+            {"data", {samples(count)}},
+            {"task", {"other"}}};
   }
   static const Row& winner(const Record& record) {
     return record.results.at(record.decisions.back().ship.value());
@@ -53,6 +60,90 @@ TEST_F(Searching, OneThatRanOutOfTimeSaysWhatItNeverTimed) {
   EXPECT_TRUE(contains(record.decisions.back().caveats, CaveatKind::untried, &Caveat::kind));
   EXPECT_THAT(said(record), testing::AllOf(HasSubstr("of 4 settings were never timed"),
                                            Not(HasSubstr("Keep the default"))));
+}
+
+TEST_F(Searching, TheVerdictRestsOnSamplesThatNoTrialHasSeen) {
+  const auto take_asked = [&] {
+    const auto all = mapped(std::exchange(asked, {}), &AskedCall::sample);
+    return std::set(all.begin(), all.end());
+  };
+  for (const auto& [count, for_search, for_verdict] : {std::tuple{100, 25, 75}, {400, 100, 200}}) {
+    std::set<double> searched;
+    int races = 0;
+    const Record record = search(
+        with_int8("int8_error=0.3", count), 600,
+        [&](const ModelProblem& problem, Evaluator& evaluator, const auto& specs, const RaceRules& rules) {
+          // Before the first race, the source alone has answered a few samples to settle the task.
+          if (races++ == 0 || rules.is_final) searched = take_asked();
+          return race_here(problem, evaluator, specs, rules);
+        });
+    const std::set<double> judged = take_asked();
+    EXPECT_EQ(winner(record).options.at("passes"), "unbias");
+    EXPECT_EQ(std::ssize(searched), for_search);
+    EXPECT_EQ(std::ssize(judged), for_verdict);
+    EXPECT_TRUE(std::ranges::none_of(judged, [&](double sample) { return searched.contains(sample); }));
+    fs::remove_all(folder.path / "journal");
+  }
+}
+
+TEST_F(Searching, ARepairThatTakesNoTimeIsShippedEvenIfPlainInt8Passes) {
+  const Record record = search(with_int8("int8_error=0.05"));
+  EXPECT_EQ(winner(record).options.at("passes"), "unbias");
+  EXPECT_NEAR(record.tuning->finalists.at(*record.tuning->winner).loss.value(), 0.005, 1e-5);
+  EXPECT_THAT(said(record), HasSubstr("error went from 0.05 to 0.005"));
+}
+
+TEST_F(Searching, Int8IsNotRepairedWhereItIsNoFaster) {
+  const Record record = search(with_int8("int8_error=0.3,int8_gain=0.9"));
+  EXPECT_EQ(winner(record).precision, "fp32");
+  EXPECT_FALSE(
+      contains(loads, true, [](const LoadRequest& load) { return load.artifact.ends_with("unbiased"); }));
+  EXPECT_THAT(said(record), HasSubstr("not repaired: it is no faster than fp32"));
+}
+
+TEST_F(Searching, EachConversionIsScoredOnceHoweverOftenItRaces) {
+  TypedSettings typed = with_int8("int8_error=0.3");
+  typed["threads"] = {"1,2"};
+  std::map<double, int> answers;
+  std::ptrdiff_t launches = 0;
+  search(typed, 600,
+         [&](const ModelProblem& problem, Evaluator& evaluator, const auto& specs, const RaceRules& rules) {
+           for (const AskedCall& call : asked)
+             answers[call.sample] += rules.is_final && call.precision == "int8" ? 1 : 0;
+           launches = std::ranges::count(loads, "int8", &LoadRequest::precision);
+           return race_here(problem, evaluator, specs, rules);
+         });
+  // Every launch answers the calls that are timed. The plain and the repaired conversion each answer the
+  // rest.
+  EXPECT_GT(launches, 4);
+  EXPECT_EQ(std::ranges::count(answers, 2, [](const auto& entry) { return entry.second; }),
+            100 - timed_calls);
+}
+
+TEST_F(Searching, TheTimeLimitIsKeptAndThereIsSomethingToShip) {
+  for (const double seconds : {30.0, 60.0, 120.0}) {
+    TypedSettings typed = with_int8("int8_error=0.3,call_ms=20", 1000);
+    typed["backend"] = {"fake:int8_error=0.3,call_ms=20"};
+    typed["effort"] = {"thorough"};
+    const Stopwatch watch(clock);
+    const Record record = search(typed, seconds);
+    EXPECT_LT(watch.seconds(), 1.1 * seconds);
+    EXPECT_TRUE(record.decisions.back().ship);
+    fs::remove_all(folder.path / "journal");
+  }
+}
+
+TEST_F(Searching, ReplayingItsJournalScoresNoRepairAgain) {
+  const TypedSettings typed = with_int8("int8_error=0.3");
+  const Record first = search(typed);
+  std::size_t early_loads = 0;
+  loads.clear();
+  const Record again = search(typed, 600, [&](auto&... arguments) {
+    early_loads = static_cast<std::size_t>(std::ranges::count(loads, "int8", &LoadRequest::precision));
+    return race_here(arguments...);
+  });
+  EXPECT_EQ(early_loads, 0U);
+  EXPECT_EQ(winner(again).name, winner(first).name);
 }
 
 TEST_F(Searching, ReplayingItsJournalRacesOnlyTheFinalists) {

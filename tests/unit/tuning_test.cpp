@@ -2,6 +2,8 @@
 
 #include "commands/bundle/settings.hpp"
 #include "record_fixture.hpp"
+#include "results/html/frontier.hpp"
+#include "results/report/terminal.hpp"
 #include "results/report/tuning.hpp"
 #include "results/store/json.hpp"
 
@@ -31,8 +33,32 @@ TEST(Tuning, AChoiceThatBuysNothingIsLeftOutAndTheOthersAreCredited) {
                                      timed_row("third", 1e-3), timed_row("idle", 0.99e-3)});
   EXPECT_EQ(record.tuning->winner, 2U);
   EXPECT_THAT(render_tuning(record, {}),
-              testing::ContainsRegex("half +2.00×[^\n]*\n +third +3.00×[^\n]* 6.00×\n"));
+              testing::ContainsRegex("half +2.00×[^\n]*\n +third +3.00×[^\n]* 6.00× +61%\n"));
   EXPECT_THAT(record.decisions.back().text, testing::StartsWith("Ship third"));
+}
+
+TEST(Tuning, AmongRowsThatTieTheOneThatLosesLeastIsShippedAndMarked) {
+  Record record = tuned_chain({timed_row("default", 3e-3), timed_row("plain", 1e-3),
+                               timed_row("repaired", 1.01e-3), timed_row("cautious", 2e-3)});
+  for (const auto& [row, loss] : {std::pair{1U, 0.03}, {2U, 0.006}, {3U, 0.001}})
+    record.tuning->finalists[row].loss = loss;
+  conclude(record);
+  EXPECT_EQ(record.tuning->winner, 2U);
+  EXPECT_THAT(render_terminal(record, {.columns = SIZE_MAX}),
+              testing::AllOf(testing::ContainsRegex("repaired [^\n]* shipped"),
+                             testing::ContainsRegex("plain [^\n]* fastest"),
+                             HasSubstr("from 0.006 to 0.001. The same command with --pick 4 ships it.")));
+  EXPECT_THAT(html_frontier(record), HasSubstr("the frontier"));
+}
+
+TEST(Tuning, ThePickedRowIsShippedOrNothingIs) {
+  Record record = tuned_chain({timed_row("default", 3e-3), timed_row("slow", 2e-3), timed_row("fast", 1e-3)});
+  record.tuning->picked = 1;
+  conclude(record);
+  EXPECT_EQ(record.tuning->winner, 1U);
+  record.results[1].agreement->verdict = Verdict::inconclusive;
+  conclude(record);
+  EXPECT_EQ(record.tuning->winner, std::nullopt);
 }
 
 TEST(Tuning, AStoredWinnerWithoutAnAgreementIsRefused) {

@@ -5,11 +5,11 @@ the next. It has that operator's name, in characters that are safe in an option 
 """
 
 import re
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from bakeoff.backend import SourceError
-from bakeoff.sources.operators import role_of
+from bakeoff.sources.operators import Operator, role_of
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -40,6 +40,25 @@ class Layers(Generic[Node]):
         if unknown := [name for name in names if name not in self.members]:
             raise SourceError(f'keep-float: there is no layer "{unknown[0]}"; the layers are: {self.listed}')
         return [node for name in names for node in self.members[name]]
+
+    def require_kept(self, options: dict[str, str], operators: Iterable[Operator], precision: str) -> None:
+        """`operators` are those that really run. A runtime may lower what the file leaves alone."""
+        kept = options["keep-float"].split("+")
+        for operator in operators:
+            if operator.role not in ("convolution", "product") or operator.precision != precision:
+                continue
+            # A runtime names what it has rewritten by adding to the old name, from a separator on.
+            name = _unique(operator.name, ())
+            owners = [own for own in self.members if re.match(re.escape(own) + "($|[_/])", name)]
+            if owners and (owner := max(owners, key=len)) in kept:
+                raise NotImplementedError(
+                    f'keep-float: the runtime computes the layer "{owner}" in {precision} all the same'
+                )
+
+    def facts(self, work: Mapping[Node, int]) -> dict[str, str]:
+        """The facts "layers" and "layer-work". `work` has the multiplications of the nodes that do any."""
+        totals = (sum(work.get(node, 0) for node in own) for own in self.members.values())
+        return {"layers": self.listed, "layer-work": "+".join(map(str, totals))}
 
     @property
     def listed(self) -> str:

@@ -6,19 +6,13 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "commands/explain/study.hpp"
-#include "commands/explain/way_out.hpp"
-#include "inputs/workload/split.hpp"
+#include "commands/repair/repairer.hpp"
 #include "pipeline/evaluate/evaluator.hpp"
+#include "pipeline/evaluate/sample_parts.hpp"
 #include "results/decide/conclude.hpp"
 
 namespace bakeoff {
 namespace {
-
-/// Half are for the search, and half judge what it finds.
-constexpr std::size_t least_samples_to_search = 16;
-/// No task needs more than this to pass a row, so the search leaves as many where it can.
-constexpr std::size_t vouching_samples = 200;
-constexpr std::size_t most_search_samples = 256, most_labelled_search_samples = 2048;
 
 bool has_run(const Row& row) { return row.latency.has_value(); }
 
@@ -132,49 +126,27 @@ class Explainer {
 
   /// If there is a way out to race, this returns the problem with only the samples that no search saw.
   std::optional<ModelProblem> search(const Deadline& deadline) {
-    const Given* whole = &feed_.given();
-    const std::size_t total = sample_count(*whole);
-    std::size_t count =
-        std::min(total / 2, whole->labels ? most_labelled_search_samples : most_search_samples);
-    if (total >= vouching_samples + 2 * least_samples_to_search)
-      count = std::min(count, total - vouching_samples);
-    std::optional<WayOutSearch> searcher;
-    bool has_found = false;
+    SampleParts parts(problem_);
+    Evaluator evaluator(parts.search);
+    Repairer repairer(parts.search, evaluator, deadline);
     for (std::size_t index = 0; index < record_.results.size(); ++index) {
       const Row& row = record_.results[index];
-      const Candidate& candidate = plan_.candidates[index];
       if (row.status != Status::mismatch || row.precision == "fp32" || !is_precisions_fault(index)) continue;
       WayOut& way = explanation(index).way_out.emplace();
-      if (candidate.layers.empty()) {
-        way.obstacle = fmt::format("{} cannot keep chosen layers in float at {}", row.backend, row.precision);
-      } else if (total < least_samples_to_search || !plan_.references.contains(0)) {
+      const CandidateSpec& spec = problem_.specs[index];
+      if (parts.search.inputs.given == parts.verdict.inputs.given || !plan_.references.contains(0)) {
         way.obstacle = fmt::format("the search needs --data with {} samples besides those that calibrate",
-                                   least_samples_to_search);
-      } else {
-        warn_if_no_faster(row);
-        try {
-          if (!searcher)
-            searcher.emplace(problem_, deadline, plan_.references.at(0),
-                             split_samples(*whole, count, problem_.settings.seed + 1).drawn);
-          way = searcher->search(candidate, row.setup.route);
-        } catch (const Fault& fault) {
-          way.obstacle = "the reference gave no answers: " + fault.reason;
-        }
+                                   least_samples_to_divide);
+        continue;
       }
-      has_found = has_found || !way.kept.empty();
+      warn_if_no_faster(row);
+      const Repair repair = repairer.repair(spec, true);
+      way = repair.way;
+      if (way.is_found()) repaired_.emplace_back(index, repair.spec);
     }
-    if (!has_found) return std::nullopt;
-    ModelProblem unseen = problem_;
-    unseen.inputs.given.front() =
-        std::make_shared<const Given>(split_samples(*whole, count, problem_.settings.seed + 1).rest);
-    for (Calibration& calibration : unseen.calibrations)
-      calibration.rest = calibration.rest ? unseen.inputs.given.front() : nullptr;
-    unseen.head.workloads.front().held_out += count;
-    append(unseen.rules.notes, notes_);
-    unseen.rules.notes.push_back(fmt::format(
-        "Of the {} to judge by, the search used {}. The tables show the other {}, which it never saw.",
-        count_of(total, "sample"), format_count(count), format_count(total - count)));
-    return unseen;
+    if (repaired_.empty()) return std::nullopt;
+    append(parts.verdict.rules.notes, notes_);
+    return std::move(parts.verdict);
   }
 
   /// Before a search that may take minutes, so that the user can stop it.
@@ -192,32 +164,23 @@ class Explainer {
     return twin == nullptr || twin->status != Status::mismatch;
   }
 
+  WayOut& way_out_of(std::size_t row) { return explanation(row).way_out.value(); }
+
   /// The first race then stands.
   void give_up_racing(const std::string& why) {
-    for (Row& row : record_.results) {
-      if (!row.explanation || !row.explanation->way_out || row.explanation->way_out->kept.empty()) continue;
-      WayOut& way = *row.explanation->way_out;
-      way.obstacle = fmt::format("the search found keep-float={}, but the race to confirm it failed: {}",
-                                 join(way.kept, "+"), why);
-      way.kept.clear();
-    }
+    for (const auto& [row, spec] : repaired_)
+      way_out_of(row).obstacle = fmt::format("the search found {}, but the race to confirm it failed: {}",
+                                             format_choice(spec.choice), why);
   }
 
   /// Returns the signal that interrupted it, or 0.
   int race_again(const ModelProblem& unseen) {
     std::vector<CandidateSpec> specs = unseen.specs;
-    std::vector<WayOut*> ways;
-    for (std::size_t index = 0; index < record_.results.size(); ++index) {
-      auto& found = record_.results[index].explanation;
-      if (!found || !found->way_out || found->way_out->kept.empty()) continue;
-      CandidateSpec& spec = specs.emplace_back(unseen.specs[index]);
-      spec.route = record_.results[index].setup.route;
-      spec.choice.options["keep-float"] = join(ways.emplace_back(&*found->way_out)->kept, "+");
-    }
+    for (const auto& entry : repaired_) specs.push_back(entry.second);
     Evaluation second = Evaluator(unseen).evaluate(specs, unseen.rules);
     Record& again = second.record;
-    for (std::size_t way = 0; way < ways.size(); ++way)
-      ways[way]->row = again.results[record_.results.size() + way].name;
+    for (std::size_t way = 0; way < repaired_.size(); ++way)
+      way_out_of(repaired_[way].first).row = again.results[record_.results.size() + way].name;
     if (again.interrupted) return again.exit_code - 128;
     for (std::size_t index = 0; index < record_.results.size(); ++index) {
       if (!has_run(record_.results[index]) || has_run(again.results[index])) continue;
@@ -245,6 +208,7 @@ class Explainer {
   Plan& plan_ = evaluation_.plan;
   Record& record_ = evaluation_.record;
   std::vector<std::string> notes_;  ///< The record of a second race gets these too.
+  std::vector<std::pair<std::size_t, CandidateSpec>> repaired_;  ///< Each row that has a way out is here.
 };
 
 }  // namespace

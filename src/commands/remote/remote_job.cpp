@@ -6,6 +6,7 @@
 #include "base/core/error.hpp"
 #include "base/core/json_reader.hpp"
 #include "base/core/text.hpp"
+#include "commands/remote/sent_race.hpp"
 #include "inputs/shipped/head_keys.hpp"
 #include "pipeline/evaluate/model_problem.hpp"
 
@@ -62,6 +63,7 @@ struct SentJob {
   std::map<std::string, SentStep> steps;
   std::vector<SentReference> references;
   bool holds_out = false;
+  std::optional<SentRace> race;  ///< Without one, the settings say what races.
 };
 
 BAKEOFF_FIELDS(SentSource, path, format, file, key, folder, bytes, is_snapshot, tokenizer, notes)
@@ -75,7 +77,7 @@ void fields(auto& field, Binding& value) {
   visit_members(field, "output, convention, is_usual", value.output, value.convention, value.is_usual);
 }
 BAKEOFF_FIELDS(SentJob, settings, command, pipelines, binding, preset, class_numbers, sources, steps,
-               references, holds_out)
+               references, holds_out, race)
 
 namespace {
 
@@ -300,6 +302,7 @@ RunSettings received_settings(const SentJob& job, const fs::path& folder) {
   RunSettings settings = parse_settings(commands::run, typed).run;
   settings.pipelines = mapped(settings.pipelines, rooted);
   settings.command = job.command;
+  settings.scenario.picks_batch = job.race && job.race->picks_batch;
   settings.binding = job.binding;
   for (const auto& pair : job.class_numbers) settings.binding.value().numbers[pair.at(0)] = pair.at(1);
   settings.inputs.pixels.tried = job.preset;
@@ -321,20 +324,9 @@ Reference reference_in(const SentReference& sent, const CheckPlan& checks, const
   return reference;
 }
 
-}  // namespace
-
-RemoteJob pack(Engine& engine, Settings settings, const Machine& far,
-               const std::vector<std::string>& backends) {
-  if (settings.run.threads.empty()) {
-    settings.run.threads = {default_threads(far, settings.run)};
-    settings.typed["threads"] = {std::to_string(settings.run.threads.front())};
-  }
-  settings.run.max_memory_bytes.reset();  // The limit is for the other machine.
-  const ModelProblem problem(engine, settings.run);
-  Plan plan = problem.plan(problem.specs);
-  keep_portable(engine.catalog, far, backends, plan);
-  const RemoteWork work = Evaluator(problem).work_ahead(plan);
-
+RemoteJob pack_work(const Settings& settings, const ModelProblem& problem, const Plan& plan,
+                    const RemoteWork& work, std::optional<SentRace> race) {
+  Engine& engine = problem.engine;
   engine.progress.begin("packing");
   Packer packer(engine, problem.opened_files());
   SentJob sent{packer.add_inputs(settings), settings.run.command, settings.run.pipelines,
@@ -346,6 +338,7 @@ RemoteJob pack(Engine& engine, Settings settings, const Machine& far,
   sent.steps = pack_steps(work.steps, plan, packer);
   sent.sources = mapped(problem.sources, [&](const Source& source) { return packer.add_source(source); });
   sent.holds_out = work.holds_out;
+  sent.race = std::move(race);
   for (const auto& [workload, reference] : work.references) {
     const Feed feed = problem.feed(workload, problem.samples(workload, work.holds_out));
     AnswerStore kept;
@@ -358,6 +351,27 @@ RemoteJob pack(Engine& engine, Settings settings, const Machine& far,
   problem.files.require_unchanged();
   packer.job.contents = to_cbor(sent);
   return std::move(packer.job);
+}
+
+}  // namespace
+
+RemoteJob pack(Engine& engine, Settings settings, const Machine& far,
+               const std::vector<std::string>& backends) {
+  if (settings.run.threads.empty()) {
+    settings.run.threads = {default_threads(far, settings.run)};
+    settings.typed["threads"] = {std::to_string(settings.run.threads.front())};
+  }
+  settings.run.max_memory_bytes.reset();  // The limit is for the other machine.
+  const ModelProblem problem(engine, settings.run);
+  Plan plan = problem.plan(problem.specs);
+  keep_portable(engine.catalog, far, backends, plan);
+  return pack_work(settings, problem, plan, Evaluator(problem).work_ahead(plan, problem.rules), std::nullopt);
+}
+
+RemoteJob pack_race(const Settings& settings, const ModelProblem& problem, Evaluator& evaluator, Plan& plan,
+                    const RaceRules& rules) {
+  const RemoteWork work = evaluator.work_ahead(plan, rules);
+  return pack_work(settings, problem, plan, work, describe_race(problem, plan, rules));
 }
 
 Record run_remote_job(Engine& engine, const std::string& contents, const fs::path& folder) {
@@ -393,7 +407,9 @@ Record run_remote_job(Engine& engine, const std::string& contents, const fs::pat
   };
   RunSettings settings = received_settings(job, folder);
   const std::vector<std::string> scripts = settings.pipelines;
-  ModelProblem problem(engine, std::move(settings), mapped(job.sources, reopened));
+  ModelProblem whole(engine, std::move(settings), mapped(job.sources, reopened));
+  ModelProblem problem = job.race ? problem_of(*job.race, std::move(whole)) : std::move(whole);
+  if (job.race) work.instruction_sets = job.race->instruction_sets;
   problem.files = {};  // They are checked copies, whose times change as other runs link to them.
   // Rows are named by what was typed, and not by where a script lies here.
   for (CandidateSpec& spec : problem.specs) {

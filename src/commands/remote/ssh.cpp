@@ -72,20 +72,28 @@ class SshConnection {
         command_(ssh_command(context, destination)),
         process_(context.supervisor, command_) {}
 
-  Record run(Engine& engine, const Settings& settings) {
-    try {
-      context_.progress.begin("connecting to " + destination_.name);
-      greeting_s_ = settings.run.timeout_s;
-      channel_.await_greeting();
-      is_greeted_ = true;
-      const ChannelMessage hello = reply();
-      if (hello.version != version)
-        throw Error("it has bakeoff {}, and this machine {}", hello.version, version);
-      send(pack(engine, settings, record_in(hello).machine, hello.backends));
-      return record_in(reply());
-    } catch (const StreamClosed&) {
-      throw Error("{}", last_words());
+  FarEnd greet(double timeout_s) try {
+    context_.progress.begin("connecting to " + destination_.name);
+    greeting_s_ = timeout_s;
+    channel_.await_greeting();
+    is_greeted_ = true;
+    const ChannelMessage hello = reply();
+    if (hello.version != version)
+      throw Error("it has bakeoff {}, and this machine {}", hello.version, version);
+    return {destination_, record_in(hello).machine, hello.backends};
+  } catch (const StreamClosed&) {
+    throw Error("{}", last_words());
+  }
+
+  Record run(const RemoteJob& job) try {
+    send(job);
+    Record record = record_in(reply());
+    for (Row& row : record.results) {
+      if (!row.log.empty()) row.log = destination_.name + ":" + row.log;
     }
+    return record;
+  } catch (const StreamClosed&) {
+    throw Error("{}", last_words());
   }
 
  private:
@@ -170,12 +178,20 @@ std::vector<Destination> parse_destinations(const std::vector<std::string>& word
   return destinations;
 }
 
+FarEnd meet(Context& context, const Destination& destination, double timeout_s) {
+  return SshConnection(context, destination).greet(timeout_s);
+}
+
+Record send_job(Context& context, const Destination& destination, const RemoteJob& job, double timeout_s) {
+  SshConnection connection(context, destination);
+  connection.greet(timeout_s);
+  return connection.run(job);
+}
+
 Record run_over_ssh(Engine& engine, const Settings& settings, const Destination& destination) {
-  Record record = SshConnection(engine, destination).run(engine, settings);
-  for (Row& row : record.results) {
-    if (!row.log.empty()) row.log = destination.name + ":" + row.log;
-  }
-  return record;
+  SshConnection connection(engine, destination);
+  const FarEnd far = connection.greet(settings.run.timeout_s);
+  return connection.run(pack(engine, settings, far.machine, far.backends));
 }
 
 }  // namespace bakeoff

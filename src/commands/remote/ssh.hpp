@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/core/error.hpp"
+#include "commands/remote/remote_job.hpp"
 #include "commands/settings/settings.hpp"
 #include "pipeline/catalog/catalog.hpp"
 #include "pipeline/open/settings.hpp"
@@ -26,6 +27,19 @@ class RefusedThere : public Error {
 
 /// Throws InputError.
 std::vector<Destination> parse_destinations(const std::vector<std::string>& words);
+
+/// This is what the other machine says of itself.
+struct FarEnd {
+  Destination destination;
+  Machine machine;
+  std::vector<std::string> backends;  ///< These can run there.
+};
+
+/// Throws Error if the machine cannot be reached.
+FarEnd meet(Context& context, const Destination& destination, double timeout_s);
+
+/// Throws Error if the machine cannot do it.
+Record send_job(Context& context, const Destination& destination, const RemoteJob& job, double timeout_s);
 
 /// Throws InputError for a wrong call, and Error if the machine cannot do it.
 Record run_over_ssh(Engine& engine, const Settings& settings, const Destination& destination);

@@ -32,6 +32,7 @@ struct Settings {
   ShippingLimits shipping;
   std::vector<std::int64_t> sizes;
   std::size_t top = 5;
+  std::optional<std::size_t> pick;  ///< It counts from 1.
   std::optional<double> run_noise;
   std::optional<std::uint64_t> max_cache_bytes;
   bool quiet = false, as_json = false, recomputes = false, is_reduced = false, measures_noise = false;

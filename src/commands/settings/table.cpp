@@ -200,6 +200,8 @@ std::vector<Setting> all_settings() {
        TAKE(s.shipping.memory_bytes = v.bytes())});
   add({"max-file-size", "SIZE", tune, "The most that its model's files may take",
        TAKE(s.shipping.file_bytes = v.bytes())});
+  add({"pick", "N", tune, "Ship this finalist of the tuning in --out instead, without searching again",
+       TAKE(s.pick = static_cast<std::size_t>(std::min<std::uint64_t>(v.whole_number(1), max_batch)))});
 
   group = "Gate (exits with 1 past a limit, and with 3 if it cannot tell)";
   const std::string slower = "How much slower a row may be than ";
@@ -213,8 +215,9 @@ std::vector<Setting> all_settings() {
 
   group = "Machines";
   const std::string machines = "local, ssh://[USER@]HOST[:PORT][/PATH/TO/bakeoff]";
-  add({"on", "LIST", run | suite, machines, TAKE(append(s.on, v.texts())), repeats | local, Paths::none,
-       {{suite, machines + ", slurm"}}});
+  add({"on", "LIST", run | tune | suite, machines, TAKE(append(s.on, v.texts())), repeats | local, Paths::none,
+       {{suite, machines + ", slurm"},
+        {tune, "Race on ssh://[USER@]HOST[:PORT][/PATH/TO/bakeoff]; conversions and the bundle are made here"}}});
 
   group = "Output (- for stdout, in place of the tables)";
   for (const auto& [kind, help] : std::vector<std::pair<std::string, std::string>>{

@@ -6,7 +6,10 @@
 #include "base/core/error.hpp"
 #include "base/core/hash.hpp"
 #include "base/core/text.hpp"
+#include "base/core/units.hpp"
 #include "commands/resume/resume.hpp"
+#include "inputs/workload/split.hpp"
+#include "results/check/loss.hpp"
 #include "results/decide/conclude.hpp"
 #include "results/decide/rejection.hpp"
 
@@ -16,11 +19,7 @@ namespace {
 /// Besides its anchor. An interruption loses one race.
 constexpr std::size_t most_in_a_race = 9;
 constexpr std::size_t most_changes = 4;
-/// Times the best one's cost. The default is tried however far behind it is.
-constexpr double furthest_start = 2;
-constexpr std::size_t starts_at_a_precision = 2;
-constexpr double least_gain = 1.03;
-constexpr double searching_share = 0.65;
+constexpr double converting_share = 0.7;
 /// A short race understates a tail, which may take this share of its limit and still count as safe.
 constexpr double safe_tail_share = 0.7;
 
@@ -47,53 +46,113 @@ void drop_unused_workloads(Record& record) {
   record.workloads = std::move(used);
 }
 
+std::optional<Loss> lowered_loss(const Row& row) {
+  return row.precision != "fp32" && row.agreement ? std::optional(loss_of(*row.agreement)) : std::nullopt;
+}
+
+std::string choice_of(const std::string& passes, const Layers& kept) {
+  std::vector<std::string> parts;
+  if (!passes.empty()) parts.push_back("passes=" + passes);
+  if (!kept.empty()) parts.push_back(count_of(kept.size(), "layer") + " in float");
+  return join(parts);
+}
+
 }  // namespace
 
-Search::Search(const ModelProblem& problem, const Space& space, fs::path journal,
-               std::vector<std::size_t> workloads, const ShippingLimits& limits)
-    : problem_(problem),
+Evaluation race_here(const ModelProblem& /*problem*/, Evaluator& evaluator,
+                     const std::vector<CandidateSpec>& specs, const RaceRules& rules) {
+  return evaluator.evaluate(specs, rules);
+}
+
+Search::Search(const SampleParts& parts, const Space& space, fs::path journal,
+               std::vector<std::size_t> workloads, const ShippingLimits& limits, RunRace run_race)
+    : parts_(parts),
       space_(space),
       journal_(std::move(journal)),
       workloads_(std::move(workloads)),
-      tuning_{.limits = limits} {}
+      tuning_{.limits = limits},
+      run_race_(std::move(run_race)) {}
 
 Evaluation Search::run(double seconds) {
-  const Deadline whole(problem_.engine.supervisor, seconds);
-  screening_ = {method_for("quick", problem_.settings.seed, screening_scenario(problem_.settings.scenario)),
-                whole, false, space_.notes};
-  std::vector<std::size_t> starts;
-  for (const CandidateSpec& spec : space_.starts(workloads_.front())) starts.push_back(add(spec, {}, ""));
-  const Record record = race(starts);
-  const auto first = std::ranges::find_if(record.results, agrees);
-  default_ = first == record.results.end() ? 0 : static_cast<std::size_t>(first - record.results.begin());
-  for (const std::size_t start : starts) note(start, record, start, default_, 1);
-  link_starts(starts);
-  if (first == record.results.end()) {
-    Evaluation nothing{record};
-    close(nothing.record, starts);
-    return nothing;
+  budget_.emplace(parts_.verdict, seconds);
+  std::vector<std::size_t> starts, in_float, lowered;
+  for (const CandidateSpec& spec : space_.starts(workloads_.front())) {
+    starts.push_back(add(spec, {}, ""));
+    (spec.precision == tree_.nodes.front().spec.precision ? in_float : lowered).push_back(starts.back());
   }
+  // The default is made first and alone, so that there is something to ship whatever the others take.
+  Plan usual = problem_.plan({tree_.nodes.front().spec});
+  problem_.launcher({problem_.engine.supervisor, budget_->remaining_s()}).build(usual);
 
-  screening_.deadline =
-      Deadline(problem_.engine.supervisor, whole.remaining_s() - (1 - searching_share) * seconds);
+  screening_ = {method_for("quick", problem_.settings.seed, screening_scenario(problem_.settings.scenario)),
+                budget_->search(), false, space_.notes, converting_share};
+  Record record = race(in_float);
+  const auto first = std::ranges::find_if(record.results, agrees);
+  tree_.usual = first == record.results.end() ? 0 : static_cast<std::size_t>(first - record.results.begin());
+  for (const std::size_t start : in_float) note(start, record, start, tree_.usual, 1);
+  if (first == record.results.end()) {
+    tree_.link_starts(starts);
+    if (tree_.nodes.front().trial.obstacle == Obstacle::untimed) return conclude_with({0});
+    tuning_.trials = mapped(in_float, [&](std::size_t start) { return tree_.nodes[start].trial; });
+    tuning_.finalists = tree_.describe(in_float);
+    close(record);
+    return {record};
+  }
+  budget_->learn(*first);
+  screening_.deadline = budget_->search();
+  screen(tree_.usual, lowered);
+  tree_.link_starts(starts);
+
+  Repairer repairer(problem_, evaluator_, screening_.deadline, journal_);
   std::vector<std::size_t> ends;
-  for (const std::size_t start : promising(starts)) ends.push_back(climb(start));
-  return confirm(finalists(ends), std::max(whole.remaining_s(), (1 - searching_share) * seconds));
+  for (const std::size_t start : tree_.promising(starts))
+    append(ends, contains(lowered, start) ? repair_and_climb(start, repairer) : std::vector{climb(start)});
+  auto finalists = tree_.finalists(ends, problem_.settings.scenario.pattern == Pattern::sustained);
+  std::size_t count = finalists.size();
+  while (count > 2 && budget_->least_final_s(count) > budget_->final_s()) --count;
+  return conclude_with(tree_.fewer(std::move(finalists), count));
+}
+
+Evaluation Search::pick(const Record& earlier, std::size_t row, double seconds) {
+  const auto specs = mapped(earlier.results, [&](const Row& finalist) {
+    const WorkloadRecord& tuned = earlier.workloads.at(finalist.workload);
+    const auto workload = std::ranges::find_if(workloads_, [&](std::size_t index) {
+      const Workload& own = problem_.inputs.workloads[index];
+      return own.batch == tuned.batch && own.dimensions == tuned.dimensions;
+    });
+    if (workload == workloads_.end())
+      throw InputError("the bundle was tuned for other shapes; give --pick with the command that made it");
+    CandidateSpec spec = spec_of(problem_.engine.catalog, finalist);
+    spec.workload = *workload;
+    return spec;
+  });
+  const ShippingLimits limits = tuning_.limits;
+  tuning_ = earlier.tuning.value();
+  tuning_.limits = limits;
+  tuning_.picked = row;
+  return confirm(specs, seconds);
 }
 
 std::size_t Search::add(const CandidateSpec& spec, std::optional<std::size_t> parent,
                         const std::string& choice) {
-  nodes_.push_back({spec, parent, choice, {.name = space_.name_of(spec)}});
-  return nodes_.size() - 1;
+  tree_.nodes.push_back({spec,
+                         parent,
+                         choice,
+                         {.name = space_.name_of(spec),
+                          .obstacle = Obstacle::untimed,
+                          .rejection = "not reached within --time-limit",
+                          .backend = spec.choice.backend->manifest.name,
+                          .precision = spec.precision}});
+  return tree_.nodes.size() - 1;
 }
 
 Record Search::race(const std::vector<std::size_t>& nodes) {
   std::vector<CandidateSpec> specs;
   std::string key;
   for (const std::size_t node : nodes) {
-    const CandidateSpec& spec = specs.emplace_back(nodes_[node].spec);
+    const CandidateSpec& spec = specs.emplace_back(tree_.nodes[node].spec);
     const Backend& backend = *spec.choice.backend;
-    key += fmt::format("{} {} {} {}\n", nodes_[node].trial.name, spec.workload, backend.adapter.host,
+    key += fmt::format("{} {} {} {}\n", tree_.nodes[node].trial.name, spec.workload, backend.adapter.host,
                        backend.package.value_or(Package{}).metadata.string());
   }
   const Checkpoint checkpoint{journal_ / Fingerprint().add(key).hex(), journal_.filename()};
@@ -101,11 +160,12 @@ Record Search::race(const std::vector<std::size_t>& nodes) {
     ++tuning_.resumed_races;
     return std::move(*kept);
   }
-  Record record = evaluator_.evaluate(specs, screening_).record;
+  report_progress();
+  Record record = run_race_(problem_, evaluator_, specs, screening_).record;
   if (record.interrupted) throw Interrupted{record.exit_code - 128};
-  tuning_.cut_short = tuning_.cut_short || screening_.deadline.remaining_s() <= 0;
+  const bool is_whole = !is_out_of_time() && !contains(record.results, Status::timeout, &Row::status);
   try {
-    if (!tuning_.cut_short) checkpoint.keep(record);
+    if (is_whole) checkpoint.keep(record);
   } catch (const std::runtime_error&) {
     return record;  // Failing to write costs only the resumption.
   }
@@ -115,7 +175,7 @@ Record Search::race(const std::vector<std::size_t>& nodes) {
 void Search::note(std::size_t node, const Record& record, std::size_t row, std::size_t anchor_row,
                   double anchor_cost) {
   const Row& own = record.results[row];
-  Trial& trial = nodes_[node].trial;
+  Trial& trial = tree_.nodes[node].trial;
   if (own.latency && record.results[anchor_row].latency) {
     const auto ratio = row == anchor_row ? Ratio{} : ratio_between(record, own, record.results[anchor_row]);
     if (ratio) trial.cost = ratio->value * anchor_cost;
@@ -127,78 +187,51 @@ void Search::note(std::size_t node, const Record& record, std::size_t row, std::
   trial.obstacle = why.obstacle;
   trial.rejection = why.text;
   if (ShippingLimits limits = tuning_.limits; limits.latency_s) {
-    nodes_[node].meets_latency_limit = !rejection(record.method.scenario, limits, own);
+    tree_.nodes[node].meets_latency_limit = !rejection(record.method.scenario, limits, own);
     *limits.latency_s *= safe_tail_share;
-    nodes_[node].meets_it_with_margin = !rejection(record.method.scenario, limits, own);
+    tree_.nodes[node].meets_it_with_margin = !rejection(record.method.scenario, limits, own);
+  }
+  if (const auto loss = lowered_loss(own)) {
+    trial.loss = loss->value;
+    tuning_.loss_figure = loss->figure;
   }
   trial.peak_bytes = own.peak_bytes;
   trial.file_bytes = own.setup.artifact_bytes;
-  nodes_[node].is_sound = agrees(own) && trial.cost;
+  tree_.nodes[node].is_sound = agrees(own) && trial.cost;
 }
 
 void Search::screen(std::size_t anchor, const std::vector<std::size_t>& nodes) {
-  for (std::size_t first = 0; first < nodes.size(); first += most_in_a_race) {
+  for (std::size_t first = 0; first < nodes.size() && !is_out_of_time(); first += most_in_a_race) {
     std::vector<std::size_t> rivals{anchor};
     for (std::size_t i = first; i < std::min(nodes.size(), first + most_in_a_race); ++i)
       rivals.push_back(nodes[i]);
     const Record record = race(rivals);
     for (std::size_t row = 1; row < rivals.size(); ++row)
-      note(rivals[row], record, row, 0, nodes_[anchor].trial.cost.value());
+      note(rivals[row], record, row, 0, tree_.nodes[anchor].trial.cost.value());
   }
 }
 
-/// A lower precision follows its backend's fp32, and that follows the default.
-void Search::link_starts(const std::vector<std::size_t>& starts) {
-  for (const std::size_t start : starts) {
-    if (start == default_) continue;
-    Node& node = nodes_[start];
-    const auto twin = std::ranges::find_if(starts, [&](std::size_t other) {
-      const CandidateSpec& spec = nodes_[other].spec;
-      return other < start && nodes_[other].is_sound && spec.choice.backend == node.spec.choice.backend &&
-             spec.choice.options == node.spec.choice.options;
-    });
-    node.parent = twin == starts.end() ? default_ : *twin;
-    const CandidateSpec& from = nodes_[*node.parent].spec;
-    std::vector<std::string> parts;
-    if (twin == starts.end()) parts.push_back(format_choice(node.spec.choice));
-    if (node.spec.precision != from.precision) parts.push_back(node.spec.precision);
-    if (node.spec.device != from.device) parts.push_back(node.spec.device);
-    node.choice = join(parts);
-  }
+void Search::report_progress() const {
+  const auto best = tree_.best([](const SearchNode& node) { return node.trial.obstacle == Obstacle::none; });
+  if (!best) return;
+  const Trial& trial = tree_.nodes[*best].trial;
+  problem_.engine.progress.begin(fmt::format("best so far {:.2f}×, {} {}; at most {:.0f} s left",
+                                             1 / trial.cost.value(), trial.backend, trial.precision,
+                                             std::max(0.0, budget_->remaining_s())));
 }
 
-std::pair<bool, double> Search::standing(std::size_t node) const {
-  const Trial& trial = nodes_[node].trial;
-  return {trial.obstacle != Obstacle::none, nodes_[node].is_sound ? *trial.cost : HUGE_VAL};
-}
-
-std::vector<std::size_t> Search::promising(std::vector<std::size_t> starts) const {
-  std::ranges::stable_sort(starts, {}, [&](std::size_t start) { return standing(start); });
-  std::vector<std::size_t> chosen;
-  std::map<std::string, std::size_t> counts;
-  for (const std::size_t start : starts) {
-    const bool is_near = standing(start).second < furthest_start * standing(starts.front()).second;
-    // Another recipe may keep the answers that this one lost.
-    const Node& node = nodes_[start];
-    const bool may_mend = node.spec.precision != "fp32" && node.trial.obstacle == Obstacle::mismatch &&
-                          node.trial.cost.value_or(HUGE_VAL) < standing(starts.front()).second;
-    if (may_mend || (is_near && ++counts[nodes_[start].spec.precision] <= starts_at_a_precision) ||
-        start == default_)
-      chosen.push_back(start);
-  }
-  return chosen;
+bool Search::is_out_of_time() {
+  const bool is_over = screening_.deadline.remaining_s() <= 0;
+  tuning_.cut_short = tuning_.cut_short || is_over;
+  return is_over;
 }
 
 std::size_t Search::climb(std::size_t node) {
   std::set<std::string> settled;
-  for (std::size_t step = 0; step < most_changes; ++step) {
-    if (screening_.deadline.remaining_s() <= 0) {
-      tuning_.cut_short = true;
-      break;
-    }
-    std::vector<Change> changes = space_.changes(nodes_[node].spec, workloads_);
+  for (std::size_t step = 0; step < most_changes && !tree_.is_far_behind(node) && !is_out_of_time(); ++step) {
+    std::vector<Change> changes = space_.changes(tree_.nodes[node].spec, workloads_);
     std::erase_if(changes, [&](const Change& change) {
-      return (!nodes_[node].is_sound && change.kind != Change::Kind::conversion) ||
+      return (!tree_.nodes[node].is_sound && change.kind != Change::Kind::conversion) ||
              settled.contains(change.knob) || settled.contains(change.label);
     });
     const auto rivals =
@@ -206,14 +239,15 @@ std::size_t Search::climb(std::size_t node) {
     if (rivals.empty()) break;
     screen(node, rivals);
 
-    const auto [was_rejected, cost] = standing(node);
+    const auto [was_rejected, cost] = tree_.standing(node);
     const auto best =
-        std::ranges::min_element(rivals, {}, [&](std::size_t other) { return standing(other); });
-    if (!nodes_[*best].is_sound || !(standing(*best) < std::pair(was_rejected, cost / least_gain))) break;
+        std::ranges::min_element(rivals, {}, [&](std::size_t other) { return tree_.standing(other); });
+    if (!tree_.nodes[*best].is_sound || !(tree_.standing(*best) < std::pair(was_rejected, cost / least_gain)))
+      break;
     settled.insert(changes[static_cast<std::size_t>(best - rivals.begin())].knob);
     for (std::size_t i = 0; i < rivals.size(); ++i) {
       // Threads and batches are worth another try after a change unless they lost by far.
-      if (standing(rivals[i]).second > cost * (changes[i].kind == Change::Kind::load ? 1.25 : 1))
+      if (tree_.standing(rivals[i]).second > cost * (changes[i].kind == Change::Kind::load ? 1.25 : 1))
         settled.insert(changes[i].label);
     }
     node = *best;
@@ -221,80 +255,80 @@ std::size_t Search::climb(std::size_t node) {
   return node;
 }
 
-/// The way to the best end, so that each choice on it is measured; its near rivals; and what trades speed for
-/// precision, memory, size or a shorter tail.
-std::vector<std::size_t> Search::finalists(std::vector<std::size_t> ends) const {
-  std::set<std::size_t> chosen;
-  std::erase_if(ends, [&](std::size_t end) { return !nodes_[end].is_sound; });
-  std::ranges::stable_sort(ends, {}, [&](std::size_t end) { return standing(end); });
-  const bool is_costly = problem_.settings.scenario.pattern == Pattern::sustained;
-  const std::size_t best = ends.front();
-  for (std::optional node = best; node; node = is_costly ? std::nullopt : nodes_[*node].parent)
-    chosen.insert(*node);
-  std::set<std::string> precisions{nodes_[best].spec.precision};
-  for (const std::size_t end : ends) {
-    if (precisions.insert(nodes_[end].spec.precision).second ||
-        standing(end).second < 1.15 * standing(best).second)
-      chosen.insert(end);
-  }
-  for (const auto bytes : {&Trial::peak_bytes, &Trial::file_bytes}) {
-    std::optional<std::size_t> leaner;
-    for (std::size_t node = 0; node < nodes_.size() && !is_costly; ++node) {
-      const auto own = nodes_[node].trial.*bytes;
-      const bool saves =
-          !standing(node).first && own && *own < (nodes_[best].trial.*bytes).value_or(0) / 4 * 3;
-      if (saves && standing(node).second < (leaner ? standing(*leaner).second : 2 * standing(best).second))
-        leaner = node;
-    }
-    if (leaner) chosen.insert(*leaner);
-  }
-  for (const auto meets_limit : {&Node::meets_latency_limit, &Node::meets_it_with_margin}) {
-    std::optional<std::size_t> prompt;
-    for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      if (nodes_[node].*meets_limit && nodes_[node].is_sound &&
-          (!prompt || standing(node) < standing(*prompt)))
-        prompt = node;
-    }
-    if (prompt) chosen.insert(*prompt);
-  }
-  chosen.erase(default_);
-  std::vector<std::size_t> nodes{default_};
-  append(nodes, chosen);
-  return nodes;
+std::string Search::why_not_repair(std::size_t node) const {
+  const SearchNode& own = tree_.nodes[node];
+  const auto is_fit = [](const SearchNode& other) { return other.trial.obstacle == Obstacle::none; };
+  const auto in_float =
+      tree_.best([&](const SearchNode& other) { return is_fit(other) && other.spec.precision == "fp32"; });
+  const double cost = own.trial.cost.value();
+  if (in_float && cost * least_gain > tree_.standing(*in_float).second)
+    return "it is no faster than fp32 on this machine";
+  if (const auto best = tree_.best(is_fit); best && cost > least_gain * tree_.standing(*best).second)
+    return "another setting that passes is faster";
+  if (sample_count(parts_.verdict.samples(own.spec.workload, false)) < SampleNeed{}.least)
+    return "--data has too few samples to vouch for a repair";
+  return "";
 }
 
-Evaluation Search::confirm(const std::vector<std::size_t>& nodes, double seconds) {
-  const RunSettings& settings = problem_.settings;
-  problem_.engine.progress.begin("confirming the finalists against the default");
+std::vector<std::size_t> Search::repair_and_climb(std::size_t start, Repairer& repairer) {
+  // Other conversions come first, since one may be right as it is, and faster too.
+  std::vector<std::size_t> ends{climb(start)};
+  const std::size_t node = tree_.fastest_to_repair(start, ends.front());
+  const std::string name = tree_.nodes[node].trial.name;
+  const bool is_wrong = !tree_.nodes[node].is_sound;
+  if (const std::string why = why_not_repair(node); !why.empty() || is_out_of_time()) {
+    if (is_wrong && !why.empty()) tuning_.repairs.push_back({.obstacle = why, .row = name});
+    return ends;
+  }
+  report_progress();
+  Repair repair = repairer.repair(tree_.nodes[node].spec, is_wrong);
+  repair.way.row = name;
+  const WayOut& way = tuning_.repairs.emplace_back(repair.way);
+  if (way.passes.empty() && way.kept.empty()) return ends;
+  std::vector<std::size_t> repaired{add(repair.spec, node, choice_of(way.passes, way.kept))};
+  if (!way.safer.empty())
+    repaired.push_back(add(keeping_float(repair.spec, way.safer), node, choice_of(way.passes, way.safer)));
+  // A repair that has used up the search's time is still timed, or it would have been for nothing.
+  const double seconds = std::max(screening_.deadline.remaining_s(), budget_->final_s() / 3);
+  const Deadline usual = std::exchange(screening_.deadline, {problem_.engine.supervisor, seconds});
+  screen(tree_.usual, repaired);
+  screening_.deadline = usual;
+  append(ends, repaired);
+  if (is_wrong && tree_.nodes[repaired.front()].is_sound) ends.push_back(climb(repaired.front()));
+  return ends;
+}
+
+Evaluation Search::conclude_with(const std::vector<std::size_t>& nodes) {
+  tuning_.trials = mapped(tree_.nodes, &SearchNode::trial);
+  tuning_.finalists = tree_.describe(nodes);
+  return confirm(mapped(nodes, [&](std::size_t node) { return tree_.nodes[node].spec; }), budget_->final_s());
+}
+
+Evaluation Search::confirm(std::vector<CandidateSpec> specs, double seconds) {
+  const ModelProblem& verdict = parts_.verdict;
+  const RunSettings& settings = verdict.settings;
+  verdict.engine.progress.begin("confirming the finalists against the default");
   // Screening leaves out the photos' decoding, which is the same for all and would only blur their ratios.
-  auto specs = mapped(nodes, [&](std::size_t node) { return nodes_[node].spec; });
-  for (CandidateSpec& spec : specs) spec.pipeline = problem_.inputs.pipelines.front();
-  Evaluation result =
-      evaluator_.evaluate(specs, {method_for(settings.effort, settings.seed + 1, settings.scenario),
-                                  {problem_.engine.supervisor, seconds},
-                                  true,
-                                  space_.notes});
+  for (CandidateSpec& spec : specs) spec.pipeline = verdict.inputs.pipelines.front();
+  Evaluator evaluator(verdict);
+  Evaluation result = run_race_(verdict, evaluator, specs,
+                                {method_for(settings.effort, settings.seed + 1, settings.scenario),
+                                 {verdict.engine.supervisor, seconds},
+                                 true,
+                                 space_.notes});
   if (result.record.interrupted) throw Interrupted{result.record.exit_code - 128};
-  close(result.record, nodes);
+  close(result.record);
   return result;
 }
 
-void Search::close(Record& record, const std::vector<std::size_t>& nodes) {
-  for (const Node& node : nodes_) tuning_.trials.push_back(node.trial);
-  for (const std::size_t node : nodes) {
-    Finalist finalist{.choice = nodes_[node].choice};
-    for (auto parent = nodes_[node].parent; parent && !finalist.parent; parent = nodes_[*parent].parent) {
-      if (const auto row = std::ranges::find(nodes, *parent); row != nodes.end()) {
-        finalist.parent = row - nodes.begin();
-      } else {
-        finalist.choice = nodes_[*parent].choice + ", " + finalist.choice;
-      }
-    }
-    tuning_.finalists.push_back(finalist);
+void Search::close(Record& record) const {
+  Tuning& tuning = record.tuning.emplace(tuning_);
+  for (std::size_t row = 0; row < record.results.size(); ++row) {
+    const auto loss = lowered_loss(record.results[row]);
+    tuning.finalists[row].loss = loss ? std::optional(loss->value) : std::nullopt;
   }
-  record.tuning = tuning_;
   drop_unused_workloads(record);
-  problem_.close(record, 0);
+  parts_.verdict.close(record, 0);
 }
 
 }  // namespace bakeoff

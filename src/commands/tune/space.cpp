@@ -22,7 +22,9 @@ std::vector<int> counts_to_try(const std::vector<int>& given, bool is_given, int
 
 }  // namespace
 
-Space::Space(const ModelProblem& problem, const Settings& asked) : problem_(problem), asked_(asked.run) {
+Space::Space(const ModelProblem& problem, const Settings& asked,
+             std::optional<std::vector<std::string>> far_backends)
+    : problem_(problem), asked_(asked.run), far_backends_(std::move(far_backends)) {
   const std::string& host = asked.run.host;
   const Source& source = problem.sources.front();
   std::vector<std::string> passed_over;
@@ -30,13 +32,19 @@ Space::Space(const ModelProblem& problem, const Settings& asked) : problem_(prob
   const auto all =
       select_backends(problem.engine.catalog, source, {BackendChoice{}}, problem.settings.devices);
   for (const BackendChoice& choice : problem.named) {
-    if (choice.backend != nullptr) admit(choice, host, true);
+    if (choice.backend == nullptr) continue;
+    if (!can_race(choice))
+      throw InputError(
+          "{} cannot be tuned with --on: it must be installed on both machines, and its files must suit any "
+          "hardware",
+          choice.backend->manifest.name);
+    admit(choice, host, true);
   }
   const bool wants_all = contains(problem.named, nullptr, &BackendChoice::backend);
   const auto named = static_cast<std::ptrdiff_t>(choices_.size());
   for (const BackendChoice& choice : all.choices) {
     const Manifest& manifest = choice.backend->manifest;
-    if (!manifest.shipping || (!problem.named.empty() && !wants_all)) continue;
+    if (!manifest.shipping || !can_race(choice) || (!problem.named.empty() && !wants_all)) continue;
     if (wants_all || manifest.shipping->joins ||
         contains(quick.choices, choice.backend, &BackendChoice::backend)) {
       admit(choice, host, false);
@@ -67,6 +75,13 @@ Space::Space(const ModelProblem& problem, const Settings& asked) : problem_(prob
                                 list_in_words(passed_over)));
   if (host.empty() && choices_.front().backend->adapter.host == "python")
     add_once(notes, "Calls were timed from Python. For an application in C++, give --host native.");
+}
+
+/// A file that is compiled for the hardware would be made there, and the bundle is written here.
+bool Space::can_race(const BackendChoice& choice) const {
+  const Manifest& manifest = choice.backend->manifest;
+  return !far_backends_ || (contains(*far_backends_, manifest.name) &&
+                            std::ranges::none_of(manifest.steps, &Step::is_for_hardware));
 }
 
 /// The host is the same throughout, so it is left out of the options that rows are named by.
@@ -180,7 +195,7 @@ void Space::add_shape_changes(const CandidateSpec& spec, std::vector<Change>& ch
     changes.back().spec.choice.shapes = shapes;
   };
   if (!deployment.bucket_lengths.empty() && backend.manifest.shipping->has_buckets &&
-      backend.adapter.host == "python")
+      backend.adapter.host == "python" && !far_backends_)
     offer(Shapes::buckets, Change::Kind::runtime);
   const auto is_told_shapes = [&](const std::string& step) {
     return catalog.step(step).shapes == ShapeUse::exact;
@@ -225,6 +240,9 @@ std::vector<Change> Space::changes(const CandidateSpec& spec,
   }
   add_option_changes(spec, changes);
   add_shape_changes(spec, changes);
+  // A repair suits the conversion that it was found for.
+  if (spec.precision != "fp32" && (!spec.choice.passes.empty() || spec.choice.options.contains("keep-float")))
+    std::erase_if(changes, [](const Change& change) { return change.kind == Change::Kind::conversion; });
   return changes;
 }
 

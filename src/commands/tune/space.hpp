@@ -18,8 +18,10 @@ struct Change {
 
 class Space {
  public:
-  /// The problem's purpose must be a bundle. It throws InputError if no backend can be shipped.
-  Space(const ModelProblem& problem, const Settings& asked);
+  /// The problem's purpose must be a bundle. It throws InputError if no backend can be shipped. If the
+  /// races are on another machine, `far_backends` are those that it has.
+  Space(const ModelProblem& problem, const Settings& asked,
+        std::optional<std::vector<std::string>> far_backends = {});
 
   /// Each backend at each precision, with nothing else changed. The default comes first.
   std::vector<CandidateSpec> starts(std::size_t workload) const;
@@ -31,6 +33,7 @@ class Space {
   std::vector<std::string> notes;  ///< These say which backends were left out.
 
  private:
+  bool can_race(const BackendChoice& choice) const;
   void admit(const BackendChoice& choice, const std::string& host, bool is_named);
   BackendChoice choose(const Manifest& manifest, StringMap options, const std::string& host) const;
   std::vector<CandidateSpec> all_starts(std::size_t workload) const;
@@ -39,6 +42,7 @@ class Space {
 
   const ModelProblem& problem_;
   const RunSettings& asked_;  ///< These have no defaults filled in.
+  std::optional<std::vector<std::string>> far_backends_;
   std::vector<BackendChoice> choices_;
 };
 

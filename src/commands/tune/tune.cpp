@@ -5,6 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
 #include "commands/resume/resume.hpp"
+#include "commands/tune/elsewhere.hpp"
 #include "commands/tune/search.hpp"
 #include "results/decide/ci_gate.hpp"
 #include "results/decide/exit_code.hpp"
@@ -45,8 +46,8 @@ fs::path journal_of(const ModelProblem& problem, Settings settings) {
     settings.typed.erase(name);
   settings.run.sources.clear();
   const auto opened = problem.opened_files();
-  const std::string more =
-      problem.sources.front().artifact.key + problem.engine.hashes.of_paths({opened.begin(), opened.end()});
+  const std::string more = join(settings.on) + problem.sources.front().artifact.key +
+                           problem.engine.hashes.of_paths({opened.begin(), opened.end()});
   return problem.engine.cache / "tuning" / resume_key(problem.engine, settings, more);
 }
 
@@ -54,12 +55,44 @@ int exit_code_of(const Decision& decision) {
   return decision.ship ? exit_ok : decision.ground == Ground::unverified ? exit_inconclusive : exit_fault;
 }
 
-void tune_all(const ModelProblem& problem, const Settings& settings, Tuned& tuned) {
+/// Returns the tuning that made the bundle in --out.
+Record earlier_tuning(const ModelProblem& problem, const Settings& settings, std::size_t targets) {
+  if (targets > 1) throw InputError("--pick takes one workload, and these lists make {}", targets);
+  const auto earlier = finished_record(fs::path(settings.out) / "record.json");
+  if (!earlier || !earlier->tuning)
+    throw InputError(
+        "--pick chooses among the finalists of a tuning, and {} holds none; tune without it first",
+        settings.out);
+  if (earlier->sources.at(0).hash != problem.sources.front().artifact.key)
+    throw InputError("--pick: the bundle in {} was tuned from another model", settings.out);
+  if (*settings.pick > earlier->results.size())
+    throw InputError("--pick cannot be {}; the tuning in {} has {}", *settings.pick, settings.out,
+                     count_of(earlier->results.size(), "finalist"));
+  for (const Row& row : earlier->results) {
+    if (!contains(problem.settings.precisions, row.precision))
+      throw InputError("--pick races the finalists again, and needs --precision {} as the tuning had",
+                       row.precision);
+    // A bundle may come from anyone, so it names no program that the command does not.
+    for (const auto& option : row.options) {
+      if (option.first.ends_with("python"))
+        throw InputError(
+            "--pick takes no interpreter from a bundle; give `bakeoff run --out` the --backend to ship");
+    }
+  }
+  return *earlier;
+}
+
+void tune_all(const ModelProblem& problem, const Settings& settings, const std::optional<FarEnd>& far,
+              Tuned& tuned) {
   const std::vector<Target> targets = targets_of(problem);
   if (settings.outputs.contains("json") && targets.size() > 1)
     throw InputError("--json takes one workload, and these lists make {}; each one's record is in the bundle",
                      targets.size());
-  const Space space(problem, settings);
+  const Space space(problem, settings, far ? std::optional(far->backends) : std::nullopt);
+  const auto earlier =
+      settings.pick ? std::optional(earlier_tuning(problem, settings, targets.size())) : std::nullopt;
+  const SampleParts parts(problem);
+  const RunRace run_race = far ? RunRace(std::bind_front(evaluate_at, *far, settings)) : race_here;
   const fs::path journal = journal_of(problem, settings);
   const double budget_s = std::isfinite(settings.run.time_limit_s)
                               ? problem.rules.deadline.remaining_s()
@@ -69,10 +102,11 @@ void tune_all(const ModelProblem& problem, const Settings& settings, Tuned& tune
   std::vector<Evaluation> finals;
   for (const Target& target : targets) {
     const double share_s = whole.remaining_s() / static_cast<double>(targets.size() - finals.size());
+    Search search(parts, space, journal, target, settings.shipping, run_race);
+    const double seconds = std::max(share_s, 1.0);
     Record& record =
         finals
-            .emplace_back(
-                Search(problem, space, journal, target, settings.shipping).run(std::max(share_s, 1.0)))
+            .emplace_back(earlier ? search.pick(*earlier, *settings.pick - 1, seconds) : search.run(seconds))
             .record;
     record.exit_code = exit_code_of(record.decisions.back());
     tuned.records.push_back(record);
@@ -81,7 +115,7 @@ void tune_all(const ModelProblem& problem, const Settings& settings, Tuned& tune
   std::error_code ignored;
   if (tuned.exit_code != exit_ok) return void(fs::remove_all(journal, ignored));
 
-  tuned.bundles = publish(problem,
+  tuned.bundles = publish(parts.verdict,
                           mapped(finals,
                                  [](const Evaluation& last) {
                                    return Winner{&last, last.record.decisions.back().ship.value()};
@@ -134,12 +168,13 @@ Tuned outcome_of(const std::function<void(Tuned&)>& work, const std::string& aft
 
 }  // namespace
 
-Tuned tune(Engine& engine, Settings settings) {
+Tuned tune(Engine& engine, Settings settings, const std::optional<FarEnd>& far) {
+  if (far && settings.run.host.empty()) settings.run.host = "native";
   aim_at_bundle(settings.run, settings.out);
   complete(settings.run);
   settings.shipping.latency_s = std::exchange(settings.run.gate.latency_s, {});
   const ModelProblem problem(engine, settings.run);
-  return outcome_of([&](Tuned& tuned) { tune_all(problem, settings, tuned); },
+  return outcome_of([&](Tuned& tuned) { tune_all(problem, settings, far, tuned); },
                     "; the same command goes on from here");
 }
 

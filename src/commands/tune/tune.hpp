@@ -3,6 +3,7 @@
 #pragma once
 
 #include "commands/bundle/publish.hpp"
+#include "commands/remote/ssh.hpp"
 #include "commands/settings/settings.hpp"
 
 namespace bakeoff {
@@ -14,8 +15,9 @@ struct Tuned {
   std::string failure;  ///< What the records do not say about why there is no bundle.
 };
 
-/// Both throw InputError for a wrong call, before converting anything.
-Tuned tune(Engine& engine, Settings settings);
+/// Both throw InputError for a wrong call, before converting anything. With `far`, the engine must plan for
+/// its machine.
+Tuned tune(Engine& engine, Settings settings, const std::optional<FarEnd>& far = {});
 Tuned run_and_ship(Engine& engine, Settings settings);
 
 }  // namespace bakeoff

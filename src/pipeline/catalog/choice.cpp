@@ -89,10 +89,15 @@ Route parse_passes(const Catalog& catalog, const std::string& text) {
 
 }  // namespace
 
+void BackendChoice::set_passes(const Catalog& catalog, const std::string& text) {
+  passes = parse_passes(catalog, text);
+  typed_passes = text;
+}
+
 StringMap BackendChoice::typed_options() const {
   StringMap typed = options;
   if (shapes != Shapes::usual) typed["shapes"] = shapes_names.at(static_cast<std::size_t>(shapes));
-  if (!passes.empty()) typed["passes"] = join(passes, "+");
+  if (!passes.empty()) typed["passes"] = typed_passes;
   return typed;
 }
 
@@ -140,7 +145,7 @@ BackendChoice parse_choice(const Catalog& catalog, const std::string& text) {
   if (take("shapes"))
     choice.shapes =
         static_cast<Shapes>(std::ranges::find(shapes_names, options.at("shapes")) - shapes_names.begin());
-  if (take("passes")) choice.passes = parse_passes(catalog, options.at("passes"));
+  if (take("passes")) choice.set_passes(catalog, options.at("passes"));
   return choice;
 }
 

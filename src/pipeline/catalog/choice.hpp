@@ -16,7 +16,10 @@ struct BackendChoice {
   StringMap options;  ///< These are the manifest's as typed, and "host", "route", "python" and "STEP.python".
   Shapes shapes = Shapes::usual;
   Route passes;  ///< These steps rewrite the model, in order, before it takes one of the backend's routes.
+  std::string typed_passes;
 
+  /// `text` is the option's value. Throws InputError.
+  void set_passes(const Catalog& catalog, const std::string& text);
   /// Returns the manifest's own options, with their defaults filled in.
   StringMap own_options() const;
   /// Returns all that follows the backend's name on the command line.

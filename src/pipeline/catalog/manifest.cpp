@@ -175,10 +175,10 @@ void parse_deployment(const Section& top, Manifest& manifest) {
 Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
   const Section top(
       &table, "top level",
-      {"summary",           "order",   "install",       "package",      "precisions", "devices",
-       "environment",       "adapter", "options",       "steps",        "formats",    "routes",
-       "routes_at",         "bridges", "default_for",   "venv",         "explain",    "concurrency",
-       "routes_on_request", "tune",    "precisions_on", "dl_benchmark", "open_shapes"});
+      {"summary",           "order",   "install",       "package",      "precisions",  "devices",
+       "environment",       "adapter", "options",       "steps",        "formats",     "routes",
+       "routes_at",         "bridges", "default_for",   "venv",         "explain",     "concurrency",
+       "routes_on_request", "tune",    "precisions_on", "dl_benchmark", "open_shapes", "int8"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -216,6 +216,10 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
     const Section explain(top.get("explain"), "explain", {"profile", "trace"});
     manifest.profile_step = manifest.qualified(explain.text("profile"));
     manifest.trace_step = manifest.qualified(explain.text("trace"));
+  }
+  if (top.get("int8") != nullptr) {
+    const Section int8(top.get("int8"), "int8", {"repairs", "seven_bit_steps"});
+    manifest.repairs = {int8.texts("repairs"), int8.text("seven_bit_steps")};
   }
   parse_deployment(top, manifest);
   if (top.get("bridges") == nullptr) return manifest;

@@ -97,6 +97,14 @@ struct Shipping {
   std::string pack_step;  ///< This step, if any, makes an artifact fit to be handed on.
 };
 
+/// This says how a backend's int8 can be made to lose less.
+struct Int8Repairs {
+  std::vector<std::string> passes;  ///< Each is a value of the option "passes" that is worth trying.
+  /// Its quantiser puts a channel's largest weight this many steps from zero where 8 bits could overflow. It
+  /// is empty if weights always have 8 bits.
+  std::string seven_bit_steps;
+};
+
 struct Manifest {
   std::string name;
   std::filesystem::path folder;
@@ -123,6 +131,7 @@ struct Manifest {
   Concurrency concurrency = Concurrency::none;
   bool has_open_shapes = false;  ///< Its adapters can load a model for inputs of any size.
   std::optional<Shipping> shipping;
+  Int8Repairs repairs;
   std::vector<Bridge> bridges;
   StringMap dl_benchmark;  ///< Its names for this backend's framework, each with the options that it means.
   std::string profile_step, trace_step;  ///< `bakeoff explain` runs these. Either may be empty.

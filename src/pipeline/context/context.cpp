@@ -29,7 +29,8 @@ Context::Context(Progress& sink, const Platform& platform)
       start_worker(platform.start_worker),
       home(platform.home),
       cache(platform.cache),
-      probe(environment_variable("BAKEOFF_SYSTEM_ROOT").value_or("/"), allowed_cpus()) {
+      probe(environment_variable("BAKEOFF_SYSTEM_ROOT").value_or("/"), allowed_cpus()),
+      machine(platform.machine ? *platform.machine : probe.machine()) {
   fs::create_directory(scratch.path() / "tmp");
   environment = {
       {"TMPDIR", scratch.path() / "tmp"},  // So that children's temporary files go when ours do.

@@ -18,6 +18,7 @@ struct Platform {
   fs::path cache = open_cache();
   const Clock* clock = &real_clock;
   StartWorker start_worker = start_worker_process;
+  std::optional<Machine> machine;  ///< Candidates are planned for this machine, if they race on another.
 };
 
 class Context {
@@ -37,7 +38,7 @@ class Context {
   const fs::path cache;
   const FileHashes hashes{cache / "hashes"};
   const Probe probe;
-  const Machine machine = probe.machine();
+  const Machine machine;
   Scratch scratch{cache / "scratch"};
   Supervisor supervisor{scratch.path(), clock, [this] { progress.tick(); }};
   Devices devices{clock};

@@ -73,6 +73,30 @@ class Evaluator::Work {
     return {std::move(record_), std::move(plan_), holds_out_};
   }
 
+  void judge(double strictness) {
+    build();
+    const Candidates own = starters(record_.race_of(plan_.candidates.front().row));
+    if (own.empty()) return;
+    CheckPlan checks = plan_checks(own);
+    checks.task.value().limits.strictness *= strictness;
+    checks.reference = find_reference(checks, own, effort_named(record_.method.effort).value());
+    for (Candidate* candidate : own) {
+      try {
+        if (!checks.reference) throw Fault{Status::unavailable, "check", "the reference gave no answers"};
+        if (rules_.deadline.remaining_s() <= 0)
+          throw Fault{Status::timeout, "start", "not reached within --time-limit"};
+        std::optional<Worker> worker;
+        launcher_.load(*candidate, worker, [&](const StringMap& /*facts*/) {
+          AnswerChecker checker(checks, *candidate);
+          checker.check(*worker, HUGE_VAL);
+          candidate->row.agreement = checker.result();
+        });
+      } catch (const Fault& fault) {
+        fault.mark(candidate->row);
+      }
+    }
+  }
+
   void work_ahead(RemoteWork& work) {
     build();
     races_ = {0};
@@ -94,7 +118,8 @@ class Evaluator::Work {
  private:
   void build() {
     const Stopwatch watch = engine_.stopwatch();
-    launcher_.build(plan_);
+    problem_.launcher({engine_.supervisor, rules_.deadline.remaining_s() * rules_.converting_share})
+        .build(plan_);
     if (!problem_.calibrations.empty()) hold_out();
     append(record_.notes, rules_.notes);
     record_.wall_s["convert"] = watch.seconds();
@@ -137,8 +162,8 @@ class Evaluator::Work {
     // With labels every sample is asked anyway, and another machine cannot ask for more later.
     const bool asks_all =
         is_for_elsewhere_ || checks.feed.labels() || (checks.task && !checks.task->request.metric.empty());
-    const bool may_need_task =
-        has_task(own) || (asks_all && std::ranges::any_of(own, &Candidate::is_lowered));
+    const bool may_need_task = has_task(own) || (checks.scores && !problem_.calibrations.empty()) ||
+                               (asks_all && std::ranges::any_of(own, &Candidate::is_lowered));
     checks.budget = {checks.rotation, effort.check_cap_s / 3,
                      !may_need_task ? 0
                      : asks_all     ? SIZE_MAX
@@ -337,15 +362,29 @@ class Evaluator::Work {
 
 Evaluation Evaluator::evaluate(const std::vector<CandidateSpec>& specs, const RaceRules& rules) {
   Plan plan = problem_.plan(specs);
-  for (Candidate& candidate : plan.candidates)
+  for (Candidate& candidate : plan.candidates) {
     candidate.conversion.received = received_ ? &received_->steps : nullptr;
+    if (received_ && received_->instruction_sets)
+      candidate.conversion.needs.options["instruction-sets"] = *received_->instruction_sets;
+  }
   return Work(*this, plan, rules).evaluate();
 }
 
-RemoteWork Evaluator::work_ahead(Plan& plan) {
+std::vector<Candidate> Evaluator::judge(const std::vector<CandidateSpec>& specs, const RaceRules& rules,
+                                        double strictness) {
+  Plan plan = problem_.plan(specs);
+  Work(*this, plan, rules).judge(strictness);
+  for (const Candidate& candidate : plan.candidates) {
+    if (candidate.conversion.is_disposable && !candidate.row.setup.route.empty())
+      fs::remove_all(fs::path(candidate.load.artifact).parent_path());
+  }
+  return std::move(plan.candidates);
+}
+
+RemoteWork Evaluator::work_ahead(Plan& plan, const RaceRules& rules) {
   RemoteWork work;
   for (Candidate& candidate : plan.candidates) candidate.conversion.collected = &work.steps;
-  Work(*this, plan, problem_.rules).work_ahead(work);
+  Work(*this, plan, rules).work_ahead(work);
   for (Candidate& candidate : plan.candidates) candidate.conversion.collected = nullptr;
   return work;
 }

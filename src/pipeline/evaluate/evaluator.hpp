@@ -18,6 +18,7 @@ struct RemoteWork {
   StepResults steps;
   std::map<std::size_t, std::shared_ptr<const Reference>> references;  ///< The key is the workload.
   bool holds_out = false;
+  std::optional<std::string> instruction_sets;  ///< The steps were told these, in place of this machine's.
 };
 
 /// An evaluation does not depend on earlier ones, though the reference's answers are remembered.
@@ -29,8 +30,12 @@ class Evaluator {
   /// An interruption gives a record of the results so far.
   Evaluation evaluate(const std::vector<CandidateSpec>& specs, const RaceRules& rules);
   Evaluation evaluate() { return evaluate(problem_.specs, problem_.rules); }
+  /// Converts and checks specs of one workload without timing them. Below 1, `strictness` tightens the limits
+  /// of their task. Throws Interrupted.
+  std::vector<Candidate> judge(const std::vector<CandidateSpec>& specs, const RaceRules& rules,
+                               double strictness);
   /// Only builds the plan's candidates, and has the reference answer. The plan is left as it was built.
-  RemoteWork work_ahead(Plan& plan);
+  RemoteWork work_ahead(Plan& plan, const RaceRules& rules);
 
  private:
   class Work;

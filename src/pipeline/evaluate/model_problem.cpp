@@ -333,7 +333,7 @@ void ModelProblem::choose_specs() {
 /// int8 gets the calibration samples. Any other step that runs the model needs only a call.
 Plan ModelProblem::plan(const std::vector<CandidateSpec>& wanted) const {
   Plan plan = plan_models(engine, settings, sources, inputs, wanted);
-  std::map<std::tuple<std::size_t, const Given*, std::size_t>, Artifact> written;
+  WrittenSamples single_calls;
   for (auto spec = wanted.begin(); Candidate & candidate : plan.candidates) {
     const std::size_t source = spec++->source, workload = candidate.row.workload;
     if (!deployments.empty())
@@ -352,7 +352,8 @@ Plan ModelProblem::plan(const std::vector<CandidateSpec>& wanted) const {
         std::ranges::all_of(inputs.workloads[workload].inputs,
                             [](const WorkloadInput& input) { return input.batch_axis == 0; }) &&
         std::ranges::all_of(given->inputs, [](const GivenInput& input) { return input.samples.has_value(); });
-    Artifact& samples = written[{source, given, suits_any_batch ? 0 : workload}];
+    Artifact& samples =
+        (calibrates ? *written_ : single_calls)[{source, given, suits_any_batch ? 0 : workload}];
     if (samples.key.empty()) {
       samples = calibrates ? write_samples(engine, feed(workload, *given), candidate)
                            : write_samples(engine, feed(workload), candidate, {0});
@@ -366,8 +367,14 @@ Plan ModelProblem::plan(const std::vector<CandidateSpec>& wanted) const {
 CheckPlan ModelProblem::plan_checks(const Feed& feed, const std::vector<Candidate*>& candidates) const {
   const std::size_t workload = candidates.front()->row.workload;
   CheckPlan checks = plan_model_checks(sources.front(), inputs.workloads[workload], feed, settings, opener());
-  if (&feed.given() != inputs.given[workload].get())
-    checks.task->limits.data_for = [this](std::size_t judged) { return samples_needed(settings, judged); };
+  if (searched || &feed.given() != inputs.given[workload].get()) {
+    checks.task->limits.data_for = [this](std::size_t judged) {
+      return samples_needed(settings, judged + searched.value_or(0));
+    };
+  }
+  // The verdict on other samples has the last word, so in a search the figures decide as they are.
+  checks.scores = scores;
+  if (scores) checks.task->limits.enough_samples = 1;
   if (std::ranges::any_of(candidates, &Candidate::starts_from_text)) checks.rotate_texts();
   return checks;
 }

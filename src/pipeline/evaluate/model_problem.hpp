@@ -26,7 +26,14 @@ class ModelProblem final : public Problem {
   std::vector<Source> sources;
   std::vector<Deployment> deployments;  ///< Each workload has one if the purpose is a bundle.
 
+  // SampleParts sets these.
+  std::shared_ptr<ScoreMemory> scores;  ///< It is set if the samples are those that guide a search.
+  std::optional<std::size_t> searched;  ///< Besides the calibration's, this many samples were set apart.
+
  private:
+  /// The key is the source, the calibration samples, and a workload unless they suit any batch size.
+  using WrittenSamples = std::map<std::tuple<std::size_t, const Given*, std::size_t>, Artifact>;
+
   std::vector<const Given*> all_given() const;
   /// Both throw InputError, with the flags to type. `purpose` is what would be spoilt, such as "an accuracy".
   void require_known_preprocessing(const std::string& purpose) const;
@@ -39,6 +46,8 @@ class ModelProblem final : public Problem {
   void write_head();
   std::vector<CandidateSpec> checked_specs(std::vector<std::string>& notes) const;
   void choose_specs();
+
+  std::shared_ptr<WrittenSamples> written_ = std::make_shared<WrittenSamples>();  ///< Copies share these.
 };
 
 }  // namespace bakeoff

@@ -15,6 +15,7 @@ struct RaceRules {
   /// A server is run at the rate that it is said to hold, and a bundle's model at other sizes.
   bool is_final = true;
   std::vector<std::string> notes;  ///< These go into the record, to say who was left out.
+  double converting_share = 1;  ///< Conversions end after this share of the time, to leave some for racing.
 };
 
 /// Returns the machine's default, or more where each of several callers needs a thread.

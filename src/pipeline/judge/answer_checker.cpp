@@ -72,7 +72,11 @@ void AnswerChecker::check(Worker& worker, double cap_s) {
   const Stopwatch watch = worker.context().stopwatch();
   stage_names_ = use_head(worker, *checks_, reference.tasks);
   AnswerReader reader(*checks_, feed(), reference.tasks, *reference.answers[0]);
+  const bool is_remembered = checks_->scores && candidate_->is_judged_by_task;
+  const std::size_t first_calls = std::min(checks_->rotation, reference.answers.size());
+  first_answers_.add(candidate_->artifact_key).add(std::to_string(candidate_->row.workload));
   for (; answered_ < reference.answers.size(); ++answered_) {
+    if (is_remembered && answered_ == first_calls && recall()) break;
     // However slow it is, a candidate answers two samples.
     const bool may_stop =
         !candidate_->is_judged_by_task && answered_ * static_cast<std::size_t>(checks_->feed.batch()) >= 2;
@@ -83,17 +87,34 @@ void AnswerChecker::check(Worker& worker, double cap_s) {
     require_batch(worker, reply.tensors);
     measure(answered_, reply.tensors);
     sketcher_.add(reply.tensors);
+    for (const Tensor& output : reply.tensors) {
+      if (is_remembered && answered_ < first_calls) first_answers_.add(hash_bytes(output.data));
+    }
     if (keeps_own_answers() && answered_ < checks_->rotation)
       own_answers_.add(std::move(reply.tensors), worker.context().scratch);
   }
   kept_ = std::min(answered_, checks_->kept_calls());
   const double repeated_s = candidate_->is_judged_by_task ? 0 : watch.seconds();
   try {
-    if (!reference.tasks.all.empty()) judge_tasks(worker, reader);
+    if (!reference.tasks.all.empty() && !(is_remembered && recall())) judge_tasks(worker, reader);
   } catch (const InputError& error) {
     throw worker.fault(Status::failed, "check", error.what());
   }
+  if (is_remembered && !recalled_)
+    (*checks_->scores)[first_answers_.hex()] = {checks_->task->limits.strictness, result(), accuracy_};
   unrepeated_s_ = watch.seconds() - repeated_s;
+}
+
+/// What has passed tighter limits passes these too.
+bool AnswerChecker::recall() {
+  const auto found = checks_->scores->find(first_answers_.hex());
+  if (found == checks_->scores->end()) return false;
+  const auto& [strictness, agreement, accuracy] = found->second;
+  const double wanted = checks_->task->limits.strictness;
+  if (strictness != wanted && (strictness > wanted || agreement.verdict != Verdict::pass)) return false;
+  recalled_ = agreement;
+  accuracy_ = accuracy;
+  return true;
 }
 
 void AnswerChecker::judge_tasks(Worker& worker, AnswerReader& reader) {
@@ -104,6 +125,8 @@ void AnswerChecker::judge_tasks(Worker& worker, AnswerReader& reader) {
   if (!reader.can_read() || numbers.outputs.empty()) return;
 
   const bool needs_task = candidate_->is_judged_by_task || misses_narrowly(numbers);
+  // A search has no use for the accuracy of a row whose numbers decide.
+  if (checks_->scores && !needs_task && !candidate_->is_lowered()) return;
   const auto answered_by = [](const Reference& own) {
     return std::ranges::max(mapped(own.kept.answers, &Answers::size));
   };
@@ -253,7 +276,7 @@ Agreement AnswerChecker::result() const {
     agreement.verdict = Verdict::inconclusive;
     agreement.reason = candidate_->doubt;
   }
-  if (checks_->task) agreement = by_task_or_labels(std::move(agreement), doubt);
+  if (checks_->task) agreement = recalled_ ? *recalled_ : by_task_or_labels(std::move(agreement), doubt);
   if (const Agreement repeats = repeats_.result(reference.doubt);
       repeats.verdict == Verdict::fail && agreement.verdict != Verdict::fail) {
     agreement.verdict = Verdict::fail;

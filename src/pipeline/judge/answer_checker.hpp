@@ -1,6 +1,7 @@
 // An AnswerChecker puts a workload's calls to one candidate, and judges its answers.
 #pragma once
 
+#include "base/core/hash.hpp"
 #include "pipeline/judge/answer_reader.hpp"
 #include "pipeline/judge/reference.hpp"
 #include "tasks/gate/gate.hpp"
@@ -40,6 +41,7 @@ class AnswerChecker {
   void require_batch(Worker& worker, const Tensors& outputs) const;
   Tensors laid_out(std::size_t call, Tensors outputs) const;
   void measure(std::size_t call, const Tensors& outputs);
+  bool recall();
   void judge_tasks(Worker& worker, AnswerReader& reader);
   bool compare_tasks(const AnswerReader& reader, const Reference& reference);
   bool misses_narrowly(const Agreement& numbers) const;
@@ -61,6 +63,8 @@ class AnswerChecker {
   std::vector<ChangedSample> changed_;
   std::optional<std::vector<std::string>> stage_names_;
   std::optional<Accuracy> accuracy_;
+  Fingerprint first_answers_;
+  std::optional<Agreement> recalled_;
   Sketcher sketcher_;
   std::size_t kept_ = 0, answered_ = 0, worst_call_ = 0;
   double first_call_s_ = 0, unrepeated_s_ = 0, worst_error_ = 0;

@@ -49,6 +49,14 @@ struct TaskPlan {
   Opener opener;  ///< It runs the user's metric.
 };
 
+/// A search remembers each verdict by the artifact and its first answers, so that it scores nothing twice.
+struct RememberedScore {
+  double strictness = 1;
+  Agreement agreement;
+  std::optional<Accuracy> accuracy;
+};
+using ScoreMemory = std::map<std::string, RememberedScore>;
+
 struct CheckPlan {
   Feed feed;
   AgreementCheck fresh_check;  ///< Each candidate starts from a copy of this.
@@ -59,6 +67,7 @@ struct CheckPlan {
   std::size_t rotation = timed_calls;          ///< Slices take this many calls in turn, if there are as many.
   bool calls_differ = false;  ///< Texts differ in length, so every candidate keeps all calls of the rotation.
   AnswerBudget budget;
+  std::shared_ptr<ScoreMemory> scores;  ///< Only a search has this.
   /// If there is none, the first candidate to answer becomes it.
   std::shared_ptr<const Reference> reference;
   /// If it is set, it has the reference answer as many samples as the tasks can use. It gives null if that

@@ -109,11 +109,10 @@ void adopt_answers(Reference& reference, const CheckPlan& checks) {
 
 std::shared_ptr<const Reference> ReferenceRunner::answers(const Launcher& launcher, Candidate& candidate,
                                                           const CheckPlan& checks) {
-  Remembered fresh{
-      {&checks.feed.given(), candidate.row.workload, checks.budget.least_calls, checks.budget.task_samples},
-      checks.budget.cap_s};
+  Remembered fresh{{&checks.feed.given(), candidate.row.workload, checks.budget.least_calls},
+                   checks.budget.task_samples};
   for (const Remembered& old : remembered_) {
-    if (old.question == fresh.question && old.cap_s >= fresh.cap_s) return old.reference;
+    if (old.question == fresh.question && old.task_samples >= fresh.task_samples) return old.reference;
   }
   const Route first_route = candidate.row.setup.route;
   launcher.load(candidate, worker_, [&](const StringMap& /*facts*/) {

@@ -27,8 +27,8 @@ class ReferenceRunner {
 
  private:
   struct Remembered {
-    std::tuple<const Given*, std::size_t, std::size_t, std::size_t> question;
-    double cap_s = 0;
+    std::tuple<const Given*, std::size_t, std::size_t> question;
+    std::size_t task_samples = 0;
     std::uint64_t bytes = 0;
     std::shared_ptr<const Reference> reference;
   };

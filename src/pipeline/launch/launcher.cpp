@@ -11,6 +11,7 @@ void adopt(const Catalog& catalog, Candidate& candidate, const Artifact& artifac
   Row& row = candidate.row;
   row.facts = artifact.facts;
   candidate.load.artifact = artifact.path;
+  candidate.artifact_key = artifact.key;
   candidate.is_faithful = artifact.is_faithful;
   candidate.is_open = keeps_open(catalog, artifact.route) &&
                       !std::ranges::all_of(candidate.conversion.needs.inputs,
@@ -18,6 +19,10 @@ void adopt(const Catalog& catalog, Candidate& candidate, const Artifact& artifac
   candidate.is_calibrated = row.facts.contains("calibrated");
   candidate.layers =
       row.facts.contains("layers") ? split(row.facts.extract("layers").mapped(), '+') : Route{};
+  candidate.layer_work.clear();
+  if (const auto work = row.facts.extract("layer-work"))
+    candidate.layer_work = mapped(split(work.mapped(), '+'),
+                                  [](const std::string& count) { return parse_number(count).value_or(0); });
   row.setup.route = artifact.route;
   if (!artifact.route.empty()) row.setup.convert_s = artifact.convert_s;
   row.setup.cached = !artifact.route.empty() && artifact.cached;

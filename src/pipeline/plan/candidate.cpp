@@ -27,11 +27,13 @@ Candidate begin_candidate(Engine& engine, const CandidateSpec& spec, const Workl
                     .concurrency = spec.concurrency,
                     .shares = shares};
   candidate.conversion.clients.candidate = &backend;
+  candidate.conversion.is_disposable = spec.is_disposable;
   StringMap& told = candidate.conversion.needs.options = candidate.load.options;
   told.insert({{"threads", std::to_string(candidate.load.threads)},
                {"device", spec.device},
                {"precision", spec.precision}});
   told["instruction-sets"] = join(engine.machine.instruction_sets, " ");
+  told["seven-bit-steps"] = backend.manifest.repairs.seven_bit_steps;
   told["hardware"] = spec.device == "cpu" ? "" : engine.devices.identity();
   return candidate;
 }

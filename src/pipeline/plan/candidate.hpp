@@ -24,10 +24,12 @@ struct Candidate {
   bool tears_down = false;   ///< It must be unloaded before its worker is ended.
 
   // These describe its present artifact.
+  std::string artifact_key;
   bool is_faithful = true;
   bool is_calibrated = false;
   bool is_open = false;             ///< It takes any size on the open axes of the conversion's inputs.
   std::vector<std::string> layers;  ///< Its option "keep-float" can name these.
+  std::vector<double> layer_work;   ///< Each layer does this many multiplications, if its step has counted.
 
   // These decide how its answers are judged.
   /// It computes in a narrower float than the reference, and may be off by this.

@@ -9,13 +9,21 @@
 namespace bakeoff {
 namespace {
 
-/// The choice's passes come first, behind whatever it takes to reach their format.
+/// The choice's passes come first, behind whatever it takes to reach their format. Passes that take samples
+/// fit the model to its quantiser, so they follow any passes with which a route begins.
 std::vector<Route> routes_into(const Catalog& catalog, const BackendChoice& choice, const Source& source,
                                const Routes& own) {
   if (choice.passes.empty()) return routes_between(source.format, own, catalog.manifests());
   const std::string& format = catalog.step(choice.passes.front()).pass_format;
-  return chained(routes_between(source.format, {{format, {choice.passes}}}, catalog.manifests()),
-                 routes_between(format, own, catalog.manifests()));
+  const auto is_fitted = [&](const std::string& step) { return catalog.step(step).takes_samples; };
+  const auto is_pass = [&](const std::string& step) { return catalog.step(step).pass_format == format; };
+  const auto fitted = std::ranges::find_if(choice.passes, is_fitted);
+  std::vector<Route> onward = routes_between(format, own, catalog.manifests());
+  for (Route& route : onward)
+    route.insert(std::ranges::find_if_not(route, is_pass), fitted, choice.passes.end());
+  return chained(
+      routes_between(source.format, {{format, {Route(choice.passes.begin(), fitted)}}}, catalog.manifests()),
+      onward);
 }
 
 std::vector<Route> all_routes(const Catalog& catalog, const BackendChoice& choice, const Source& source,

@@ -54,6 +54,14 @@ std::vector<CandidateSpec> expand(const Catalog& catalog, const BackendChoice& c
 
 }  // namespace
 
+CandidateSpec spec_of(const Catalog& catalog, const Row& row) {
+  StringMap options = row.options;
+  options["host"] = row.host;
+  BackendChoice choice = parse_choice(catalog, with_options(row.backend, options));
+  if (!row.options.contains("host")) choice.options.erase("host");
+  return {choice, row.precision, row.device, row.threads, row.concurrency, {}, 0, row.workload};
+}
+
 std::vector<BackendChoice> check_choices(const Catalog& catalog, const RunSettings& settings) {
   std::vector<std::string> precisions{"fp32", "tf32", "fp16", "bf16", "int8"};
   std::vector<std::string> devices{"cpu", "cuda"};

@@ -16,7 +16,11 @@ struct CandidateSpec {
   std::size_t source = 0;      ///< This is one of the problem's models, or one of its functions.
   std::size_t workload = 0;    ///< The candidate is checked and timed at this workload's shapes.
   std::optional<Route> route;  ///< If it is set, no other route is tried.
+  bool is_disposable = false;  ///< It is one of many trials, whose last conversion stays out of the cache.
 };
+
+/// Returns the spec that a row was planned from, but for its pipeline. Throws InputError.
+CandidateSpec spec_of(const Catalog& catalog, const Row& row);
 
 /// Parses the --backend flags, and checks what needs no source to be opened. Throws
 /// InputError.

@@ -30,8 +30,10 @@ void Race::run() {
              "CPUs are slow for a while after they have idled here, so rows with more threads than their "
              "rivals worked alone before each slice.");
   const bool confirms = scenario_.p99_bound_s && limits_.confirms_rates;
+  // The referee counts the first launches, and knows nothing of the scoring that came with them.
+  const double seconds = std::max(0.0, limits_.seconds - (watch_.seconds() - qualifying_s_));
   Referee referee(qualified_.size(), qualified_.front()->workload().effort, record_.method.judging,
-                  limits_.seconds * (confirms ? 0.6 : 1));
+                  seconds * (confirms ? 0.6 : 1));
   for (std::size_t racer = 0; racer < qualified_.size(); ++racer) {
     const auto baseline = std::ranges::find(qualified_, baselines_.at(&qualified_[racer]->row()),
                                             [](Racer* each) -> const Row* { return &each->row(); });

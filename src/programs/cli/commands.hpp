@@ -14,7 +14,7 @@ int explain_command(const Settings& command);
 int race_command(const Settings& command);
 int suite_command(const Settings& command);
 /// Reports what `make` did, and how to use its bundle.
-int bundle_command(const Settings& command, Tuned (*make)(Engine&, Settings));
+int run_and_ship_command(const Settings& command);
 /// This is `bakeoff predict` where the source is a bundle.
 int predict_bundle_command(const Settings& command);
 int tune_command(const Settings& command);

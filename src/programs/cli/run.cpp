@@ -77,8 +77,8 @@ void require_outputs(const Settings& command) {
 int run_command(const Settings& command) {
   if (!command.out.empty() && !command.on.empty())
     throw InputError(
-        "--out ships what ran on this machine; run the command on the other one in place of --on");
-  if (!command.out.empty()) return bundle_command(command, run_and_ship);
+        "--out ships what ran on this machine; `bakeoff tune --on` makes a bundle for another one");
+  if (!command.out.empty()) return run_and_ship_command(command);
   if (!command.on.empty()) return run_on_machines(command);
   return run_here(command, [&](Engine& engine) {
     return Evaluator(ModelProblem(engine, command.run)).evaluate().record;

@@ -7,6 +7,7 @@
 
 #include "base/core/text.hpp"
 #include "commands/bundle/verify.hpp"
+#include "commands/tune/elsewhere.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/console.hpp"
 #include "results/decide/exit_code.hpp"
@@ -32,15 +33,7 @@ std::string usage_of(const Settings& command, const std::vector<ShippedBundle>& 
   return text;
 }
 
-}  // namespace
-
-int bundle_command(const Settings& command, Tuned (*make)(Engine&, Settings)) {
-  require_outputs(command);
-  ProgressLine progress(command.quiet);
-  Engine engine(progress);
-  const Tuned tuned = make(engine, command);
-  progress.clear();
-
+int report_bundles(const Settings& command, const Tuned& tuned) {
   hand_over(command.outputs, tuned.records);
   if (!tuned.failure.empty()) print_error(tuned.failure);
   if (!tuned.bundles.empty() && !takes_stdout(command.outputs))
@@ -48,7 +41,30 @@ int bundle_command(const Settings& command, Tuned (*make)(Engine&, Settings)) {
   return tuned.exit_code;
 }
 
-int tune_command(const Settings& command) { return bundle_command(command, tune); }
+}  // namespace
+
+int run_and_ship_command(const Settings& command) {
+  require_outputs(command);
+  ProgressLine progress(command.quiet);
+  Engine engine(progress);
+  const Tuned ran = run_and_ship(engine, command);
+  progress.clear();
+  return report_bundles(command, ran);
+}
+
+int tune_command(const Settings& command) {
+  require_outputs(command);
+  ProgressLine progress(command.quiet);
+  std::optional<FarEnd> far;
+  if (!command.on.empty()) {
+    Context here(progress);
+    far = meet_for_tuning(here, command);
+  }
+  Engine engine(progress, {.machine = far ? std::optional(far->machine) : std::nullopt});
+  const Tuned tuned = tune(engine, command, far);
+  progress.clear();
+  return report_bundles(command, tuned);
+}
 
 int verify_command(const Settings& command) {
   const std::vector<fs::path> parts = check_files(command.operands.front());

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/core/lists.hpp"
+#include "results/check/loss.hpp"
 #include "results/decide/rejection.hpp"
 
 namespace bakeoff {
@@ -87,6 +88,11 @@ Choice choose_in_workload(const Record& record, std::size_t workload) {
 
 Choice choose_finalist(const Record& record) {
   const auto& rows = record.results;
+  if (const auto picked = record.tuning->picked) {
+    Choice choice = open_choice(record, {*picked});
+    if (!choice.placings.empty()) std::tie(choice.ship, choice.ground) = std::pair(picked, Ground::picked);
+    return choice;
+  }
   RowIndexes all(rows.size()), eligible;
   std::iota(all.begin(), all.end(), 0);
   Choice choice = open_choice(record, all);
@@ -102,11 +108,14 @@ Choice choose_finalist(const Record& record) {
   choice.ship = 0;
   if (eligible.empty()) return choice;
   const std::size_t fastest = eligible.front();
-  std::ranges::stable_sort(eligible, {},
-                           [&](std::size_t row) { return lineage(*record.tuning, row).size(); });
-  choice.ship = *std::ranges::find_if(eligible, [&](std::size_t row) {
-    return row == fastest || keeps_up(record, ratio_between(record, rows[row], rows[fastest]));
+  std::erase_if(eligible, [&](std::size_t row) {
+    return row != fastest && !keeps_up(record, ratio_between(record, rows[row], rows[fastest]));
   });
+  const auto loss = [&](std::size_t row) { return record.tuning->finalists[row].loss.value_or(0); };
+  const double least = loss(std::ranges::min(eligible, {}, loss));
+  std::erase_if(eligible, [&](std::size_t row) { return loss(row) > alike_loss * least; });
+  choice.ship =
+      std::ranges::min(eligible, {}, [&](std::size_t row) { return lineage(*record.tuning, row).size(); });
   return choice;
 }
 

@@ -17,7 +17,7 @@ struct Choice {
 Choice choose_in_workload(const Record& record, std::size_t workload);
 
 /// A tuning keeps its default, unless that is rejected or another row is shown to be faster. Of such rows, it
-/// takes the one with the fewest changes that keeps up with the fastest.
+/// takes those that keep up with the fastest, and of these the one that loses least, with the fewest changes.
 Choice choose_finalist(const Record& record);
 
 /// A candidate that is a leader in every workload, by its row in the first; the one that most of them ship.

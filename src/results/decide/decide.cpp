@@ -30,9 +30,10 @@ class DecisionWriter {
     const bool is_open = std::ranges::any_of(decision.caveats, [](const Caveat& caveat) {
       return caveat.kind == CaveatKind::unsettled || caveat.kind == CaveatKind::untried;
     });
-    decision.text = !choice.ship       ? refusal(choice)
-                    : choice.ship == 0 ? default_recommendation(is_open)
-                                       : tuned_recommendation(*choice.ship);
+    decision.text = !choice.ship                      ? refusal(choice)
+                    : choice.ground == Ground::picked ? picked_recommendation(*choice.ship)
+                    : choice.ship == 0                ? default_recommendation(is_open)
+                                                      : tuned_recommendation(*choice.ship);
     return written(std::move(decision));
   }
 
@@ -129,6 +130,11 @@ class DecisionWriter {
     if (is_open) return "for want of a finished comparison, ship the default, " + what;
     return fmt::format("keep the default, {} No other setting was shown to be more than {:.0f}% faster.",
                        what, 100 * record_.method.judging.margin);
+  }
+
+  std::string picked_recommendation(std::size_t ship) const {
+    return fmt::format("ship {}, as --pick asks: {}, and {}.", name(ship), figure(ship),
+                       answers_of(record_.results[ship]));
   }
 
   std::string tuned_recommendation(std::size_t ship) const {

@@ -9,6 +9,7 @@
 #include "page_assets.hpp"
 #include "results/html/answers.hpp"
 #include "results/html/charts.hpp"
+#include "results/html/frontier.hpp"
 #include "results/html/markup.hpp"
 
 namespace bakeoff {
@@ -92,6 +93,7 @@ std::string html_record(const Record& record, const Summary& summary) {
          html_section("Speed", html_grid(charts.ratios()) +
                                    (omissions.empty() ? "" : "<p class=\"faint\">" + omissions + "</p>") +
                                    table_titled(summary, "Results")) +
+         html_section("Frontier", html_grid(html_frontier(record))) +
          html_section("Failures", html_remarks(summary, {Tone::bad})) +
          html_section("Findings", html_findings(record)) +
          html_section("Scaling", html_grid(charts.scaling())) +

@@ -34,14 +34,15 @@ enum class Ground {
   size,            ///< Speed could not decide, and it has the smallest file.
   level,           ///< Nothing sets the leading rows apart, and it measured fastest.
   default_stands,  ///< A tuning showed nothing to be faster than the default.
+  picked,          ///< The user chose it among a tuning's finalists.
   by_workload,     ///< Each workload has a row to ship, and no one candidate suits them all.
   requirement,     ///< No row both agrees and meets the rate or the limits that were asked for.
   unverified,      ///< Rows ran, but their answers or their work are in doubt.
   nothing_ran,     ///< No row ran and agreed.
 };
-inline constexpr std::array<std::string_view, 11> ground_names{
-    "speed",          "no_rival",    "precision",   "memory",     "size",       "level",
-    "default_stands", "by_workload", "requirement", "unverified", "nothing_ran"};
+inline constexpr std::array<std::string_view, 12> ground_names{
+    "speed",          "no_rival", "precision",   "memory",      "size",       "level",
+    "default_stands", "picked",   "by_workload", "requirement", "unverified", "nothing_ran"};
 
 enum class CaveatKind {
   unsettled,          ///< Another row may be faster.

@@ -20,16 +20,21 @@ struct LayerError {
   double error = 0;    ///< The outputs have this error with only these layers in the lower precision.
 };
 
-/// The search for the fewest layers to keep in float.
+/// The search for passes that make a lower precision lose less, and for the layers to keep in float.
 struct WayOut {
-  std::vector<std::string> kept;  ///< If there are none, `obstacle` says why there is no way out.
-  std::string obstacle;
-  std::string row;  ///< The name of the one that races with these kept.
+  std::string passes;              ///< This is the value of the option "passes", if any helped.
+  std::vector<std::string> kept;   ///< These layers stay in float.
+  std::vector<std::string> safer;  ///< With these kept instead, about half the error is left.
+  std::string obstacle;            ///< If it is not empty, it says why there is no way out.
+  std::string row;                 ///< The name of the one that races with these changes.
+  std::optional<double> loss_before, loss_after;  ///< Both are on the search's samples.
   std::uint64_t layers = 0, trials = 0, samples = 0;
   std::vector<LayerError> errors;  ///< The largest of those that were measured comes first.
   std::string figure;  ///< The errors are this figure of the task, or what it lacks of 1. Without one they
                        ///< are relative errors.
   bool cut_short = false;  ///< The time limit ended the search.
+
+  bool is_found() const { return obstacle.empty() && !(passes.empty() && kept.empty()); }
 };
 
 struct Explanation {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "results/record/decision.hpp"
+#include "results/record/explanation.hpp"
 
 namespace bakeoff {
 
@@ -20,6 +21,7 @@ struct ShippingLimits {
 struct Finalist {
   std::optional<std::size_t> parent;
   std::string choice;
+  std::optional<double> loss;  ///< A lower precision has its Loss in the final race.
 };
 
 /// A trial is a setting that was screened. Its figures come from one short race, and vouch for nothing.
@@ -29,11 +31,16 @@ struct Trial {
   Obstacle obstacle = Obstacle::none;
   std::string rejection;  ///< The obstacle in words.
   std::optional<std::uint64_t> peak_bytes, file_bytes;
+  std::string backend, precision;
+  std::optional<double> loss;  ///< A lower precision has its Loss on the search's samples.
 };
 
 struct Tuning {
   ShippingLimits limits;
   std::vector<Trial> trials;
+  std::vector<WayOut> repairs;        ///< Each names the trial that it began from.
+  std::string loss_figure;            ///< See Loss::figure.
+  std::optional<std::size_t> picked;  ///< The user has chosen this row.
   std::uint64_t resumed_races = 0;
   bool cut_short = false;             ///< The time limit ended the search.
   std::vector<Finalist> finalists;    ///< Each row has one, and the first is the default.

@@ -3,6 +3,7 @@
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "results/check/loss.hpp"
 #include "results/decide/names.hpp"
 #include "results/report/explanation.hpp"
 
@@ -86,21 +87,19 @@ std::string fate(const Record& record, const Row& failed, const Row& mended) {
 std::string render_way_out(const Record& record, const Row& row, const WayOut& way, const Style& style) {
   const std::string name = Names(record).candidate(row);
   std::string text;
-  if (way.kept.empty()) {
+  if (!way.is_found()) {
     text = style.paragraph("  ", fmt::format("{}: none was found: {}.", name, way.obstacle));
   } else {
     const auto mended = std::ranges::find(record.results, way.row, &Row::name);
     text = style.paragraph(
-        "  ", fmt::format("{}: keep {} of {} layers in float, found in {} on {}. {}", name, way.kept.size(),
-                          way.layers, count_of(way.trials, "trial"), count_of(way.samples, "sample"),
+        "  ", fmt::format("{}: {}, found in {} on {}. {}", name, changes_in_words(way),
+                          count_of(way.trials, "trial"), count_of(way.samples, "sample"),
                           mended == record.results.end() ? "It was not raced." : fate(record, row, *mended)));
   }
-  if (way.cut_short && !way.kept.empty())
+  if (way.cut_short && way.is_found() && !way.kept.empty())
     text += style.paragraph("  ", "--time-limit ended the search, so fewer layers may do.");
   if (way.errors.empty()) return text + '\n';
-  const std::string measure = way.figure.empty()
-                                  ? "outputs' error"
-                                  : (way.figure == "kl" ? "" : "loss of ") + metric_label(way.figure);
+  const std::string measure = loss_label(way.figure);
   Table::Rows lines;
   for (const LayerError& layer : std::span(way.errors).first(std::min(listed_layers, way.errors.size()))) {
     lines.push_back({{abridged(layer.layers, 80)}, {error_text(layer.error)}});
@@ -112,6 +111,14 @@ std::string render_way_out(const Record& record, const Row& row, const WayOut& w
 }
 
 }  // namespace
+
+std::string changes_in_words(const WayOut& way) {
+  std::vector<std::string> changes;
+  if (!way.passes.empty()) changes.push_back("apply the passes " + way.passes);
+  if (!way.kept.empty())
+    changes.push_back(fmt::format("keep {} of {} layers in float", way.kept.size(), way.layers));
+  return list_in_words(changes);
+}
 
 std::string render_errors(const Record& record, const Style& style) {
   const Names names(record);

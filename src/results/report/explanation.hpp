@@ -15,4 +15,7 @@ std::string render_errors(const Record& record, const Style& style);
 /// These explain each row's speed: a lower precision against its fp32 twin, any other against the fastest.
 std::vector<std::string> speed_sentences(const Record& record);
 
+/// Returns "apply the passes round and keep 2 of 9 layers in float".
+std::string changes_in_words(const WayOut& way);
+
 }  // namespace bakeoff

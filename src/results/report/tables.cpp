@@ -89,7 +89,11 @@ std::string ratio_cell(const std::optional<Ratio>& ratio) {
 
 bool is_vague(const StageTime& time) { return Ratio{time.seconds, time.low, time.high}.is_vague(); }
 
-Cell rank_cell(const Row& row) {
+Cell rank_cell(const Record& record, const Row& row) {
+  // A tuning often ships another row than the fastest, and only that one is marked.
+  if (record.tuning && record.ships(row)) return {"shipped", Tone::good};
+  if (record.tuning && row.rank)
+    return {row.rank == Rank::best ? "fastest" : std::string(name_of(*row.rank)), Tone::plain};
   if (row.rank)
     return {std::string(name_of(*row.rank)), row.rank == Rank::slower       ? Tone::plain
                                              : row.rank == Rank::unresolved ? Tone::warning
@@ -292,7 +296,7 @@ Table results_table(const Record& record) {
     if (!row.versus_best || row.rank == Rank::best) return Cell{};
     return Cell{times(row.versus_best->low) + "–" + times(row.versus_best->high), Tone::faint};
   });
-  rows.cells("rank", Align::left, rank_cell);
+  rows.cells("rank", Align::left, [&](const Row& row) { return rank_cell(record, row); });
   rows.cells("agreement", Align::left, agreement_cell);
   rows.text("top answers", Align::left, labels_cell);
   add_work_columns(record, rows);

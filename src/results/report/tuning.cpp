@@ -6,12 +6,14 @@
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "results/check/loss.hpp"
 #include "results/decide/choice.hpp"
 #include "results/decide/conclude.hpp"
 #include "results/decide/figures.hpp"
 #include "results/decide/names.hpp"
 #include "results/decide/rejection.hpp"
 #include "results/report/differences.hpp"
+#include "results/report/explanation.hpp"
 
 namespace bakeoff {
 namespace {
@@ -60,23 +62,74 @@ std::string search_remarks(const Record& record, const Style& style) {
   return text;
 }
 
+/// Each backend and precision that was tried, by its fastest setting.
+std::string backends_remark(const Tuning& tuning, const Style& style) {
+  std::vector<const Trial*> fastest;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.cost && !trial.backend.empty()) fastest.push_back(&trial);
+  }
+  std::ranges::stable_sort(fastest, {}, [](const Trial* trial) {
+    return std::pair(trial->obstacle != Obstacle::none, *trial->cost);
+  });
+  std::set<std::string> seen;
+  std::vector<std::string> parts;
+  for (const Trial* trial : fastest) {
+    const std::string name = trial->backend + " " + trial->precision;
+    if (seen.insert(name).second)
+      parts.push_back(fmt::format("{} {:.2f}×{}", name, 1 / *trial->cost,
+                                  trial->obstacle == Obstacle::none ? "" : " (rejected)"));
+  }
+  return parts.size() < 2
+             ? ""
+             : style.paragraph("· ", fmt::format("Beside the default, each at its best: {}.", join(parts)));
+}
+
+std::string repair_remarks(const Tuning& tuning, const Style& style) {
+  std::string text;
+  for (const WayOut& way : tuning.repairs) {
+    if (!way.obstacle.empty()) {
+      text += style.paragraph("· ",
+                              fmt::format("{} was not repaired: {}.", way.row, one_line(way.obstacle, 240)));
+    } else if (way.is_found() && way.loss_before && way.loss_after) {
+      text += style.paragraph(
+          "· ", fmt::format("The repair of {} is to {}. On the search's samples, the {} went from {} to {}.",
+                            way.row, changes_in_words(way), loss_label(way.figure),
+                            format_loss(*way.loss_before), format_loss(*way.loss_after)));
+    }
+  }
+  return text;
+}
+
 Table choices_table(const Record& record, std::size_t winner) {
   Table::Rows lines;
+  const double whole_gain = -std::log(
+      ratio_between(record, record.results[winner], record.results.front()).value_or(Ratio{}).value);
   for (const std::size_t row : lineage(*record.tuning, winner)) {
     const Finalist& finalist = record.tuning->finalists[row];
     const Row &own = record.results[row], &parent = record.results[*finalist.parent];
     const auto cost = ratio_between(record, own, parent);
-    lines.push_back({{finalist.choice},
-                     {cost ? speed_up(*cost) : "–"},
-                     {cost ? speed_up_span(*cost) : "", Tone::faint},
-                     {own.ratio && record.results.front().latency ? speed_up(*own.ratio) : ""}});
+    lines.push_back(
+        {{finalist.choice},
+         {cost ? speed_up(*cost) : "–"},
+         {cost ? speed_up_span(*cost) : "", Tone::faint},
+         {own.ratio && record.results.front().latency ? speed_up(*own.ratio) : ""},
+         {cost && whole_gain > 0 ? fmt::format("{}%", std::lround(-100 * std::log(cost->value) / whole_gain))
+                                 : ""},
+         {finalist.loss ? format_loss(*finalist.loss) : ""}});
   }
-  return Table({"choice", "bought", "interval", "so far"}, "<><>", lines);
+  return Table({"choice", "bought", "interval", "so far", "share", loss_label(record.tuning->loss_figure)},
+               "<><>>>", lines);
 }
 
-std::vector<std::string> advantages(const Row& row, const Row& winner) {
+std::vector<std::string> advantages(const Record& record, const Row& row, const Row& winner) {
   std::vector<std::string> parts;
   if (row.precision == "fp32" && winner.precision != "fp32") parts.emplace_back("gives up no precision");
+  const auto loss = [&](const Row& own) {
+    return record.tuning->finalists[static_cast<std::size_t>(&own - record.results.data())].loss;
+  };
+  if (loss(row) && loss(winner) && *loss(row) * alike_loss < *loss(winner))
+    parts.push_back(fmt::format("brings the {} from {} to {}", loss_label(record.tuning->loss_figure),
+                                format_loss(*loss(winner)), format_loss(*loss(row))));
   const auto is_leaner = [](std::optional<std::uint64_t> own, std::optional<std::uint64_t> other) {
     return own && other && *own < *other / 4 * 3;
   };
@@ -101,13 +154,16 @@ std::string trade_offs(const Record& record, const Row& winner, const Style& sty
   for (const Row* row : rows) {
     const auto cost = ratio_between(record, *row, winner);
     const std::string name = Names(record).candidate(*row);
-    if (!cost || rejection(record, *row) ||
-        std::ranges::any_of(offered, [&](const Row* other) { return advantages(*row, *other).empty(); }))
+    if (!cost || rejection(record, *row) || std::ranges::any_of(offered, [&](const Row* other) {
+          return advantages(record, *row, *other).empty();
+        }))
       continue;
     offered.push_back(row);
     text += style.paragraph(
-        "· ", fmt::format("A trade-off: {} costs {:.2f}× the time ({:.2f}–{:.2f}), and {}.", name,
-                          cost->value, cost->low, cost->high, list_in_words(advantages(*row, winner))));
+        "· ", fmt::format("A trade-off: {} costs {:.2f}× the time ({:.2f}–{:.2f}), and {}. The same command "
+                          "with --pick {} ships it.",
+                          name, cost->value, cost->low, cost->high,
+                          list_in_words(advantages(record, *row, winner)), row - record.results.data() + 1));
   }
   return text;
 }
@@ -115,7 +171,8 @@ std::string trade_offs(const Record& record, const Row& winner, const Style& sty
 }  // namespace
 
 std::string render_tuning(const Record& record, const Style& style) {
-  std::string text = search_remarks(record, style);
+  std::string text = search_remarks(record, style) + backends_remark(*record.tuning, style) +
+                     repair_remarks(*record.tuning, style);
   if (const auto winner = record.decisions.back().ship) {
     text += trade_offs(record, record.results[*winner], style);
     if (*winner != 0) text += '\n' + choices_table(record, *winner).render(style);

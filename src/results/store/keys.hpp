@@ -182,7 +182,11 @@ void fields(auto& field, LayerError& value) {
   field("error", value.error);
 }
 void fields(auto& field, WayOut& value) {
+  field("passes", value.passes);
   field("kept", value.kept);
+  field("safer", value.safer);
+  field("loss_before", value.loss_before);
+  field("loss_after", value.loss_after);
   field("obstacle", value.obstacle);
   field("row", value.row);
   field("layers", value.layers);
@@ -245,6 +249,7 @@ void fields(auto& field, ShippingLimits& value) {
 void fields(auto& field, Finalist& value) {
   field("parent", value.parent);
   field("choice", value.choice);
+  field("loss", value.loss);
 }
 void fields(auto& field, Trial& value) {
   field("name", value.name);
@@ -253,10 +258,16 @@ void fields(auto& field, Trial& value) {
   field("rejection", value.rejection);
   field("peak_bytes", value.peak_bytes);
   field("file_bytes", value.file_bytes);
+  field("backend", value.backend);
+  field("precision", value.precision);
+  field("loss", value.loss);
 }
 void fields(auto& field, Tuning& value) {
   field("limits", value.limits);
   field("trials", value.trials);
+  field("repairs", value.repairs);
+  field("loss_figure", value.loss_figure);
+  field("picked", value.picked);
   field("resumed_races", value.resumed_races);
   field("cut_short", value.cut_short);
   field("finalists", value.finalists);

@@ -37,6 +37,7 @@ void require_consistent_method(const Record& record) {
   if (const auto winner = record.tuning->winner)
     is_whole = is_whole && *winner < finalists.size() && record.results[*winner].latency &&
                record.results[*winner].agreement;
+  is_whole = is_whole && record.tuning->picked < finalists.size();
   if (!is_whole) throw InputError("its finalists do not match its rows");
 }
 

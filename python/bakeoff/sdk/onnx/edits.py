@@ -1,5 +1,6 @@
 """Edits of an ONNX model that conversion steps share."""
 
+import collections
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -133,3 +134,27 @@ def replace_auto_pad(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> None
         settings["pads"] = less + more if mode == b"SAME_UPPER" else more + less
     node.ClearField("attribute")
     node.attribute.extend(onnx.helper.make_attribute(name, value) for name, value in settings.items())
+
+
+def products_as_matmuls(graph: onnx.GraphProto) -> None:
+    """Rewrites each plain Gemm whose weights are stored and its own as a MatMul and an Add."""
+    stored = {weights.name: weights for weights in graph.initializer}
+    uses = collections.Counter(name for part in graphs_of(graph) for node in part.node for name in node.input)
+    for place, node in reversed(list(enumerate(graph.node))):
+        if node.op_type != "Gemm" or node.input[1] not in stored or uses[node.input[1]] > 1:
+            continue
+        settings = {
+            attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute
+        }
+        if settings.get("transA") or settings.get("alpha", 1) != 1 or settings.get("beta", 1) != 1:
+            continue
+        if settings.get("transB"):
+            weights = stored[node.input[1]]
+            weights.CopyFrom(
+                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights).T, weights.name)
+            )
+        node.op_type = "MatMul"
+        node.ClearField("attribute")
+        if len(node.input) > 2 and (bias := node.input.pop()):
+            result, node.output[0] = node.output[0], f"{node.output[0]}/product"
+            graph.node.insert(place + 1, onnx.helper.make_node("Add", [node.output[0], bias], [result]))
