@@ -90,7 +90,7 @@ def _peaks(graph: FloatGraph, takers: list[Product]) -> dict[str, Any]:
     for tensors in graph.trace(by_source, CALLS):
         for source, product in by_source.items():
             values = np.nan_to_num(np.abs(product.by_channel(tensors[source])), posinf=0)
-            peaks[source] = np.maximum(peaks[source], values.max(1))
+            peaks[source] = np.maximum(peaks[source], values.max(1, initial=0))
     return peaks
 
 

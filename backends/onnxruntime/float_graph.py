@@ -42,7 +42,7 @@ class Product:
     def by_channel(self, tensor: Any) -> Any:
         """Returns its input with a row for each channel."""
         tensor = np.moveaxis(tensor, 1 if self.is_convolution else -1, 0)
-        return tensor.reshape(len(tensor), -1)
+        return tensor.reshape(len(tensor), math.prod(tensor.shape[1:]))
 
 
 class FloatGraph:

@@ -22,7 +22,7 @@ FLOORS = {"Sigmoid": -8.0, "HardSwish": -3.0, "Gelu": -4.0}
 
 def convert(step: Step) -> Made:
     graph = FloatGraph(step)
-    if "quantize" not in step.options:
+    if step.options["backend"] != "onnxruntime":
         raise NotImplementedError("only ONNX Runtime's quantiser can be given ranges")
     if method_for(step, graph.graph) != "static":
         return Made(save(graph.model, step.folder))

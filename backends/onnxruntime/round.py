@@ -67,12 +67,14 @@ class _Statistics:
         groups, width = len(product.weights), product.weights[0, 0].size
         self._rows_a_call = math.ceil(max(4096, 3 * width) / calls)
         self._waiting: list[Any] = []
-        self._origin: Any = None
+        self._origin = np.zeros((groups, width), np.float32)
         self._count = 0
         self._sums = np.zeros((groups, width), np.float32)
         self._products = np.zeros((groups, width, width), np.float32)
 
     def add(self, tensor: Any, random: np.random.Generator) -> None:
+        if tensor.size == 0:
+            return
         self._waiting.append(_draw_rows(self.product, tensor, self._rows_a_call, random))
         if sum(map(len, self._waiting)) >= 2048:
             self._flush()
@@ -80,8 +82,8 @@ class _Statistics:
     def result(self) -> tuple[Any, Any]:
         """Returns each group's mean and covariance."""
         self._flush()
-        mean = self._sums / self._count
-        self._products /= self._count
+        mean = self._sums / max(1, self._count)
+        self._products /= max(1, self._count)
         self._products -= mean[:, :, None] * mean[:, None, :]
         return mean + self._origin, self._products
 
@@ -91,7 +93,7 @@ class _Statistics:
         rows = np.concatenate(self._waiting).reshape(-1, *self._sums.shape)
         self._waiting = []
         # Sums about a point near the mean keep their precision in float32.
-        self._origin = rows.mean(0) if self._origin is None else self._origin
+        self._origin = self._origin if self._count else rows.mean(0)
         rows -= self._origin
         self._count += len(rows)
         self._sums += rows.sum(0)

@@ -104,6 +104,29 @@ def test_a_tuning_is_repaired_here_and_raced_on_a_board_without_python(bakeoff, 
     assert there.returncode == 0, there.stdout + there.stderr
 
 
+@pytest.mark.parametrize("data", [[], ["--data=photos"]])
+def test_a_photo_classifier_is_tuned_for_the_board_and_its_bundle_names_no_folder(bakeoff, board, data):
+    (bakeoff.folder / "photos").mkdir()
+    for number in range(20):
+        Image.new("L", (28, 28), 10 * number).save(bakeoff.folder / f"photos/{number}.png")
+    (bakeoff.folder / "photos/private.png").write_text("This is no photo.")
+    (bakeoff.folder / "names.txt").write_text("".join(f"digit {number}\n" for number in range(10)))
+    flags = [
+        SETTLED_ONNX_RUNTIME,
+        "--scale=1/255",
+        "--class-names=names.txt",
+        "--threads=1",
+        "--effort=quick",
+    ]
+
+    outcome = bakeoff("tune", DIGITS, *flags, *data, "--out=bundle", f"--on=ssh://pi{board.program}")
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    assert "digit 7" in (bakeoff.folder / "bundle/task.json").read_text()
+    record = (bakeoff.folder / "bundle/record.json").read_text()
+    assert "$far" not in record and "private" not in record
+
+
 @pytest.mark.parametrize(
     ("flags", "code", "words"),
     [

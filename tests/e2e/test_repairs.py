@@ -32,7 +32,9 @@ def apply(tmp_path, monkeypatch):
         folder.mkdir()
         samples.tofile(tmp_path / "0.bin")
         inputs = [InputSpec("x", "float32", (8, *samples.shape[1:]))]
-        step = Step(source, folder, WITHOUT_VNNI | {"quantize": "static"}, inputs, tmp_path)
+        step = Step(
+            source, folder, WITHOUT_VNNI | {"backend": "onnxruntime", "quantize": "static"}, inputs, tmp_path
+        )
         return folder / import_file(BACKEND / f"{name}.py", f"pass_{name}").convert(step).file
 
     yield run
@@ -147,6 +149,21 @@ def test_smoothing_folds_into_a_normalisation_and_multiplies_where_it_cannot(app
     assert folded[0] / np.median(folded) < 15
 
 
+@pytest.mark.parametrize("name", ["equalise", "round"])
+def test_a_layer_whose_input_is_sometimes_empty_is_fitted_on_the_other_calls(apply, tmp_path, name):
+    text = """(float[N, 8] x) => (float[M, 8] y) {
+        first = Gather<axis = 1>(x, zero)
+        is_kept = Greater(first, limit)
+        kept = Compress<axis = 0>(x, is_kept)
+        y = MatMul(kept, w)
+    }"""
+    original = save(tmp_path / "m.onnx", text, w=normal(8, 8), zero=np.int64(0), limit=np.float32(0))
+    samples = normal(64, 8, seed=1) * np.float32([1] * 7 + [50])
+    samples[:8, 0] = -1
+
+    assert error(apply(name, original, samples), original, samples) < 0.02
+
+
 def test_ranges_clip_a_long_tail_and_never_the_answer(apply, tmp_path):
     text = """(float[N, 2048] x) => (float[N, 4] y) {
         a = Sigmoid(x)
@@ -168,25 +185,27 @@ def test_ranges_clip_a_long_tail_and_never_the_answer(apply, tmp_path):
 
 def test_the_passes_mend_int8_on_each_quantiser(bakeoff):
     backends = ["onnxruntime", "onnxruntime:passes=equalise+round+ranges", "openvino:passes=equalise+round"]
+    backends.append("openvino:passes=ranges")
     flags = ["--precision=int8", "--data=x.npy", "--task=other", "--batch=8"]
 
     outcome = bakeoff.run(lopsided(bakeoff.folder), *flags, backends=backends)
 
-    assert outcome.column("status") == ["mismatch", "ok", "ok"], outcome.stdout
-    assert outcome.column("computed") == ["2 of 2 convolutions in int8"] * 3
+    assert outcome.column("status") == ["mismatch", "ok", "ok", "unsupported"], outcome.stdout
+    assert outcome.column("computed")[:3] == ["2 of 2 convolutions in int8"] * 3
 
 
 @pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])
 def test_a_layer_between_two_quantised_ones_really_stays_in_float(bakeoff, backend):
     text = """(float[N, 8, 6, 6] x) => (float[N, 8, 6, 6] y) {
-        [one] a = Conv(x, w1, bias)
+        [one] a = Conv(x, w1, b1)
         b = Relu(a)
-        [two] c = Conv(b, w2, bias)
-        [three] y = Conv(c, w3, bias)
+        [two] c = Conv(b, w2, b2)
+        [three] y = Conv(c, w3, b3)
     }"""
     weights = {f"w{number}": normal(8, 8, 1, 1, seed=number) / 3 for number in (1, 2, 3)}
+    weights |= {f"b{number}": normal(8, seed=number) for number in (1, 2, 3)}
     np.save(bakeoff.folder / "x.npy", normal(64, 8, 6, 6))
-    model = save(bakeoff.folder / "m.onnx", text, bias=normal(8), **weights)
+    model = save(bakeoff.folder / "m.onnx", text, **weights)
 
     outcome = bakeoff.run(model, "--precision=int8", "--data=x.npy", backends=[f"{backend}:keep-float=two"])
 
@@ -216,6 +235,15 @@ def test_explain_repairs_by_passes_before_it_leaves_a_layer_in_float(bakeoff):
     way = by_name(outcome)["onnxruntime int8"]["explanation"]["way_out"]
     assert (way["passes"], way["kept"]) == ("equalise+round+ranges", []), outcome.stdout
     assert by_name(outcome)[way["row"]]["agreement"]["verdict"] == "pass"
+
+
+def test_explain_does_not_search_on_the_calls_that_would_judge_it(bakeoff):
+    text = "(float[N, 8] x) => (float[N, 8] y) { a = MatMul(x, large)\n b = Relu(a)\n y = MatMul(b, small) }"
+    model = save(bakeoff.folder / "m.onnx", text, large=normal(8, 8) * 1e6, small=normal(8, 8, seed=1) / 1e6)
+
+    outcome = bakeoff("explain", model, "--precision=fp16", "--backend=onnxruntime", "--effort=quick")
+
+    assert "the search needs --data with 16 samples" in outcome.said
 
 
 def test_tune_ships_the_repair_and_then_another_finalist_without_searching(bakeoff):
@@ -249,3 +277,4 @@ def test_tune_ships_the_repair_and_then_another_finalist_without_searching(bakeo
     assert shipped()["precision"] == "fp32" and "best so far" not in picked.stderr
     assert bakeoff("verify", "bundle").code == 0
     assert bakeoff("tune", *flags, "--pick=9").code == 2
+    assert "the same samples" in bakeoff("tune", *flags, "--pick=1", "--seed=7").stderr

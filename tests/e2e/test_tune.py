@@ -130,6 +130,13 @@ def test_a_limit_that_nothing_meets_writes_nothing(bakeoff, double):
     assert not (bakeoff.folder / "bundle").exists()
 
 
+def test_a_time_limit_that_is_too_short_for_any_search_still_ships_the_default(bakeoff, double):
+    outcome = tune(bakeoff, double, "--backend=onnxruntime:route=prepare", "--time-limit=0.2")
+
+    assert outcome.code == 0, outcome.stdout + outcome.stderr
+    assert winner(bakeoff.folder / "bundle")[1]["winner"] == 0
+
+
 def test_answers_that_prove_nothing_are_not_shipped(bakeoff, tmp_path):
     save(tmp_path / "zero.onnx", "(float[1, 4] x) => (float[1, 4] y) { y = Sub(x, x) }")
     outcome = tune(bakeoff, "zero.onnx", "--backend=onnxruntime", "--host=native")

@@ -134,7 +134,7 @@ class Explainer {
       if (row.status != Status::mismatch || row.precision == "fp32" || !is_precisions_fault(index)) continue;
       WayOut& way = explanation(index).way_out.emplace();
       const CandidateSpec& spec = problem_.specs[index];
-      if (parts.search.inputs.given == parts.verdict.inputs.given || !plan_.references.contains(0)) {
+      if (!parts.is_divided || !plan_.references.contains(0)) {
         way.obstacle = fmt::format("the search needs --data with {} samples besides those that calibrate",
                                    least_samples_to_divide);
         continue;

@@ -303,6 +303,8 @@ RunSettings received_settings(const SentJob& job, const fs::path& folder) {
   settings.pipelines = mapped(settings.pipelines, rooted);
   settings.command = job.command;
   settings.scenario.picks_batch = job.race && job.race->picks_batch;
+  settings.is_sent = job.race.has_value();
+  if (job.race) settings.purpose = Purpose::bundle;
   settings.binding = job.binding;
   for (const auto& pair : job.class_numbers) settings.binding.value().numbers[pair.at(0)] = pair.at(1);
   settings.inputs.pixels.tried = job.preset;
@@ -428,7 +430,9 @@ Record run_remote_job(Engine& engine, const std::string& contents, const fs::pat
     work.references[sent.workload] =
         std::make_shared<const Reference>(reference_in(sent, checks, folder, engine.scratch));
   }
-  return Evaluator(problem, std::move(work)).evaluate().record;
+  Record record = Evaluator(problem, std::move(work)).evaluate().record;
+  if (job.race) make_fit_for_bundle(record, problem);
+  return record;
 }
 
 }  // namespace bakeoff

@@ -3,8 +3,10 @@
 #include <sstream>
 
 #include "base/core/text.hpp"
+#include "pipeline/context/local_folders.hpp"
 #include "pipeline/evaluate/sample_parts.hpp"
 #include "results/store/json.hpp"
+#include "results/store/sharing.hpp"
 
 namespace bakeoff {
 
@@ -29,7 +31,6 @@ SentRace describe_race(const ModelProblem& problem, const Plan& plan, const Race
 
 ModelProblem problem_of(const SentRace& race, ModelProblem whole) {
   const Record sent = parse_record(race.record);
-  whole.settings.purpose = Purpose::bundle;
   for (std::size_t index = 0; index < whole.inputs.workloads.size(); ++index) {
     Workload& workload = whole.inputs.workloads[index];
     const SentShapes& shapes = race.shapes.at(index);
@@ -48,8 +49,17 @@ ModelProblem problem_of(const SentRace& race, ModelProblem whole) {
                  {whole.engine.supervisor, race.seconds - whole.watch.seconds()},
                  race.is_final,
                  sent.notes};
+  whole.rules.races_first = race.is_final;
   SampleParts parts(whole);
   return std::move(race.is_search ? parts.search : parts.verdict);
+}
+
+void make_fit_for_bundle(Record& record, const ModelProblem& problem) {
+  const auto notes = problem.notes_on_samples();
+  std::erase_if(record.notes, [&](const std::string& note) { return contains(notes, note); });
+  const auto logs = mapped(record.results, &Row::log);
+  PathShortener({&record, 1}, local_folders())(record);
+  for (auto log = logs.begin(); Row & row : record.results) row.log = *log++;
 }
 
 }  // namespace bakeoff

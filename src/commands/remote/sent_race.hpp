@@ -29,4 +29,7 @@ SentRace describe_race(const ModelProblem& problem, const Plan& plan, const Race
 /// Returns the part of the whole problem that the race is on, with its specs and its rules.
 ModelProblem problem_of(const SentRace& race, ModelProblem whole);
 
+/// Removes this machine's paths, and its notes on the samples, which the sender could not tell from others.
+void make_fit_for_bundle(Record& record, const ModelProblem& problem);
+
 }  // namespace bakeoff

@@ -7,7 +7,7 @@ namespace {
 
 /// The final race and the bundle get between these shares of the time, by what they are expected to need.
 constexpr double least_final_share = 0.3, most_final_share = 0.7;
-/// However late it is, the default is still raced.
+/// The final race gets this share however late it is.
 constexpr double late_share = 0.05;
 constexpr std::size_t usual_finalists = 4;
 /// This is about what it takes to decode a photo, or to read and weigh any other sample.

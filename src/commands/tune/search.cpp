@@ -82,7 +82,7 @@ Evaluation Search::run(double seconds) {
   }
   // The default is made first and alone, so that there is something to ship whatever the others take.
   Plan usual = problem_.plan({tree_.nodes.front().spec});
-  problem_.launcher({problem_.engine.supervisor, budget_->remaining_s()}).build(usual);
+  problem_.launcher({problem_.engine.supervisor, HUGE_VAL}).build(usual);
 
   screening_ = {method_for("quick", problem_.settings.seed, screening_scenario(problem_.settings.scenario)),
                 budget_->search(), false, space_.notes, converting_share};
@@ -311,11 +311,11 @@ Evaluation Search::confirm(std::vector<CandidateSpec> specs, double seconds) {
   // Screening leaves out the photos' decoding, which is the same for all and would only blur their ratios.
   for (CandidateSpec& spec : specs) spec.pipeline = verdict.inputs.pipelines.front();
   Evaluator evaluator(verdict);
-  Evaluation result = run_race_(verdict, evaluator, specs,
-                                {method_for(settings.effort, settings.seed + 1, settings.scenario),
-                                 {verdict.engine.supervisor, seconds},
-                                 true,
-                                 space_.notes});
+  const RaceRules rules{.method = method_for(settings.effort, settings.seed + 1, settings.scenario),
+                        .deadline = {verdict.engine.supervisor, seconds},
+                        .notes = space_.notes,
+                        .races_first = true};
+  Evaluation result = run_race_(verdict, evaluator, specs, rules);
   if (result.record.interrupted) throw Interrupted{result.record.exit_code - 128};
   close(result.record);
   return result;

@@ -55,7 +55,7 @@ int exit_code_of(const Decision& decision) {
   return decision.ship ? exit_ok : decision.ground == Ground::unverified ? exit_inconclusive : exit_fault;
 }
 
-/// Returns the tuning that made the bundle in --out.
+/// Returns the tuning that made the bundle in --out. `problem` is that of the verdict.
 Record earlier_tuning(const ModelProblem& problem, const Settings& settings, std::size_t targets) {
   if (targets > 1) throw InputError("--pick takes one workload, and these lists make {}", targets);
   const auto earlier = finished_record(fs::path(settings.out) / "record.json");
@@ -68,6 +68,13 @@ Record earlier_tuning(const ModelProblem& problem, const Settings& settings, std
   if (*settings.pick > earlier->results.size())
     throw InputError("--pick cannot be {}; the tuning in {} has {}", *settings.pick, settings.out,
                      count_of(earlier->results.size(), "finalist"));
+  const auto& workloads = problem.head.workloads;
+  if (earlier->method.seed != problem.settings.seed + 1 ||
+      !contains(workloads, earlier->workloads.at(0).held_out, &WorkloadRecord::held_out))
+    throw InputError(
+        "--pick must set apart the same samples as the tuning in {} did; give it the same --data, --seed, "
+        "--precision and limits",
+        settings.out);
   for (const Row& row : earlier->results) {
     if (!contains(problem.settings.precisions, row.precision))
       throw InputError("--pick races the finalists again, and needs --precision {} as the tuning had",
@@ -89,9 +96,9 @@ void tune_all(const ModelProblem& problem, const Settings& settings, const std::
     throw InputError("--json takes one workload, and these lists make {}; each one's record is in the bundle",
                      targets.size());
   const Space space(problem, settings, far ? std::optional(far->backends) : std::nullopt);
-  const auto earlier =
-      settings.pick ? std::optional(earlier_tuning(problem, settings, targets.size())) : std::nullopt;
   const SampleParts parts(problem);
+  const auto earlier =
+      settings.pick ? std::optional(earlier_tuning(parts.verdict, settings, targets.size())) : std::nullopt;
   const RunRace run_race = far ? RunRace(std::bind_front(evaluate_at, *far, settings)) : race_here;
   const fs::path journal = journal_of(problem, settings);
   const double budget_s = std::isfinite(settings.run.time_limit_s)

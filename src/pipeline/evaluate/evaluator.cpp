@@ -207,7 +207,7 @@ class Evaluator::Work {
     Candidates starters;
     for (Candidate& candidate : plan_.candidates) {
       if (record_.race_of(candidate.row) != number || candidate.row.status != Status::ok) continue;
-      if (rules_.deadline.remaining_s() > 0)
+      if (rules_.deadline.remaining_s() > 0 || (rules_.races_first && starters.empty()))
         starters.push_back(&candidate);
       else
         Fault{Status::timeout, "start", "not reached within --time-limit"}.mark(candidate.row);
@@ -278,7 +278,9 @@ class Evaluator::Work {
     const MemoryLimit& limit = engine_.supervisor.memory_limit;
     if (limit.is_given || has_device) evaluator_.reference_.end_worker();
     const std::uint64_t memory = limit.bytes - std::min(limit.bytes, process_peak_bytes());
-    Race race(engine_, {share_s(), rules_.deadline.remaining_s(), memory, rules_.is_final}, record_, number);
+    Race race(engine_,
+              {share_s(), rules_.deadline.remaining_s(), memory, rules_.is_final, rules_.races_first},
+              record_, number);
     for (Candidate* candidate : entered)
       race.enter(contexts.at(candidate->row.workload), *candidate, baseline_for(*candidate));
     race.run();

@@ -107,7 +107,7 @@ ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<So
     require_every_input("a prediction");
   }
   for (const fs::path& file : opened_files()) files.add(file);
-  if (settings.purpose == Purpose::bundle) plan_bundles(names_classes);
+  if (settings.purpose == Purpose::bundle && !settings.is_sent) plan_bundles(names_classes);
   write_head();
   choose_specs();
 }

@@ -16,6 +16,7 @@ struct RaceRules {
   bool is_final = true;
   std::vector<std::string> notes;  ///< These go into the record, to say who was left out.
   double converting_share = 1;  ///< Conversions end after this share of the time, to leave some for racing.
+  bool races_first = false;     ///< The first candidate is raced however late it is.
 };
 
 /// Returns the machine's default, or more where each of several callers needs a thread.

@@ -73,6 +73,7 @@ SampleParts::SampleParts(const ModelProblem& whole) : search(whole), verdict(who
       searched = calibration->samples;
     }
 
+    is_divided = is_divided && searched != unseen;
     const std::size_t calibrating = is_drawn ? sample_count(*calibration->samples) : 0;
     if (calibrating + count == 0) continue;
     verdict.searched = std::max(verdict.searched.value_or(0), count);

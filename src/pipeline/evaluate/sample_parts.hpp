@@ -5,7 +5,7 @@
 
 namespace bakeoff {
 
-/// Fewer samples than this are not divided. They cannot vouch for a lower precision in any case.
+/// Fewer samples than this are not divided. They are too few for any task's gate.
 inline constexpr std::size_t least_samples_to_divide = 16;
 
 /// These are two copies of a problem, with no sample in common. The verdict's has none that calibrate either.
@@ -13,6 +13,7 @@ struct SampleParts {
   explicit SampleParts(const ModelProblem& whole);
 
   ModelProblem search, verdict;
+  bool is_divided = true;  ///< It is false if a workload has too few samples, and both parts have them all.
 };
 
 /// Returns the problem with at most `count` of each workload's samples, and without labels or a metric.

@@ -38,6 +38,7 @@ struct RunSettings {
   std::optional<Binding> binding;
   bool keeps_samples = false;  ///< The record may show samples, and a bundle may hold some.
   Purpose purpose = Purpose::race;
+  bool is_sent = false;  ///< Another machine has planned the bundle, and will write it.
   bool trust_pickle = false;
   bool no_fallback = false;  ///< Only the first route of each candidate is tried.
   double timeout_s = 120;

@@ -117,7 +117,7 @@ void Race::qualify() {
   std::uint64_t largest = 0;
   for (std::size_t index = 0; index < racers_.size(); ++index) {
     Racer& racer = racers_[index];
-    if (watch.seconds() > limits_.hard_seconds) {
+    if (watch.seconds() > limits_.hard_seconds && !(limits_.races_first && index == 0)) {
       Fault{Status::timeout, "start", "not reached within --time-limit"}.mark(racer.row());
       continue;
     }

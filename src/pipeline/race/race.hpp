@@ -11,6 +11,7 @@ struct RaceLimits {
   double hard_seconds = HUGE_VAL;  ///< What is left of the whole limit: nothing is launched after it.
   std::uint64_t memory_bytes = 0;  ///< All live workers together may take this much.
   bool confirms_rates = true;
+  bool races_first = false;  ///< The first racer is launched even after `hard_seconds`.
 };
 
 class Race {
