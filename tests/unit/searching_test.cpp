@@ -99,6 +99,9 @@ TEST_F(Searching, Int8IsNotRepairedWhereItIsNoFaster) {
   EXPECT_FALSE(
       contains(loads, true, [](const LoadRequest& load) { return load.artifact.ends_with("unbiased"); }));
   EXPECT_THAT(said(record), HasSubstr("not repaired: it is no faster than fp32"));
+  fs::remove_all(folder.path / "journal");
+  EXPECT_THAT(said(search(with_int8("int8_error=0.3,int8_gain=1.1"))),
+              HasSubstr("not repaired: it is hardly faster"));
 }
 
 TEST_F(Searching, EachConversionIsScoredOnceHoweverOftenItRaces) {

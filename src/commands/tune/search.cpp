@@ -19,6 +19,7 @@ namespace {
 /// Besides its anchor. An interruption loses one race.
 constexpr std::size_t most_in_a_race = 9;
 constexpr std::size_t most_changes = 4;
+constexpr double least_lead_to_repair = 1.15;
 constexpr double converting_share = 0.7;
 /// A short race understates a tail, which may take this share of its limit and still count as safe.
 constexpr double safe_tail_share = 0.7;
@@ -263,6 +264,8 @@ std::string Search::why_not_repair(std::size_t node) const {
   const double cost = own.trial.cost.value();
   if (in_float && cost * least_gain > tree_.standing(*in_float).second)
     return "it is no faster than fp32 on this machine";
+  if (in_float && !own.is_sound && cost * least_lead_to_repair > tree_.standing(*in_float).second)
+    return "it is hardly faster than fp32 on this machine, and layers in float would take that lead";
   if (const auto best = tree_.best(is_fit); best && cost > least_gain * tree_.standing(*best).second)
     return "another setting that passes is faster";
   if (sample_count(parts_.verdict.samples(own.spec.workload, false)) < SampleNeed{}.least)
