@@ -33,7 +33,7 @@ class Product:
 
     @property
     def source(self) -> str:
-        return self.node.input[0]
+        return str(self.node.input[0])
 
     @property
     def is_convolution(self) -> bool:

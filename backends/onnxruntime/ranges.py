@@ -31,7 +31,8 @@ def convert(step: Step) -> Made:
 
     random = np.random.default_rng(0)
     drawn_a_call = VALUES_A_TENSOR // min(CALLS, graph.call_count())
-    extremes, drawn = collections.defaultdict(list), collections.defaultdict(list)
+    extremes: dict[str, list[float]] = collections.defaultdict(list)
+    drawn = collections.defaultdict(list)
     for tensors in graph.trace(filter(None, graph.makers), CALLS):
         places = random.random(drawn_a_call)
         for name, tensor in tensors.items():
