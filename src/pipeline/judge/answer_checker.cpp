@@ -276,7 +276,11 @@ Agreement AnswerChecker::result() const {
     agreement.verdict = Verdict::inconclusive;
     agreement.reason = candidate_->doubt;
   }
-  if (checks_->task) agreement = recalled_ ? *recalled_ : by_task_or_labels(std::move(agreement), doubt);
+  if (recalled_) {
+    agreement = *recalled_;
+  } else if (checks_->task) {
+    agreement = by_task_or_labels(std::move(agreement), doubt);
+  }
   if (const Agreement repeats = repeats_.result(reference.doubt);
       repeats.verdict == Verdict::fail && agreement.verdict != Verdict::fail) {
     agreement.verdict = Verdict::fail;
