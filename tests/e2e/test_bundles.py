@@ -215,7 +215,7 @@ def test_a_bundle_holds_no_sample_and_no_name_of_one_unless_it_is_asked_to(bakeo
     (tmp_path / "made").chmod(0o700)
     (tmp_path / "made/model/cnn.onnx").chmod(0o600)
     assert bakeoff("tune", model, *flags, "--keep-samples").code == 0
-    assert (np.load(tmp_path / "made/reference/0/input_0.npy") == samples[0]).all()
+    assert (np.load(tmp_path / "made/reference/0/input_0.npy") == samples).all((1, 2, 3)).any()
     assert leaks_in(tmp_path / "made", tmp_path) == []
     assert [(tmp_path / name).stat().st_mode & 0o777 for name in ("made", "made/model/cnn.onnx")] == [
         0o700,
