@@ -46,5 +46,14 @@ TEST_F(Sweeping, ALockOnTheFileAloneKeepsTheFolderOfAMachineWithThisOnesName) {
   EXPECT_THAT(list_folder(parent.path), IsEmpty());
 }
 
+TEST_F(Sweeping, ALockFileGoesTooIfItsRunWasKilledBeforeItMadeItsFolder) {
+  fs::remove_all(folder_of(this_machine()));
+  EXPECT_FALSE(ScratchSweep(parent.path).found_live_run());
+  EXPECT_THAT(list_folder(parent.path), IsEmpty());
+  parent.write("run-abcdef.lock", "another node");
+  EXPECT_TRUE(ScratchSweep(parent.path).found_live_run());
+  EXPECT_THAT(list_folder(parent.path), testing::SizeIs(1));
+}
+
 }  // namespace
 }  // namespace bakeoff

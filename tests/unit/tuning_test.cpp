@@ -2,6 +2,7 @@
 
 #include "commands/bundle/settings.hpp"
 #include "record_fixture.hpp"
+#include "results/decide/rejection.hpp"
 #include "results/html/frontier.hpp"
 #include "results/report/terminal.hpp"
 #include "results/report/tuning.hpp"
@@ -59,6 +60,18 @@ TEST(Tuning, ThePickedRowIsShippedOrNothingIs) {
   record.results[1].agreement->verdict = Verdict::inconclusive;
   conclude(record);
   EXPECT_EQ(record.tuning->winner, std::nullopt);
+}
+
+TEST(Tuning, SlowCallsRuleOutNeitherThePickedRowNorOneThatLosesAnyway) {
+  Row stalling = timed_row("default", 2e-3);
+  for (Slice& slice : stalling.slices) slice.samples_ns.back() *= 30;
+  Record record = tuned_chain({stalling, timed_row("fast", 1e-3)});
+  EXPECT_EQ(rejection(record, record.results[0]).obstacle, Obstacle::none);
+  record = tuned_chain({stalling, timed_row("steady", 3e-3)});
+  EXPECT_EQ(record.tuning->winner, 1U);
+  record.tuning->picked = 0;
+  conclude(record);
+  EXPECT_EQ(record.tuning->winner, 0U);
 }
 
 TEST(Tuning, AStoredWinnerWithoutAnAgreementIsRefused) {

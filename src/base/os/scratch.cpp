@@ -39,13 +39,16 @@ std::string host_name() {
 fs::path lock_file_of(const fs::path& scratch) { return scratch.string() + ".lock"; }
 
 ScratchSweep::ScratchSweep(const fs::path& parent) : lock_(lock_folder(parent, LOCK_EX)) {
-  for (const auto& folder : glob(parent / "run-*", std::nothrow)) {
+  for (const auto& path : glob(parent / "run-*", std::nothrow)) {
     std::error_code ignored;
-    if (!fs::is_directory(folder, ignored)) continue;
+    const fs::path folder = fs::path(path).replace_extension();
+    // A run that was killed as it began or ended may have left its lock file alone.
+    const bool has_folder = fs::is_directory(folder, ignored);
+    if (path != (has_folder ? folder : lock_file_of(folder)) || !fs::exists(path, ignored)) continue;
     const auto owner = read_text(lock_file_of(folder));
-    const bool is_locked = !lock_folder(folder, LOCK_EX | LOCK_NB) ||
+    const bool is_locked = (has_folder && !lock_folder(folder, LOCK_EX | LOCK_NB)) ||
                            (owner && !locked(lock_file_of(folder), O_RDWR, LOCK_EX | LOCK_NB));
-    const auto age = fs::file_time_type::clock::now() - fs::last_write_time(folder, ignored);
+    const auto age = fs::file_time_type::clock::now() - fs::last_write_time(path, ignored);
     const bool is_foreign = owner && *owner != host_name();
     found_live_run_ = found_live_run_ || is_locked || (is_foreign && age < foreign_use);
     if (is_locked || (is_foreign && age < foreign_life)) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/core/units.hpp"
+#include "results/decide/conclude.hpp"
 #include "results/decide/figures.hpp"
 #include "results/decide/names.hpp"
 #include "results/decide/scores.hpp"
@@ -66,12 +67,14 @@ Rejection rejection(const Record& record, const Row& row) {
       record.tuning ? record.tuning->limits : ShippingLimits{method.gate.latency_s, method.gate.peak_bytes};
   if (Rejection own = rejection(method.scenario, limits, row); own || !hides_slow_calls(method.scenario, row))
     return own;
+  if (record.tuning && record.tuning->picked) return {};  // The user has chosen, so it has no rival.
   for (const Row& rival : record.results) {
     if (record.race_of(rival) != record.race_of(row) || rival.slices.empty() ||
         rejection(method.scenario, limits, rival))
       continue;
     const Ratio ratio = ratio_across(mean_call_s(row), mean_call_s(rival));
-    if (ratio.low > 1.1 && ratio.value > 1.25) {
+    // Against a rival that beats its median too, the median misleads nobody.
+    if (ratio.low > 1.1 && ratio.value > 1.25 && !is_shown_slower(record, row, rival)) {
       return {Obstacle::erratic,
               fmt::format("some calls are so slow that its mean is {}, {:.1f} times that of {}",
                           format_seconds(row.latency->mean_s), ratio.value, Names(record).candidate(rival))};
