@@ -1,9 +1,11 @@
 """Races one backend against itself, where the true ratio is 1, beside other tools at equal wall time."""
 
 import argparse
+import itertools
 import json
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import models
@@ -12,6 +14,12 @@ from load import bursty_load
 from peers import PEERS
 
 BACKENDS = ["onnxruntime", "openvino"]
+# The first is bound by arithmetic, the second by the runtime's overhead, and the third by memory.
+MODELS: dict[str, Callable[[], models.Model]] = {
+    "cnn": models.mnist_cnn,
+    "tiny": models.tiny,
+    "dense": lambda: models.dense_stack(8),
+}
 
 
 def error(ratio: float) -> float:
@@ -31,9 +39,10 @@ def summary(races: list[Race]) -> list[str]:
     ]
 
 
-def measure(threads: int, arguments: argparse.Namespace, errors: dict[str, list[float]]) -> list[Race]:
+def measure(
+    model: Path, threads: int, arguments: argparse.Namespace, errors: dict[str, list[float]]
+) -> list[Race]:
     """The backends alternate. The peers run between bakeoff's runs, so that all meet the same machine."""
-    model = models.mnist_cnn().path
     races: list[Race] = []
     for index in range(arguments.runs):
         run = race(model, f"--threads={threads}", f"--seed={index}", backends=[BACKENDS[index % 2]] * 2)
@@ -61,20 +70,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="for each condition")
     parser.add_argument("--pairs", type=int, default=15, help="of each peer, for each condition")
+    parser.add_argument("--models", nargs="+", default=list(MODELS), help="these names, or ONNX files")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--machine", nargs="+", choices=["quiet", "loaded"], default=["quiet", "loaded"])
     parser.add_argument("--keep", type=Path, metavar="FILE", help="append every record, one a line")
     arguments = parser.parse_args()
     print_machine()
-    errors: dict[tuple[str, int], dict[str, list[float]]] = {
-        (machine, threads): defaultdict(list)
-        for machine in arguments.machine
-        for threads in arguments.threads
+    errors: dict[tuple[str, str, int], dict[str, list[float]]] = {
+        condition: defaultdict(list)
+        for condition in itertools.product(arguments.models, arguments.machine, arguments.threads)
     }
 
-    def row(machine: str, threads: int) -> list[object]:
+    def row(name: str, machine: str, threads: int) -> list[object]:
+        model = MODELS[name]().path if name in MODELS else Path(name)
         with bursty_load(machine == "loaded"):
-            return [machine, threads, *summary(measure(threads, arguments, errors[machine, threads]))]
+            return [
+                name,
+                machine,
+                threads,
+                *summary(measure(model, threads, arguments, errors[name, machine, threads])),
+            ]
 
     headings = [
         "false winners",
@@ -84,9 +99,9 @@ def main() -> None:
         "called a tie",
         "median wall time",
     ]
-    print_table(["machine", "threads", *headings], (row(*condition) for condition in errors))
+    print_table(["model", "machine", "threads", *headings], (row(*condition) for condition in errors))
     if arguments.pairs:
-        headings = ["machine", "threads", "bakeoff", *PEERS, "best peer over bakeoff"]
+        headings = ["model", "machine", "threads", "bakeoff", *PEERS, "best peer over bakeoff"]
         print_table(headings, ([*condition, *comparison(errors[condition])] for condition in errors))
 
 

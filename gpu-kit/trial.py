@@ -52,7 +52,7 @@ class Trial:
     def bakeoff(self, *arguments: object) -> list[Any]:
         """Returns the rows of its record, whatever became of them."""
         file = Path(os.environ["BAKEOFF_CACHE"], f"record-{uuid.uuid4()}.json")
-        ended = self.python("-P", "-m", "bakeoff", *arguments, f"--json={file}")
+        ended = self.python("-P", "-m", "bakeoff", *arguments, "--verbose", f"--json={file}")
         self.log.append(ended.stdout)
         if not file.exists():
             raise Failed(

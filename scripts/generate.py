@@ -92,8 +92,8 @@ def keywords(table: dict[str, dict[str, dict[str, Any]]]) -> str:
             form = setting["form"]
             own = "Mapping[str, Any]" if form.startswith("NAME=") else KEYWORD_TYPES.get(form, LISTS)
             own = "Any" if own == "Any" or name == "pipeline" else f"{own} | None"
-            # The API has arguments of its own for these.
-            if name != "json" and (command, name) not in (("race", "size"), ("tune", "out")):
+            # The API has arguments of its own for these, and prints no report.
+            if name not in ("json", "verbose") and (command, name) not in (("race", "size"), ("tune", "out")):
                 text += f"    {name.replace('-', '_')}: {own}\n"
     every = {name: setting for settings in reversed(table.values()) for name, setting in settings.items()}
     forms = {name: setting["form"] for name, setting in sorted(every.items())}

@@ -181,6 +181,7 @@ class RecordFields:
     workloads: list[dict[str, Any]]
     wall_s: dict[str, float | None]
     notes: list[str]
+    cautions: list[str]
     warnings: list[str]
     roofline: dict[str, Any] | None
     photos: dict[str, Any] | None

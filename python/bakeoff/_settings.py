@@ -78,6 +78,8 @@ class RunSettings(TypedDict, total=False):
     csv: str | PathLike[str] | None
     trace: str | PathLike[str] | None
     dl_benchmark_csv: str | PathLike[str] | None
+    table: str | PathLike[str] | None
+    plots: str | PathLike[str] | None
     out: str | PathLike[str] | None
     keep_samples: bool | None
     quiet: bool | None
@@ -154,6 +156,8 @@ class TuneSettings(TypedDict, total=False):
     csv: str | PathLike[str] | None
     trace: str | PathLike[str] | None
     dl_benchmark_csv: str | PathLike[str] | None
+    table: str | PathLike[str] | None
+    plots: str | PathLike[str] | None
     keep_samples: bool | None
     quiet: bool | None
 
@@ -177,6 +181,8 @@ class RaceSettings(TypedDict, total=False):
     csv: str | PathLike[str] | None
     trace: str | PathLike[str] | None
     dl_benchmark_csv: str | PathLike[str] | None
+    table: str | PathLike[str] | None
+    plots: str | PathLike[str] | None
     quiet: bool | None
 
 
@@ -237,6 +243,7 @@ FORMS = {
     "output": "NAME",
     "pick": "N",
     "pipeline": "LIST",
+    "plots": "DIR",
     "pooling": "KIND",
     "precision": "LIST",
     "preset": "NAME",
@@ -250,6 +257,7 @@ FORMS = {
     "size": "WxH",
     "size-order": "hw|wh",
     "std": "N[,N,N]",
+    "table": "FILE",
     "task": "KIND",
     "text-columns": "A[,B]",
     "threads": "LIST",
@@ -259,6 +267,7 @@ FORMS = {
     "tolerance": "ERROR",
     "trace": "FILE",
     "trust-pickle": "",
+    "verbose": "",
 }
 REPEATED = [
     "backend",

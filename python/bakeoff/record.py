@@ -73,9 +73,11 @@ class Record(RecordFields):
                 raise FileExistsError(f"{file} is not a bakeoff record, and would be lost") from None
         file.write_text(self.to_json())
 
-    def render(self, kind: Literal["html", "markdown", "csv", "trace", "dl-benchmark-csv"]) -> str:
-        """As the flag of that name writes it."""
-        return _report(self.to_json(), f"--{kind}=-")
+    def render(
+        self, kind: Literal["text", "html", "markdown", "csv", "table", "trace", "dl-benchmark-csv"]
+    ) -> str:
+        """As the flag of that name writes it. "text" is all that --verbose prints."""
+        return _report(self.to_json(), "--verbose" if kind == "text" else f"--{kind}=-")
 
     def __repr__(self) -> str:
         return _report(self.to_json()).rstrip()

@@ -31,6 +31,7 @@ SETTLED_ONNX_RUNTIME = (
     "--backend=onnxruntime:optimize=all,session.intra_op.allow_spinning=1,"
     "session.dynamic_block_base=4,session.set_denormal_as_zero=0"
 )
+REPORTING_COMMANDS = ("run", "explain", "tune", "race", "suite", "report", "compare")
 without_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 
 
@@ -134,6 +135,7 @@ class Bakeoff:
             self.cache.mkdir(exist_ok=True)
             (self.cache / "artifacts").symlink_to(CONVERSIONS)
         self.record = folder / "record.json"
+        self.verbose = True  # Most tests look for a sentence in the whole report.
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith("BAKEOFF_")
         }
@@ -144,6 +146,8 @@ class Bakeoff:
 
     def start(self, *arguments, **options):
         command = [COMMAND, *map(str, arguments)]
+        if self.verbose and arguments and arguments[0] in REPORTING_COMMANDS:
+            command.insert(2, "--verbose")
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, **pipes, **options)
 

@@ -64,6 +64,16 @@ def test_the_page_leads_with_the_verdict_needs_no_network_and_keeps_names_as_tex
     )
 
 
+def test_the_page_has_key_figures_and_explains_every_heading(ran):
+    text = (ran.folder / "report.html").read_text()
+
+    tiles = re.findall(r"<div><span>(.*?)</span><strong>(.*?)</strong>", text)
+    assert [label for label, _ in tiles] == ["median", "gain", "answers", "file", "memory"]
+    assert dict(tiles)["answers"] == "agree" and float(dict(tiles)["gain"].rstrip("×")) > 10
+    headings = re.findall(r'title="([^"]*)"><button>(.*?)</button>', text)
+    assert len(headings) > 15 and [heading for meaning, heading in headings if not meaning] == []
+
+
 def test_every_report_is_a_function_of_the_record(ran):
     for kind in ("html", "markdown", "csv", "trace"):
         assert ran("report", ran.record, f"--{kind}=-").stdout == (ran.folder / f"report.{kind}").read_text()
@@ -120,8 +130,13 @@ onload = () => {
   const colour = () => getComputedStyle(page.body).backgroundColor;
   // The figures' length depends on the times that were measured, so the test sets a long one.
   page.querySelector(".figure").textContent = "at least 123456.78× · 12.3 ms at p99";
+  const frame = document.querySelector("iframe");
+  frame.width = 1200;
+  const tables = [...page.querySelectorAll(".tables")];
+  const cut = tables.filter((each) => each.scrollWidth > each.clientWidth).length;
+  frame.width = 360;
   const overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
-  const found = {overflow, orders: [click(), click(), click()], colours: [colour()]};
+  const found = {overflow, cut, orders: [click(), click(), click()], colours: [colour()]};
   page.getElementById("theme").click();
   found.colours.push(colour());
   const plots = [...page.querySelectorAll(".strips > svg, .plot > svg")];
@@ -159,5 +174,5 @@ def test_in_chromium_it_fits_a_phone_sorts_by_quantity_and_turns_dark(ran, tmp_p
     )
     assert len(rising) == 6 and rising == sorted(rising) and falling == rising[::-1]
     assert [order[-1] for order in found["orders"]] == [""] * 3 and found["orders"][2] != found["orders"][0]
-    assert found["overflow"] == 0 and found["plot"] > 120
+    assert found["overflow"] == found["cut"] == 0 and found["plot"] > 120
     assert len(set(found["colours"])) == 2

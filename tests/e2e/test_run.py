@@ -32,7 +32,7 @@ def test_the_default_backends_race_and_the_record_keeps_the_contract(bakeoff):
         assert row["peak_bytes"] > 1e6
         assert row["setup"]["installed_bytes"] > 1e6
     assert outcome.column("rank").count("best") == 2
-    assert outcome.stdout.splitlines()[-1].startswith(("Ship", "The winner depends"))
+    assert outcome.stdout.splitlines()[-1].startswith("Ship")
     assert "racing 2 candidates" in outcome.stderr
     assert "\x1b" not in outcome.stdout + outcome.stderr
     assert bakeoff.left_nothing()

@@ -42,9 +42,15 @@ TEST(Decision, AClearWinnerIsNamedWithItsLead) {
 }
 
 TEST(Decision, AnOpenPairStillNamesARowAndSaysThatItIsOpen) {
-  const Decision decision = decision_of({timed_row("a", 1e-3), timed_row("b", 1.03e-3)});
+  const Decision decision = decision_of({timed_row("a", 1e-3, 0, 2), timed_row("b", 1.02e-3, 0, 2)});
   EXPECT_EQ(decision.ship, 0U);
   EXPECT_THAT(kinds_of(decision), ElementsAre(CaveatKind::unsettled));
+}
+
+TEST(Decision, ARivalThatHasNoRankButCannotBeFasterLeavesNothingOpen) {
+  const Record record = concluded({timed_row("a", 1e-3), timed_row("b", 1.03e-3)});
+  EXPECT_EQ(record.results.at(1).rank, Rank::unresolved);
+  EXPECT_THAT(record.decisions.back().caveats, IsEmpty());
 }
 
 TEST(Decision, ATieGoesByPrecisionThenMemoryThenSize) {
@@ -112,7 +118,7 @@ TEST(Decision, NothingIsShippedForAllWorkloadsIfOneHasNoRowThatKeepsUp) {
               HasSubstr("cannot keep up with 200 calls a second, and manages about 125"));
   EXPECT_EQ(decisions.at(2).ground, Ground::requirement);
   EXPECT_EQ(decisions.at(2).text,
-            "No candidate serves every workload. Ship a at batch 1; nothing at batch 8.");
+            "Ship a at batch 1; nothing at batch 8. No candidate serves every workload.");
 }
 
 TEST(Decision, ATieInEveryWorkloadShipsTheSamePrecisionInTheLastLine) {
@@ -129,13 +135,13 @@ TEST(Decision, ATieInEveryWorkloadShipsTheSamePrecisionInTheLastLine) {
 TEST(Decision, AWinnerThatChangesWithTheBatchSizeIsSaidToChange) {
   const Decision decision = decision_of(
       {timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("a", 8e-3, 1), timed_row("b", 4e-3, 1)});
-  EXPECT_EQ(decision.text, "The winner depends on the workload. Ship a at batch 1; b at batch 8.");
+  EXPECT_EQ(decision.text, "Ship a at batch 1; b at batch 8. The winner depends on the workload.");
   EXPECT_EQ(decision.ship, std::nullopt);
 }
 
 TEST(Decision, TheLastLineKeepsEachWorkloadsCaveats) {
-  const Decision decision = decision_of(
-      {timed_row("a", 1e-3), timed_row("b", 2e-3), timed_row("a", 1e-3, 1), timed_row("b", 1.03e-3, 1)});
+  const Decision decision = decision_of({timed_row("a", 1e-3), timed_row("b", 2e-3),
+                                         timed_row("a", 1e-3, 1, 2), timed_row("b", 1.02e-3, 1, 2)});
   EXPECT_THAT(decision.in_full(), testing::MatchesRegex("Ship a: .* At batch 8, the race is not settled."));
 }
 

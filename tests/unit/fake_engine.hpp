@@ -104,9 +104,11 @@ class FakeWorker final : public WorkerConnection {
   }
   Message<Reply> on(const SliceRequest& request) {
     const std::size_t count = std::max<std::size_t>(3, request.single_calls);
+    const bool is_drowsy = has_fault("wakes-slowly") && load_.threads > 1 && request.rewarm_s < 0.1 &&
+                           clock_.time != idle_since_;
     call(kept_.at(request.inputs), count);
     clock_.pass(request.rewarm_s);
-    const bool is_drowsy = has_fault("wakes-slowly") && load_.threads > 1 && request.rewarm_s < 0.1;
+    idle_since_ = clock_.time;
     return {{.calls = 1, .samples_ns = std::vector(count, nanoseconds(call_s() * (is_drowsy ? 1.29 : 1)))}};
   }
   /// Calls arrive evenly, and one that finds the lane busy waits.
@@ -139,6 +141,7 @@ class FakeWorker final : public WorkerConnection {
   std::vector<Tensors> kept_;
   std::size_t first_kept_ = 0;
   double calls_ = 0;
+  std::chrono::nanoseconds idle_since_{};
 };
 
 class FakeEngine : public testing::Test, Progress {
@@ -240,7 +243,8 @@ class FakeEngine : public testing::Test, Progress {
 
   void begin(const std::string& /*work*/) override {}
   void detail(const std::string& /*text*/) override {}
-  void tick() override {}
+  /// It is called after each rest, which thus shows on the clock.
+  void tick() override { clock.pass(1e-6); }
 };
 
 }  // namespace bakeoff

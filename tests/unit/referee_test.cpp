@@ -53,6 +53,8 @@ TEST(Referee, ThoseWhomOnlyADoubtedCandidateBeatsRaceOn) {
   EXPECT_THAT(referee.next_generation(), ElementsAre(1, 2));
 }
 
+Judging usual_judging() { return judging_for(effort_named("normal").value()); }
+
 struct Played {
   std::vector<Generation> generations;
   double seconds = 0;
@@ -65,10 +67,9 @@ Played play(const World& world, const std::vector<double>& times_s, Random& rand
     return std::sqrt(-2 * std::log(1 - random.uniform())) * std::cos(2 * std::numbers::pi * random.uniform());
   };
   const Effort effort = effort_named(effort_name).value();
-  Referee referee(times_s.size(), effort,
-                  {.margin = is_gated ? 0.05 : Judging{}.margin,
-                   .first_verdict_generation = effort.first_verdict_generation},
-                  limit_s);
+  Judging judging = judging_for(effort);
+  if (is_gated) judging.margin = 0.05;
+  Referee referee(times_s.size(), effort, judging, limit_s);
   if (is_gated) referee.hold(1, 0);
   double seconds = 0;
   double level = 0;
@@ -112,7 +113,7 @@ Shares simulate(const World& world, const std::vector<double>& times_s, int race
   const double one = 1.0 / races;
   for (int race = 0; race < races; ++race) {
     const Played played = play(world, times_s, random);
-    const Standings standings(played.generations, field.size(), {});
+    const Standings standings(played.generations, field.size(), usual_judging());
     const Comparison pair = standings.compare(1, 0).value();
     const std::size_t best = standings.leader(standings.unbeaten(field));
     const auto slower = std::ranges::count_if(field, [&](std::size_t candidate) {
@@ -146,7 +147,7 @@ TEST_P(Simulated, AGateOfFivePercentPassesAnEqualModelAndNeverTenPercentMore) {
     int count = 0;
     for (int race = 0; race < 200; ++race) {
       const Played played = play(*GetParam(), {1e-3, factor * 1e-3}, random, "quick", HUGE_VAL, true);
-      const Comparison pair = Standings(played.generations, 2, {}).compare(1, 0).value();
+      const Comparison pair = Standings(played.generations, 2, usual_judging()).compare(1, 0).value();
       count += pair.estimate + pair.half_width <= std::log(1.05) ? 1 : 0;
     }
     return count;
@@ -187,7 +188,8 @@ TEST(Referee, OnABusyMachineNoCandidateThatIsFarSlowerLeavesUnranked) {
   const World busy{.slice_spread = 0.35, .outlier_share = 0.3};
   for (int race = 0; race < 300; ++race) {
     const Played played = play(busy, {0.033, 0.383, 0.04}, random, "quick");
-    ASSERT_EQ(Standings(played.generations, 3, {}).rank_in({0, 1, 2}, 1, 0), Rank::slower) << race;
+    ASSERT_EQ(Standings(played.generations, 3, usual_judging()).rank_in({0, 1, 2}, 1, 0), Rank::slower)
+        << race;
   }
 }
 
@@ -199,7 +201,7 @@ TEST(Referee, TheLeadOverTheRunnerUpAndTheBaselineIsKnownToFivePercent) {
   Random random(8);
   for (int race = 0; race < 50; ++race) {
     const Played played = play(bursty, {9e-3, 1e-3, 2e-3, 4e-3}, random);
-    const Standings standings(played.generations, 4, {});
+    const Standings standings(played.generations, 4, usual_judging());
     ASSERT_LE(standings.compare(0, 1)->half_width, std::log(1.05));
     ASSERT_LE(standings.compare(2, 1)->half_width, std::log(1.05));
   }
@@ -217,6 +219,17 @@ TEST(Referee, AnUnresolvablePairEndsWithTheBudget) {
   EXPECT_LE(play(calm, {1e-3, 1.03e-3}, random).seconds, 10.5);
   EXPECT_LE(play(calm, {1e-3, 1.03e-3}, random, "quick").seconds, 2.1);
   EXPECT_GE(play(calm, {1e-3, 1.2e-3}, random, "thorough").generations.size(), 6);
+}
+
+TEST(Referee, AGapThatCanNeitherBeRankedNorChangeTheDecisionIsNotPursued) {
+  Random random(13);
+  EXPECT_EQ(play({.launch_spread = 0, .slice_spread = 0.002}, {1e-3, 1.03e-3}, random).generations.size(), 3);
+}
+
+TEST(Referee, SteadyRoundsEndAGenerationHoweverLongItsLaunchesTook) {
+  Random random(14);
+  EXPECT_EQ(slices_of(play({.slice_spread = 0.002, .launch_s = 1}, {1e-3, 2e-3}, random), 1), 30);
+  EXPECT_GT(slices_of(play({.slice_spread = 0.2, .launch_s = 0.8}, {1e-3, 1.1e-3}, random), 1), 60);
 }
 
 TEST(Referee, ATimeLimitCutsTheRaceShortButLeavesAResult) {

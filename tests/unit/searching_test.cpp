@@ -161,8 +161,9 @@ TEST_F(Searching, ReplayingItsJournalRacesOnlyTheFinalists) {
 
 TEST_F(Searching, EverySettingThatAffectsResultsChangesTheResumeKeyAndNoOtherDoes) {
   const auto key_of = [&](const TypedSettings& typed) { return resume_key(*engine, {.typed = typed}, ""); };
-  const std::set<std::string> local{"config",           "json", "html",         "markdown", "csv", "trace",
-                                    "dl-benchmark-csv", "out",  "keep-samples", "quiet",    "on"};
+  const std::set<std::string> local{
+      "config", "json",         "html",  "markdown", "csv",   "trace", "dl-benchmark-csv",
+      "out",    "keep-samples", "quiet", "on",       "table", "plots", "verbose"};
   for (const Setting& setting : settings_of(commands::run | commands::tune)) {
     if (setting.name == "source") continue;
     EXPECT_EQ(key_of({{setting.name, {"1"}}}) == key_of({{setting.name, {"2"}}}),

@@ -33,7 +33,7 @@ TEST(Tuning, AChoiceThatBuysNothingIsLeftOutAndTheOthersAreCredited) {
   const Record record = tuned_chain({timed_row("default", 6e-3), timed_row("half", 3e-3),
                                      timed_row("third", 1e-3), timed_row("idle", 0.99e-3)});
   EXPECT_EQ(record.tuning->winner, 2U);
-  EXPECT_THAT(render_tuning(record, {}),
+  EXPECT_THAT(render_terminal(record, {}),
               testing::ContainsRegex("half +2.00×[^\n]*\n +third +3.00×[^\n]* 6.00× +61%\n"));
   EXPECT_THAT(record.decisions.back().text, testing::StartsWith("Ship third"));
 }
@@ -49,7 +49,7 @@ TEST(Tuning, AmongRowsThatTieTheOneThatLosesLeastIsShippedAndMarked) {
               testing::AllOf(testing::ContainsRegex("repaired [^\n]* shipped"),
                              testing::ContainsRegex("plain [^\n]* fastest"),
                              HasSubstr("from 0.006 to 0.001. The same command with --pick 4 ships it.")));
-  EXPECT_THAT(html_frontier(record), HasSubstr("the frontier"));
+  EXPECT_THAT(frontier_plots(record).at(0).markup.html, HasSubstr("the frontier"));
 }
 
 TEST(Tuning, ThePickedRowIsShippedOrNothingIs) {

@@ -21,6 +21,10 @@ std::string scaled(double value, const std::array<std::string_view, Count>& unit
 
 std::string format_seconds(double seconds) { return scaled<4>(seconds * 1e9, {"ns", "µs", "ms", "s"}); }
 
+std::string format_wait(double seconds) {
+  return seconds < 100 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   return scaled<5>(static_cast<double>(bytes), {"B", "kB", "MB", "GB", "TB"});

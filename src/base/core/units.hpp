@@ -9,6 +9,7 @@
 namespace bakeoff {
 
 std::string format_seconds(double seconds);     ///< It has three significant digits: "12.3 µs".
+std::string format_wait(double seconds);        ///< Returns "40 s" or "3 min".
 std::string format_bytes(std::uint64_t bytes);  ///< It uses powers of 1000: "4.80 MB".
 std::string format_count(std::uint64_t count);  ///< Returns "12,345".
 std::string format_error(double error);         ///< Returns "2e-6".

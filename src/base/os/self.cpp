@@ -13,9 +13,33 @@
 
 #include <sstream>
 #include "base/core/error.hpp"
+#include "base/core/text.hpp"
 #include "base/os/files.hpp"
 
 namespace bakeoff {
+namespace {
+
+/// Returns false if the thread may not run there.
+bool move_thread(pid_t thread, int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || ::sched_getaffinity(thread, sizeof allowed, &allowed) != 0 || !CPU_ISSET(cpu, &allowed))
+    return false;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  ::sched_setaffinity(thread, sizeof one, &one);
+  ::sched_setaffinity(thread, sizeof allowed, &allowed);
+  return true;
+}
+
+/// It is field 39 of proc_pid_stat(5). The second field is a name, which may have spaces.
+std::optional<std::int64_t> last_cpu_of(const fs::path& thread) {
+  const std::string stat = read_text(thread / "stat").value_or("");
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  return fields.size() > 37 ? parse_integer(fields[37]) : std::nullopt;
+}
+
+}  // namespace
 
 double process_cpu_s() {
   timespec time{};
@@ -60,15 +84,12 @@ std::vector<int> allowed_cpus() {
 int current_cpu() { return ::sched_getcpu(); }
 
 void move_to(int cpu) {
-  cpu_set_t allowed;
-  if (cpu < 0 || cpu == current_cpu() || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
-      !CPU_ISSET(cpu, &allowed))
-    return;
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(cpu, &one);
-  ::sched_setaffinity(0, sizeof one, &one);
-  ::sched_setaffinity(0, sizeof allowed, &allowed);
+  const int left = current_cpu();
+  if (cpu < 0 || cpu == left || !move_thread(0, cpu)) return;
+  for (const fs::path& thread : glob("/proc/self/task/*", std::nothrow)) {
+    const pid_t id = std::stoi(thread.filename());
+    if (id != ::gettid() && last_cpu_of(thread) == cpu) move_thread(id, left);
+  }
 }
 
 void* load_library(const std::string& path) {

@@ -23,7 +23,8 @@ void sleep_until_ns(std::int64_t time_ns);
 std::vector<int> allowed_cpus();
 /// The CPU that the calling thread is on; -1 if unknown.
 int current_cpu();
-/// Puts the calling thread on that CPU, if it may run there, and leaves the scheduler free to move it again.
+/// Puts the calling thread on that CPU, if it may run there. Any other thread that was there takes the CPU
+/// that it left, so that the two do not share one. The scheduler is free to move them again.
 void move_to(int cpu);
 
 /// Loads a shared library for the rest of the process's life: runtimes do not survive being unloaded.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include "base/core/lists.hpp"
+#include "base/stats/summary.hpp"
 
 namespace bakeoff {
 namespace {
@@ -13,27 +14,34 @@ constexpr std::array<Effort, 3> efforts{{
     {.name = "quick",
      .budget_s = 1,
      .assured_generations = 1,
+     .most_refining_generations = 6,
      .first_verdict_generation = 1,
+     .least_rounds = 20,
      .lead_half_width = 0,
      .warm_up_cap_s = 0.3,
      .check_cap_s = 1},
     {.name = "normal",
      .budget_s = 5,
      .assured_generations = 3,
+     .most_refining_generations = 10,
      .first_verdict_generation = 1,
+     .least_rounds = 10,
      .lead_half_width = 0.048,
      .warm_up_cap_s = 1.5,
      .check_cap_s = 3},
     {.name = "thorough",
      .budget_s = 20,
      .assured_generations = 6,
+     .most_refining_generations = 1000,
      .first_verdict_generation = 6,
+     .least_rounds = 20,
      .lead_half_width = 0.02,
      .warm_up_cap_s = 5,
      .check_cap_s = 20},
 }};
 
 constexpr double slow_call_s = 0.1;
+constexpr std::size_t usual_rounds = 20, slow_rounds = 5;
 /// A slowdown right at a gate's limit can never be settled, so even that race must end.
 constexpr std::size_t assured_gate_generations = 12, most_gate_generations = 100;
 constexpr double gate_budget_s = 120;
@@ -52,10 +60,16 @@ std::optional<Effort> effort_named(std::string_view name) {
   return effort == efforts.end() ? std::nullopt : std::optional(*effort);
 }
 
+Judging judging_for(const Effort& effort) {
+  return {.first_verdict_generation = effort.first_verdict_generation, .chance_shift = 2};
+}
+
 Referee::Referee(std::size_t candidates, const Effort& effort, const Judging& judging, double limit_s)
     : effort_(effort), judging_(judging), limit_s_(limit_s), states_(candidates, State::eligible) {}
 
-std::size_t Referee::least_rounds(double call_s) { return call_s >= slow_call_s ? 5 : 20; }
+std::size_t Referee::least_rounds(double call_s) {
+  return call_s >= slow_call_s ? slow_rounds : usual_rounds;
+}
 
 double Referee::budget_s() const { return effort_.budget_s * static_cast<double>(states_.size()); }
 
@@ -71,13 +85,28 @@ std::vector<std::size_t> Referee::open_candidates(const Standings& standings, bo
   auto eligible = in_state(State::eligible);
   std::erase_if(eligible,
                 [&](std::size_t candidate) { return !has_doubted && doubted_.contains(candidate); });
-  auto live = standings.unbeaten(eligible);
-  for (const std::size_t candidate : live) {
-    for (const std::size_t other : live) {
-      if (other < candidate && standings.rank(candidate, other) == Rank::unresolved) return live;
-    }
-  }
-  return {};
+  if (eligible.empty()) return {};
+  auto open = standings.unbeaten(eligible);
+  const std::size_t leader = standings.leader(open);
+  std::erase_if(open, [&](std::size_t rival) {
+    return rival == leader || !is_worth_settling(standings.compare(rival, leader));
+  });
+  return open.empty() ? open : united(open, {leader});
+}
+
+/// `gap` is a rival's time over the leader's. Once the rival cannot be faster by the margin, shipping the
+/// leader is safe, and the pair goes on only if a few more generations are likely to give it a rank.
+bool Referee::is_worth_settling(const std::optional<Comparison>& gap) const {
+  if (!gap) return true;
+  if (gap->outcome != Outcome::unresolved) return false;
+  const double margin = std::log1p(judging_.margin);
+  if (gap->estimate - gap->half_width <= -margin || gap->generations < effort_.assured_generations)
+    return true;
+  // A half-width falls with the root of the generations, and Student's factor falls too. Before the third
+  // generation it is mostly that factor.
+  const double most = effort_.most_refining_generations, needed = std::abs(std::abs(gap->estimate) - margin);
+  return gap->generations < 3 ||
+         (gap->generations < most && 0.7 * gap->half_width * std::sqrt(gap->generations / most) < needed);
 }
 
 std::vector<std::size_t> Referee::ungated_candidates(const Standings& standings) const {
@@ -105,7 +134,8 @@ std::vector<std::size_t> Referee::imprecise_candidates(const Standings& standing
 
   std::vector<std::size_t> candidates;
   for (const std::size_t candidate : {runner_up, baseline}) {
-    if (candidate != leader && lead(candidate).half_width > effort_.lead_half_width &&
+    const Comparison own = lead(candidate);
+    if (candidate != leader && own.outcome == Outcome::slower && own.half_width > effort_.lead_half_width &&
         !is_hopeless(candidate)) {
       candidates.insert(candidates.end(), {leader, candidate});
     }
@@ -171,6 +201,24 @@ bool Referee::is_hopeless(std::size_t candidate) const {
   });
 }
 
+/// Returns whether more rounds would hardly narrow an interval: each candidate's gap to the fastest is known
+/// better than launches agree, or is far too large to matter.
+bool Referee::is_steady() const {
+  const auto& rounds = generations_.back().rounds;
+  const auto gap = [&](std::size_t candidate, std::size_t against) {
+    auto gaps = mapped(rounds, [&](const Round& round) { return round[candidate] - round[against]; });
+    std::erase_if(gaps, [](double each) { return std::isnan(each); });
+    return gaps.empty() ? TrimmedMean{0, HUGE_VAL} : trimmed_mean(gaps);
+  };
+  if (running_.empty() || rounds.size() < effort_.least_rounds) return running_.empty();
+  const std::size_t fastest = std::ranges::min(
+      running_, {}, [&](std::size_t candidate) { return gap(candidate, running_.front()).value; });
+  return std::ranges::all_of(running_, [&](std::size_t candidate) {
+    const TrimmedMean own = gap(candidate, fastest);
+    return std::sqrt(own.variance) <= std::max(judging_.launch_spread, own.value / 30);
+  });
+}
+
 std::vector<std::size_t> Referee::next_round(const std::function<bool(std::size_t)>& lacks_calls) {
   const auto& rounds = generations_.back().rounds;
   if (generations_.size() == 1)
@@ -181,9 +229,13 @@ std::vector<std::size_t> Referee::next_round(const std::function<bool(std::size_
   double slowest = std::log(
       rounds_s_ / static_cast<double>(rounds.size() * std::max<std::size_t>(1, running_.size())) / 2);
   for (const std::size_t candidate : running_) slowest = std::max(slowest, rounds.back()[candidate]);
+  // Photos differ in cost, so a generation sees many of them.
+  const std::size_t least =
+      std::min(least_rounds(std::exp(slowest)),
+               generations_.back().inputs.empty() ? effort_.least_rounds : usual_rounds);
   // Rounds go on for as long as the launches took, but leave the budget room for three generations.
   const double wanted_s = std::min(launch_s_, std::min(budget_s(), limit_s_) / 3 - launch_s_);
-  if (rounds.size() >= least_rounds(std::exp(slowest)) && rounds_s_ >= wanted_s &&
+  if (rounds.size() >= least && (rounds_s_ >= wanted_s || is_steady()) &&
       !(lacks_calls && std::ranges::any_of(running_, lacks_calls)))
     return {};
   if (rounds.size() >= least_slices && spent_s_ >= limit_s_) {

@@ -14,7 +14,10 @@ struct Effort {
   std::string_view name;
   double budget_s;          ///< Each candidate of a workload gets this long, launches included.
   int assured_generations;  ///< An open pair gets this many whatever they cost.
+  /// Only a pair whose order is in doubt gets more. The rest cannot change the decision.
+  int most_refining_generations;
   int first_verdict_generation;
+  std::size_t least_rounds;  ///< A generation has at least this many, unless its calls are slow.
   /// The winner's lead is measured to this half-width while launches are cheap; 0 for no such goal.
   double lead_half_width;
   double warm_up_cap_s;
@@ -23,6 +26,8 @@ struct Effort {
 
 /// The name is "quick", "normal" or "thorough".
 std::optional<Effort> effort_named(std::string_view name);
+
+Judging judging_for(const Effort& effort);
 
 /// Use: while `next_generation()` names anyone, launch them and call `launched`; then while `next_round()`
 /// names anyone, give each a slice and call `add_round`.
@@ -64,6 +69,8 @@ class Referee {
 
   std::vector<std::size_t> in_state(State state) const;
   std::vector<std::size_t> open_candidates(const Standings& standings, bool has_doubted) const;
+  bool is_worth_settling(const std::optional<Comparison>& gap) const;
+  bool is_steady() const;
   std::vector<std::size_t> ungated_candidates(const Standings& standings) const;
   std::vector<std::size_t> imprecise_candidates(const Standings& standings) const;
   bool is_hopeless(std::size_t candidate) const;

@@ -138,7 +138,8 @@ std::optional<Comparison> Standings::compare(std::size_t candidate, std::size_t 
   const double freedom = count - 1 + prior_weight;
   const double t = student_t_quantile(1 - 0.025 / static_cast<double>(candidates_), freedom);
   const double scatter = t * std::sqrt(squares / freedom / count);
-  const double load_shift = std::abs(mean(quiet) - comparison.estimate);
+  const double load_shift = std::sqrt(std::max(
+      0.0, square(mean(quiet) - comparison.estimate) - judging_.chance_shift * mean(variances) / count));
 
   comparison.half_width =
       std::max(std::hypot(scatter, load_shift), count < 3 ? judging_.early_half_width : 0) + mean(stretches);

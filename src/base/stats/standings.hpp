@@ -29,13 +29,16 @@ struct Generation {
   }
 };
 
-/// The constants that a verdict depends on. The record keeps them.
+/// The constants that a verdict depends on. The record keeps them, and one that it lacks has the value given
+/// here; judging_for() has those of a new race.
 struct Judging {
   double margin = 0.03;              ///< A smaller difference is a tie.
   double launch_spread = 0.01;       ///< The prior for how much one launch differs from the next.
   double turn_spread = 0.05;         ///< That prior for candidates that take turns.
   double early_half_width = 0.06;    ///< No interval is narrower before the third generation.
   int first_verdict_generation = 1;  ///< Before this generation, only a factor of two is called.
+  /// By chance alone, the quiet rounds' estimate is off by this many of the estimate's own variances.
+  double chance_shift = 0;
 };
 
 enum class Outcome { faster, slower, tie, unresolved };

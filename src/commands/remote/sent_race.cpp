@@ -55,8 +55,7 @@ ModelProblem problem_of(const SentRace& race, ModelProblem whole) {
 }
 
 void make_fit_for_bundle(Record& record, const ModelProblem& problem) {
-  const auto notes = problem.notes_on_samples();
-  std::erase_if(record.notes, [&](const std::string& note) { return contains(notes, note); });
+  record.drop_notes(problem.notes_on_samples());
   const auto logs = mapped(record.results, &Row::log);
   PathShortener({&record, 1}, local_folders())(record);
   for (auto log = logs.begin(); Row & row : record.results) row.log = *log++;

@@ -35,7 +35,8 @@ struct Settings {
   std::optional<std::size_t> pick;  ///< It counts from 1.
   std::optional<double> run_noise;
   std::optional<std::uint64_t> max_cache_bytes;
-  bool quiet = false, as_json = false, recomputes = false, is_reduced = false, measures_noise = false;
+  bool quiet = false, verbose = false, as_json = false, recomputes = false, is_reduced = false,
+       measures_noise = false;
 };
 
 /// This says where in a setting's value there are paths.

@@ -2,6 +2,7 @@
 #include "commands/settings/settings.hpp"
 #include "commands/settings/value.hpp"
 #include "results/compare/compare.hpp"
+#include "results/report/study.hpp"
 
 namespace bakeoff {
 namespace {
@@ -226,6 +227,12 @@ std::vector<Setting> all_settings() {
            {"trace", "Every slice in time, for Perfetto"}, {"dl-benchmark-csv", "In the 22 columns of dl-benchmark"}})
     add({kind, "FILE", kind == "json" ? races | report : reports, help,
          TAKE(s.outputs[v.flag.substr(2)] = v.text), local, Paths::output});
+  add({"table", "FILE", reports, "Models by runtimes and machines, for a paper: FILE.md, FILE.csv or FILE.tex",
+       TAKE(if (v.text != "-" && !contains(study_extensions, lower_case(fs::path(v.text).extension().string())))
+              v.refuse("a file that ends in .md, .csv or .tex");
+            s.outputs["table"] = v.text), local, Paths::output});
+  add({"plots", "DIR", reports, "Each plot of the page, as an SVG file",
+       TAKE(if (v.text.empty() || v.text == "-") v.refuse("a folder's name"); s.outputs["plots"] = v.text), local, Paths::output});
   add({"out", "DIR", run | tune | suite, "Where the bundle goes: a new or empty folder, or an earlier bundle",
        TAKE(if (v.text.empty()) v.refuse("a folder's name"); s.out = v.text), local, Paths::output,
        {{run, "Write the row to ship there as a bundle; only backends that can be shipped then race"},
@@ -235,6 +242,7 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.keeps_samples = v.truth()), local});
   add({"keep-samples", "", run | explain, "Show the samples whose answers changed most, in the page and the record; with --out, store a few",
        TAKE(s.run.keeps_samples = v.truth())});
+  add({"verbose", "", reports, "Every table and note, in place of the first screen", TAKE(s.verbose = v.truth()), local});
   add({"quiet", "", races | suite | predict | verify, "No progress on stderr", TAKE(s.quiet = v.truth()), local});
   // clang-format on
 #undef TAKE

@@ -6,6 +6,7 @@
 
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
+#include "base/core/units.hpp"
 #include "commands/remote/slurm.hpp"
 #include "commands/resume/resume.hpp"
 #include "pipeline/context/error_file.hpp"
@@ -166,8 +167,12 @@ class Suite {
     const SuiteRun& run = placed.run;
     if (!run.refusal.empty())
       return keep(placed, failed_record(run.settings.run, Status::unsupported, run.refusal));
+    const auto before = static_cast<std::size_t>(&placed - placed_.data());
+    const double left_s =
+        watch_.seconds() / std::max(1, executed_) * static_cast<double>(placed_.size() - before);
     engine_.progress.begin(
-        fmt::format("{} ({} of {})", run.name, &placed - placed_.data() + 1, placed_.size()));
+        fmt::format("{} ({} of {}{})", run.name, before + 1, placed_.size(),
+                    executed_++ > 0 ? ", about " + format_wait(left_s) + " for the rest" : ""));
     placed.key = key_of(engine_, run, placed.destination);  // Its files may have changed while others ran.
     Record record;
     try {
@@ -233,6 +238,8 @@ class Suite {
   }
 
   Engine& engine_;
+  const Stopwatch watch_ = engine_.stopwatch();
+  int executed_ = 0;
   const fs::path& out_;
   std::vector<PlacedRun> placed_;
   SuiteResult result_;

@@ -48,6 +48,7 @@ Evaluation evaluate_at(const FarEnd& far, Settings settings, const ModelProblem&
     throw Error("{} has raced other rows than it was sent", far.destination.name);
   record.on = far.destination.name;
   for (const std::string& note : problem.head.notes) add_once(record.notes, note);
+  for (const std::string& note : problem.head.cautions) record.add_caution(note);
   for (auto row = record.results.begin(); Candidate & candidate : plan.candidates) {
     const Row& own = candidate.row;
     if (row->status == Status::ok && (own.status != Status::ok || own.setup.route != row->setup.route)) {

@@ -20,8 +20,8 @@ class Devices {
   double warming_s(const std::string& device, double most_s) const;
   void note_busy(const std::string& device) { idle_[device] = Stopwatch(clock_); }
 
-  /// This says whether idle CPUs were found to wake slowly, for each workload and backend that was tried.
-  std::map<std::pair<std::size_t, std::string>, bool> wake_slowly;
+  /// This says whether idle CPUs were found to wake slowly, for each backend in each workload that was tried.
+  std::map<std::string, std::map<std::size_t, bool>> wake_slowly;
 
  private:
   const Clock& clock_;

@@ -13,6 +13,8 @@ class Progress {
   virtual void begin(const std::string& work) = 0;
   /// Returns where that work stands. It changes often.
   virtual void detail(const std::string& text) = 0;
+  /// Says how many seconds the present work and its like will still take, or at most take.
+  virtual void expect(double /*seconds*/, bool /*is_most*/) {}
   /// About a second has passed with no news.
   virtual void tick() = 0;
 };

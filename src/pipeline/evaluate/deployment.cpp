@@ -98,7 +98,7 @@ class DeploymentTrial {
       return true;
     } catch (const InputError& error) {
       if (is_asked) throw;
-      made_.notes.push_back(fmt::format("The bundle takes no photos, because {}.", error.what()));
+      made_.cautions.push_back(fmt::format("The bundle takes no photos, because {}.", error.what()));
       return false;
     }
   }
@@ -217,7 +217,7 @@ class DeploymentTrial {
       file_.quantisations.push_back(is_float(question.outputs[output].dtype)
                                         ? Quantisation{}
                                         : question.spec_of(output).quantisation.value_or(Quantisation{}));
-    if (!task.assumption.empty()) made_.notes.push_back(task.assumption);
+    if (!task.assumption.empty()) made_.cautions.push_back(task.assumption);
     return task.describe(file_);
   }
 

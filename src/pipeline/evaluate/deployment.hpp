@@ -12,7 +12,7 @@ struct Deployment {
   OtherSizes sizes;
   std::optional<TaskFile> task;
   std::string gap;  ///< This clause says why there is no task.
-  std::vector<std::string> notes;
+  std::vector<std::string> notes, cautions;
 
   // The rest is for text.
   fs::path tokenizer;  ///< This is the user's.

@@ -132,9 +132,8 @@ class Evaluator::Work {
         received_ ? received_->holds_out : std::ranges::any_of(plan_.candidates, &Candidate::is_calibrated);
     for (std::size_t workload = 0; holds_out_ && workload < workloads_.size(); ++workload) {
       const Calibration& calibration = problem_.calibrations[workload];
-      for (const std::string& note : {calibration.note, calibration.skipped}) {
-        if (!note.empty()) add_once(record_.notes, note);
-      }
+      if (!calibration.note.empty()) add_once(record_.notes, calibration.note);
+      record_.add_caution(calibration.skipped);
       record_.workloads[workload].held_out += calibration.rest ? sample_count(*calibration.samples) : 0;
     }
     if (holds_out_) return;
@@ -183,10 +182,8 @@ class Evaluator::Work {
         why = fmt::format("{}: {}", reference.row.maker(), one_line(fault.reason, 200));
       }
     }
-    add_once(
-        record_.notes,
-        fmt::format("The usual reference gave no answers ({}), so the first row that ran stands in for it.",
-                    why));
+    record_.add_caution(fmt::format(
+        "The usual reference gave no answers ({}), so the first row that ran stands in for it.", why));
     return nullptr;
   }
 
@@ -196,8 +193,8 @@ class Evaluator::Work {
     try {
       answers = evaluator_.reference_.answers(launcher_, reference, checks);
     } catch (const Fault& fault) {
-      add_once(record_.notes, fmt::format("The reference could not answer further samples: {}.",
-                                          one_line(fault.reason, 200)));
+      record_.add_caution(
+          fmt::format("The reference could not answer further samples: {}.", one_line(fault.reason, 200)));
     }
     evaluator_.reference_.end_worker();
     return answers;
@@ -226,6 +223,18 @@ class Evaluator::Work {
     return rules_.deadline.remaining_s() * weight(*races_.begin()) / all;
   }
 
+  /// The races so far tell how long one takes. Before them, there is only the effort's budget to go by.
+  void expect_end() {
+    const double each_s = races_begun_ > 0 ? racing_.seconds() / races_begun_ : 0;
+    if (races_begun_++ == 0) racing_.lap();
+    const double most_s =
+        record_.method.scenario.duration_s.value_or(effort_named(record_.method.effort)->budget_s) *
+        static_cast<double>(plan_.candidates.size());
+    engine_.progress.expect(std::min(rules_.deadline.remaining_s(),
+                                     each_s > 0 ? each_s * static_cast<double>(races_.size()) : most_s),
+                            each_s == 0);
+  }
+
   /// Says what is about to race, and returns the effort that fits its share of the time.
   Effort begin_race(std::size_t number, const Candidates& entered) {
     Scenario& scenario = record_.method.scenario;
@@ -236,6 +245,7 @@ class Evaluator::Work {
     if (!scenario.picks_batch && is_one_of_many)
       work += fmt::format(" ({} of {})", number + 1, workloads_.size());
     engine_.progress.begin(work);
+    expect_end();
 
     const double each_s = share_s() / static_cast<double>(entered.size());
     // Every turn of a run is as long as the first.
@@ -307,20 +317,20 @@ class Evaluator::Work {
       record_.workloads[workload].task = reference->tasks.record;
     if (has_task(own) && reference && reference->tasks.metric && !reference->earns_trust &&
         reference->doubt.reason.empty())
-      add_once(record_.notes,
-               "The labelled samples are too few to judge by, so lower precisions were judged without the "
-               "labels.");
+      record_.add_caution(
+          "The labelled samples are too few to judge by, so lower precisions were judged without the "
+          "labels.");
     const auto is_refused = [](const Candidate* each) {
       return each->row.status == Status::failed || each->row.status == Status::unsupported;
     };
     if (workloads_[workload].batch > 1 &&
         std::ranges::any_of(workloads_[workload].inputs, &WorkloadInput::batched) &&
         std::ranges::all_of(own, is_refused))
-      add_once(record_.notes,
-               "Where every runtime fails at a batch size above 1, the model may have a batch size baked in, "
-               "although it declares an open one.");
+      record_.add_caution(
+          "Where every runtime fails at a batch size above 1, the model may have a batch size baked in, "
+          "although it declares an open one.");
     if (reference && workload == 0 && !checks.varying_operators.empty())
-      add_once(record_.notes, varying_work_note(checks));
+      record_.add_caution(varying_work_note(checks));
 
     // The inputs are sketched for as many calls as any row's answers were.
     std::size_t count = 0;
@@ -359,6 +369,8 @@ class Evaluator::Work {
   Record record_ = problem_.head;
   std::vector<Row> planned_rows_;  ///< A gate finds its baselines among these.
   std::set<std::size_t> races_;    ///< These are not over yet.
+  Stopwatch racing_ = engine_.stopwatch();
+  int races_begun_ = 0;
   bool holds_out_ = false, has_raced_ = false, is_for_elsewhere_ = false;
 };
 

@@ -261,6 +261,7 @@ void ModelProblem::plan_bundles(bool names_classes) {
   deployments = plan_deployments(*this, inputs.workloads);
   for (const Deployment& deployment : deployments) {
     for (const std::string& note : deployment.notes) add_once(head.notes, note);
+    for (const std::string& note : deployment.cautions) head.add_caution(note);
     if (names_classes && !deployment.gap.empty())
       throw InputError("--class-names is for a bundle's predict.py, and it would have none, because {}",
                        deployment.gap);
@@ -275,8 +276,8 @@ void ModelProblem::write_head() {
   head.photos = inputs.photos;
   for (const Source& source : sources) {
     head.sources.push_back({source.path, source.format, source.artifact.key});
-    for (const auto& note : source.notes) add_once(head.notes, note);
-    if (const auto note = pairing_note(source, sources.front()); !note.empty()) add_once(head.notes, note);
+    for (const auto& note : source.notes) head.add_caution(note);
+    head.add_caution(pairing_note(source, sources.front()));
     if (source.description.writes_inputs)
       add_once(head.notes,
                source.path + " changes its inputs in place, so they are restored before each call.");
@@ -293,11 +294,9 @@ void ModelProblem::write_head() {
         inputs.pipelines.size() > 1 || (!deployments.empty() && !inputs.pipelines.front().name.empty());
   }
   for (const auto& given : inputs.given) {
-    for (const auto& note : given->notes) add_once(head.notes, note);
+    for (const auto& note : given->notes) head.add_caution(note);
   }
-  if (const auto note = settings.binding ? binding_note(*settings.binding, sources.front().description) : "";
-      !note.empty())
-    head.notes.push_back(note);
+  if (settings.binding) head.add_caution(binding_note(*settings.binding, sources.front().description));
   if (settings.tolerance.absolute) {
     head.notes.push_back(
         fmt::format("In rows that are not judged by their task, each value was judged by itself, and may be "

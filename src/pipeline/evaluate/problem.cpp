@@ -35,10 +35,9 @@ int default_threads(const Machine& machine, const RunSettings& settings) {
 }
 
 Method method_for(const std::string& effort, std::uint64_t seed, const Scenario& scenario) {
-  // A sustained turn is taken once.
-  const int first_verdict =
-      scenario.pattern == Pattern::sustained ? 1 : effort_named(effort).value().first_verdict_generation;
-  return {effort, seed, {.first_verdict_generation = first_verdict}, scenario};
+  Judging judging = judging_for(effort_named(effort).value());
+  if (scenario.pattern == Pattern::sustained) judging.first_verdict_generation = 1;  // A turn is taken once.
+  return {effort, seed, judging, scenario};
 }
 
 Problem::Problem(Engine& its_engine, RunSettings asked)

@@ -192,7 +192,8 @@ void Race::interleave(Referee& referee, const std::vector<std::size_t>& running)
         [&](std::size_t racer) { return needs_calls(scenario_, qualified_[racer]->row(), generation); });
     if (due.empty()) break;
     double seconds = 0;
-    Round values = run_round(random_.shuffled(due), generation, round, seconds);
+    Round values =
+        run_round(lead_ins_.arranged(random_.shuffled(due), qualified_, round), generation, round, seconds);
     referee.add_round(std::move(values), seconds, photos_of(round));
   }
   for (const std::size_t racer : running) qualified_[racer]->finish();

@@ -1,7 +1,6 @@
 #include "pipeline/race/racer.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/core/text.hpp"
 #include "base/os/gpus.hpp"
@@ -16,14 +15,6 @@ namespace {
 std::optional<std::string> take(StringMap& facts, const std::string& key) {
   auto node = facts.extract(key);
   return node ? std::optional(std::move(node.mapped())) : std::nullopt;
-}
-
-/// A function chooses its own threads, so its last slice's CPU time has to tell.
-bool has_one_thread(const Row& row) {
-  if (row.function.empty() || row.slices.empty()) return row.threads == 1;
-  const Slice& last = row.slices.back();
-  return last.cpu_s <
-         1.2e-9 * static_cast<double>(std::reduce(last.samples_ns.begin(), last.samples_ns.end()));
 }
 
 }  // namespace
@@ -278,9 +269,7 @@ std::optional<Slice> Racer::slice(std::size_t turn, int cpu, std::uint64_t seed,
   attempt([&] {
     const double start_s = engine_.watch.seconds();
     last_timed_ = checker_.timed_call(turn);
-    // With a thread pool, the caller might be moved onto one of its own threads.
-    const SliceRequest request{*last_timed_, has_one_thread(row_) ? cpu : -1,
-                               least_slice_calls(workload_.scenario), lead_in_s};
+    const SliceRequest request{*last_timed_, cpu, least_slice_calls(workload_.scenario), lead_in_s};
     if (workload_.scenario.pattern != Pattern::back_to_back) {
       slice = traffic_slice(workload_.scenario, seed, lead_in_s);
     } else {

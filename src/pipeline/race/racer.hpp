@@ -31,7 +31,7 @@ class Racer {
   void await_load();
   void get_ready();
 
-  /// `turn` picks the inputs. A candidate with one thread begins on `cpu`, unless that is -1. `seed` makes a
+  /// `turn` picks the inputs. The calling thread begins on `cpu`, unless that is -1. `seed` makes a
   /// server's trace. It first works for `lead_in_s`, untimed.
   std::optional<Slice> slice(std::size_t turn, int cpu, std::uint64_t seed, double lead_in_s = 0);
   /// Serves calls at this rate until there are enough for a p99, and gives up after `limit_s`.

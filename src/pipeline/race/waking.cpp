@@ -14,6 +14,8 @@ constexpr double longest_affected_call_s = 0.5;
 constexpr int convincing_trials = 7, clearing_trials = 3;
 constexpr double notable_loss = 0.04;
 constexpr double least_time_limit_s = 5;
+/// The first workload may be too small for a runtime to use its threads, so a second is tried too.
+constexpr std::size_t tried_workloads = 2;
 
 double lead_in_of(const Racer& racer) { return std::max(least_lead_in_s, 1.5 * racer.call_s()); }
 
@@ -43,13 +45,26 @@ void LeadIns::measure(Context& context, const std::vector<Racer*>& racers, doubl
   const Pattern pattern = racers.front()->workload().scenario.pattern;
   if (pattern != Pattern::back_to_back && pattern != Pattern::throughput) return;
   const double fewest = std::ranges::min(racers, {}, &Racer::busy_cpus)->busy_cpus();
-  auto& known = context.devices.wake_slowly;
   for (Racer* racer : racers) {
     if (are_needed_ || !wakes_cpus(*racer, fewest)) continue;
-    const std::pair key(racer->row().workload, racer->row().backend);
-    if (!known.contains(key) && limit_s >= least_time_limit_s) known[key] = wakes_slowly(context, *racer);
-    are_needed_ = known.contains(key) && known[key];
+    auto& known = context.devices.wake_slowly[racer->row().backend];
+    const auto is_slow = [&] {
+      return std::ranges::any_of(known, [](const auto& tried) { return tried.second; });
+    };
+    if (!is_slow() && known.size() < tried_workloads && !known.contains(racer->row().workload) &&
+        limit_s >= least_time_limit_s)
+      known[racer->row().workload] = wakes_slowly(context, *racer);
+    are_needed_ = is_slow();
   }
+}
+
+std::vector<std::size_t> LeadIns::arranged(std::vector<std::size_t> order, const std::vector<Racer*>& racers,
+                                           std::size_t round) const {
+  if (!are_needed_) return order;
+  const double sign = round % 2 == 0 ? 1 : -1;
+  std::ranges::stable_sort(order, {},
+                           [&](std::size_t racer) { return sign * std::round(racers[racer]->busy_cpus()); });
+  return order;
 }
 
 double LeadIns::before_slice_of(const Racer& racer) {

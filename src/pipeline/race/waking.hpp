@@ -16,6 +16,10 @@ class LeadIns {
   bool are_needed() const { return are_needed_; }
   /// Returns how long the racer must work before the slice that it is about to have.
   double before_slice_of(const Racer& racer);
+  /// Where lead-ins are needed, rounds go from the narrowest racer to the widest and back in turn, so that
+  /// two of them share each lead-in.
+  std::vector<std::size_t> arranged(std::vector<std::size_t> order, const std::vector<Racer*>& racers,
+                                    std::size_t round) const;
 
  private:
   bool are_needed_ = false;

@@ -7,8 +7,9 @@
 
 namespace bakeoff {
 
-/// There is colour only on a terminal and without NO_COLOR. Prose is wrapped only on a terminal.
-Style style_for(int descriptor);
+/// There is colour only on a terminal and without NO_COLOR. A first screen is wrapped to 80 columns, and
+/// a `verbose` report only on a terminal.
+Style style_for(int descriptor, bool verbose = true);
 /// A reader that has gone away is no error. Any other failure to write is.
 void print(const std::string& text);
 
@@ -24,6 +25,7 @@ class ProgressLine final : public Progress {
 
   void begin(const std::string& work) override;
   void detail(const std::string& text) override;
+  void expect(double seconds, bool is_most) override;
   void tick() override;
   void clear();
 
@@ -32,6 +34,8 @@ class ProgressLine final : public Progress {
   std::size_t columns_;
   bool drawn_ = false;
   std::string work_, detail_;
+  double expected_end_s_ = 0;
+  bool expects_most_ = false;
   Stopwatch since_start_, since_line_;
 };
 

@@ -11,8 +11,11 @@
 #include "programs/cli/console.hpp"
 #include "results/decide/exit_code.hpp"
 #include "results/html/page.hpp"
+#include "results/html/plot.hpp"
+#include "results/html/plot_files.hpp"
 #include "results/report/markdown.hpp"
 #include "results/report/sheets.hpp"
+#include "results/report/study.hpp"
 #include "results/report/terminal.hpp"
 #include "results/report/trace.hpp"
 #include "results/store/json.hpp"
@@ -27,24 +30,69 @@ bool is_job_summary(const std::string& kind, const fs::path& path) {
          fs::equivalent(path, environment_variable("GITHUB_STEP_SUMMARY").value_or(""), ignored);
 }
 
+/// Throws InputError unless the file is new, empty, or an earlier output of this kind.
+void require_replaceable_output(const std::string& kind, const fs::path& path) {
+  static const std::map<std::string, std::pair<const char*, bool (*)(std::string_view)>> kinds{
+      {"json", {"a record", is_record}},
+      {"html", {"a page", is_page}},
+      {"markdown", {"a Markdown report", is_markdown_report}},
+      {"csv", {"a CSV report", is_csv_report}},
+      {"table", {"a study's table", is_study}},
+      {"plots", {"a plot", is_svg_plot}},
+      {"trace", {"a trace", is_trace}},
+      {"dl-benchmark-csv", {"a table in dl-benchmark's form", is_dl_benchmark_report}}};
+  try {
+    if (!is_job_summary(kind, path)) require_no_loss(path, kinds.at(kind).first, kinds.at(kind).second);
+  } catch (const InputError& error) {
+    throw InputError("--{} names a file to write, but {}", kind, error.what());
+  }
+}
+
 /// Every report but the record itself is made to be passed on, so it names no local path.
-std::string rendered(const std::string& kind, std::span<const Record> own, std::optional<Summary> overview) {
-  const PathShortener shorten(own, local_folders());
-  std::vector<Record> records(own.begin(), own.end());
-  for (Record& record : records) shorten(record);
-  if (overview) {
+struct Shareable {
+  Shareable(std::span<const Record> own, std::optional<Summary> summary)
+      : records(own.begin(), own.end()), overview(std::move(summary)) {
+    const PathShortener shorten(own, local_folders());
+    for (Record& record : records) shorten(record);
+    if (!overview) return;
     for (Remark& remark : overview->remarks) remark.logs.clear();
     edit_texts(*overview, shorten);
   }
+
+  std::vector<Record> records;
+  std::optional<Summary> overview;
+};
+
+std::string rendered(const std::string& kind, const fs::path& path, const Shareable& shared) {
+  const auto& [records, overview] = shared;
   if (kind == "html")
     return render_page(overview || records.size() == 1 ? overview : summarise_suite(records), records);
   if (kind == "csv") return render_csv(records);
+  if (kind == "table") return render_study(study_of(records), lower_case(path.extension().string()));
   if (kind == "dl-benchmark-csv") return render_dl_benchmark_csv(records);
   if (kind == "trace") return render_trace(records);
   if (overview) return render_markdown(*overview);
   std::string text;
   for (const Record& record : records) text += render_markdown(summarise(record));
   return text;
+}
+
+void write_plots(const fs::path& folder, const Shareable& shared) {
+  const auto files = plot_files(shared.overview, shared.records);
+  for (const auto& file : files) require_replaceable_output("plots", folder / file.first);
+  std::error_code ignored;  // Writing the first file then says what is wrong.
+  fs::create_directory(folder, ignored);
+  for (const auto& file : files)
+    replace_file(folder / file.first, [&](std::ostream& out) { out << file.second; });
+}
+
+/// Changes nothing. Which files there will be is known only after the run.
+void require_plots_folder(fs::path folder) {
+  std::error_code ignored;
+  if (!folder.has_filename()) folder = folder.parent_path();
+  if (fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
+    throw InputError("--plots names a folder, but {} is a file", folder.string());
+  require_writable(fs::exists(folder, ignored) ? folder / "plot.svg" : folder);
 }
 
 /// A run that was cut off untimed replaces no earlier file, and one that never began replaces no record.
@@ -63,9 +111,10 @@ void write_output(const std::string& kind, const fs::path& path, std::span<const
       write_output(kind, record_path_for(path, record.on), {&record, 1}, {});
     return;
   }
+  if (kind == "plots") return write_plots(path, {records, overview});
   const auto write = [&](std::ostream& out) {
     if (kind == "json") return write_json(out, records.front());
-    out << rendered(kind, records, overview);
+    out << rendered(kind, path, {records, overview});
   };
   if (path != "-") {
     require_replaceable_output(kind, path);  // It may have appeared during the run.
@@ -79,25 +128,14 @@ void write_output(const std::string& kind, const fs::path& path, std::span<const
 
 }  // namespace
 
-void require_replaceable_output(const std::string& kind, const fs::path& path) {
-  static const std::map<std::string, std::pair<const char*, bool (*)(std::string_view)>> kinds{
-      {"json", {"a record", is_record}},
-      {"html", {"a page", is_page}},
-      {"markdown", {"a Markdown report", is_markdown_report}},
-      {"csv", {"a CSV report", is_csv_report}},
-      {"trace", {"a trace", is_trace}},
-      {"dl-benchmark-csv", {"a table in dl-benchmark's form", is_dl_benchmark_report}}};
-  try {
-    if (!is_job_summary(kind, path)) require_no_loss(path, kinds.at(kind).first, kinds.at(kind).second);
-  } catch (const InputError& error) {
-    throw InputError("--{} names a file to write, but {}", kind, error.what());
-  }
-}
-
 void require_outputs(const StringMap& outputs, const std::vector<fs::path>& inputs) {
   std::map<fs::path, std::string> taken;
   for (const auto& [kind, path] : outputs) {
-    if (path != "-") require_writable(path);
+    if (kind == "plots") {
+      require_plots_folder(path);
+    } else if (path != "-") {
+      require_writable(path);
+    }
     std::error_code ignored;
     const auto [other, is_new] =
         taken.try_emplace(path == "-" ? "-" : fs::weakly_canonical(fs::absolute(path), ignored), kind);
@@ -107,7 +145,7 @@ void require_outputs(const StringMap& outputs, const std::vector<fs::path>& inpu
       if (path != "-" && fs::equivalent(path, input, ignored))
         throw InputError("--{} {} would overwrite an input of this run", kind, path);
     }
-    if (path != "-") require_replaceable_output(kind, path);
+    if (path != "-" && kind != "plots") require_replaceable_output(kind, path);
   }
 }
 
@@ -119,18 +157,18 @@ fs::path record_path_for(fs::path path, const std::string& machine) {
   return path.replace_extension("." + machine + path.extension().string());
 }
 
-void hand_over(const StringMap& outputs, std::span<const Record> records,
+void hand_over(const Settings& command, std::span<const Record> records,
                const std::optional<Summary>& overview, bool shows_records) {
   std::exception_ptr failure;
-  for (const auto& [kind, path] : outputs) {
+  for (const auto& [kind, path] : command.outputs) {
     try {
       if (!records.empty()) write_output(kind, path, records, overview);
     } catch (const Error&) {
       failure = std::current_exception();
     }
   }
-  if (!takes_stdout(outputs)) {
-    const Style style = style_for(STDOUT_FILENO);
+  if (!takes_stdout(command.outputs)) {
+    const Style style = style_for(STDOUT_FILENO, command.verbose);
     std::vector<std::string> parts;
     for (const Record& record : shows_records ? records : records.first(0))
       parts.push_back(render_terminal(record, style));

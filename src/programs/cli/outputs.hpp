@@ -9,8 +9,6 @@ namespace bakeoff {
 
 /// Throws InputError unless each can be written without loss.
 void require_outputs(const StringMap& outputs, const std::vector<fs::path>& inputs);
-/// Throws InputError unless the file is new, empty, or an earlier output of this kind.
-void require_replaceable_output(const std::string& kind, const fs::path& path);
 bool takes_stdout(const StringMap& outputs);
 
 /// Returns where --json puts one of several machines' records: "out.json" becomes "out.pi.json".
@@ -18,7 +16,7 @@ fs::path record_path_for(fs::path path, const std::string& machine);
 
 /// Writes the files and prints the report. Failing to write one does not lose the others.
 /// `shows_records` is false where the overview is all that a terminal should get.
-void hand_over(const StringMap& outputs, std::span<const Record> records,
+void hand_over(const Settings& command, std::span<const Record> records,
                const std::optional<Summary>& overview = {}, bool shows_records = true);
 
 /// A fault outweighs a doubt.

@@ -96,7 +96,7 @@ int report_command(const Settings& command) {
     overview->verdict = {
         fmt::format("The suite in {} is unfinished, and these are only its runs so far.", *unfinished)};
   }
-  hand_over(command.outputs, records, overview);
+  hand_over(command, records, overview);
   const bool is_whole =
       unfinished == command.operands.end() && std::ranges::none_of(records, &Record::interrupted);
   return status == exit_ok && !is_whole ? exit_inconclusive : status;
@@ -133,7 +133,7 @@ int compare_command(const Settings& command) {
   }
   const Compared compared = compare_runs(runs, {command.run_noise.value_or(CompareSettings{}.run_noise),
                                                 command.run.gate, command.run.max_accuracy_drop});
-  hand_over(command.outputs, records, compared.summary, false);
+  hand_over(command, records, compared.summary, false);
   return compared.gate == GateResult::passes  ? exit_ok
          : compared.gate == GateResult::fails ? exit_fault
                                               : exit_inconclusive;

@@ -1,6 +1,8 @@
 // `bakeoff run`, `explain` and `race` each make a record and report it.
 #include "pipeline/evaluate/evaluator.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/core/error.hpp"
@@ -11,6 +13,7 @@
 #include "pipeline/evaluate/model_problem.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/console.hpp"
+#include "programs/cli/next_command.hpp"
 #include "results/compare/compare.hpp"
 
 namespace bakeoff {
@@ -47,22 +50,26 @@ int run_on_machines(const Settings& command) {
     if (interruption != 0) break;
   }
   progress.clear();
-  StringMap outputs = command.outputs;
+  Settings shown = command;
+  StringMap& outputs = shown.outputs;
   if (destinations.size() > 1 && records.size() == 1 && outputs.contains("json"))
     outputs["json"] = record_path_for(outputs["json"], records.front().on);
   hand_over(
-      outputs, records,
+      shown, records,
       records.size() > 1 ? std::optional(compare_runs(runs_by_machine(records), {}).summary) : std::nullopt);
   return interruption != 0 ? interruption : worst_exit_code(records);
 }
 
-int run_here(const Settings& command, const std::function<Record(Engine&)>& make_record) {
+int run_here(Commands which, const Settings& command, const std::function<Record(Engine&)>& make_record) {
   require_outputs(command);
   ProgressLine progress(command.quiet);
   Engine engine(progress);
   const Record record = make_record(engine);
   progress.clear();
-  hand_over(command.outputs, {&record, 1});
+  hand_over(command, {&record, 1});
+  const bool is_first_screen = !command.verbose && !takes_stdout(command.outputs);
+  if (const auto next = is_first_screen ? next_command(which, command, record, engine.catalog) : std::nullopt)
+    print(render_next(*next, style_for(STDOUT_FILENO, false)));
   return record.exit_code;
 }
 
@@ -80,17 +87,17 @@ int run_command(const Settings& command) {
         "--out ships what ran on this machine; `bakeoff tune --on` makes a bundle for another one");
   if (!command.out.empty()) return run_and_ship_command(command);
   if (!command.on.empty()) return run_on_machines(command);
-  return run_here(command, [&](Engine& engine) {
+  return run_here(commands::run, command, [&](Engine& engine) {
     return Evaluator(ModelProblem(engine, command.run)).evaluate().record;
   });
 }
 
 int explain_command(const Settings& command) {
-  return run_here(command, [&](Engine& engine) { return explain(engine, command.run); });
+  return run_here(commands::explain, command, [&](Engine& engine) { return explain(engine, command.run); });
 }
 
 int race_command(const Settings& command) {
-  return run_here(command,
+  return run_here(commands::race, command,
                   [&](Engine& engine) { return race_functions(engine, command.run, command.sizes); });
 }
 

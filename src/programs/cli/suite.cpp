@@ -127,7 +127,8 @@ int suite_command(const Settings& command) {
       command.on.empty() ? std::vector<Destination>(1) : parse_destinations(command.on);
   const fs::path out =
       command.out.empty() ? fs::path(command.operands.front()).stem().string() + "-results" : command.out;
-  StringMap outputs = command.outputs;
+  Settings shown = command;
+  StringMap& outputs = shown.outputs;
   require_outputs(outputs, {command.operands.front()});
   if (outputs.try_emplace("html", out / "report.html").second)
     require_no_loss(outputs["html"], "a page", is_page);
@@ -157,9 +158,9 @@ int suite_command(const Settings& command) {
     summary.tone = Tone::warning;
     summary.verdict.emplace_back("The suite is unfinished. The same command goes on from here.");
   }
-  hand_over(outputs, result.records, summary, false);
+  hand_over(shown, result.records, summary, false);
   if (!takes_stdout(outputs) && !result.records.empty())
-    print(style_for(STDOUT_FILENO)
+    print(style_for(STDOUT_FILENO, command.verbose)
               .paragraph(
                   "",
                   fmt::format("The records are in {}, and the report is {}.", out.string(), outputs["html"]),

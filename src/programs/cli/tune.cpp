@@ -34,10 +34,10 @@ std::string usage_of(const Settings& command, const std::vector<ShippedBundle>& 
 }
 
 int report_bundles(const Settings& command, const Tuned& tuned) {
-  hand_over(command.outputs, tuned.records);
+  hand_over(command, tuned.records);
   if (!tuned.failure.empty()) print_error(tuned.failure);
   if (!tuned.bundles.empty() && !takes_stdout(command.outputs))
-    print(usage_of(command, tuned.bundles, style_for(STDOUT_FILENO)));
+    print(usage_of(command, tuned.bundles, style_for(STDOUT_FILENO, command.verbose)));
   return tuned.exit_code;
 }
 

@@ -9,6 +9,7 @@
 #include "results/decide/rejection.hpp"
 #include "results/decide/scores.hpp"
 #include "results/report/differences.hpp"
+#include "results/report/row_table.hpp"
 #include "results/report/sentences.hpp"
 
 namespace bakeoff {
@@ -127,15 +128,15 @@ class Comparer {
         for (const auto& text : {pairing.model, pairing.workload, pairing.candidate, stage})
           (column++)->push_back({text});
         for (std::size_t index = 0; index < runs_.size(); ++index) {
-          const auto ratio = index == 0 ? std::nullopt : ratio_of(pairing, index, stage);
+          auto ratio = index == 0 ? std::nullopt : ratio_of(pairing, index, stage);
+          if (ratio && ratio->is_vague() && ratio->low <= 1 && ratio->high >= 1) ratio.reset();
           (column++)->push_back(time_cell(pairing.entries[index], stage));
           (column++)->push_back(
               ratio ? Cell{fmt::format("{:.2f}×", ratio->value), ratio->low > 1    ? Tone::warning
                                                                  : ratio->high < 1 ? Tone::good
                                                                                    : Tone::plain}
                     : Cell{});
-          (column++)->push_back(
-              {ratio ? fmt::format("{:.2f}–{:.2f}", ratio->low, ratio->high) : "", Tone::faint});
+          (column++)->push_back({ratio ? format_span(*ratio) : "", Tone::faint});
           if (ratio && &stage == &stages.back()) plot(pairing, index, *ratio);
         }
       }
@@ -143,6 +144,7 @@ class Comparer {
     auto column = columns.begin();
     for (const char* heading : {"model", "workload", "candidate", "stage"})
       table.add_column(heading, Table::Align::left, *column++);
+    table.end_keys();
     for (const NamedRun& each : runs_) {
       table.add_column(each.name, Table::Align::right, *column++);
       table.add_column("ratio", Table::Align::right, *column++);
@@ -188,7 +190,12 @@ class Comparer {
     Table table;
     for (std::size_t index = 0; index < columns.size(); ++index)
       table.add_column(names[index], Table::Align::left, columns[index]);
-    if (!columns[0].empty()) summary_.tables.push_back({"What differed", table});
+    if (!columns[0].empty()) {
+      summary_.tables.push_back({"What differed", table});
+      summary_.remarks.push_back(
+          {.text = fmt::format("The runs differ in: {}.", join(mapped(columns[0], &Cell::text))),
+           .is_vital = true});
+    }
     if (columns[0].empty() && traits.size() > 1)
       summary_.remarks.push_back({Tone::plain, "Machines, versions and settings were alike."});
   }

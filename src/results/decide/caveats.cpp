@@ -37,27 +37,34 @@ class CaveatWriter {
                      std::size_t open) {
     const bool was_cut = record_.workloads[record_.results[against].workload].cut_short;
     const bool can_try_harder = record_.method.effort != "thorough" && !record_.method.scenario.duration_s;
-    caveats_.push_back(
-        {CaveatKind::unsettled,
-         fmt::format("The race is not settled: {} {} {}{}.{}", name(rival),
-                     ratio ? fmt::format("takes {:.2f}–{:.2f} times as long as", ratio->low, ratio->high)
-                           : "never met",
-                     name(against),
-                     open > 1
-                         ? fmt::format(", and {} as open",
-                                       open > 2 ? count_of(open - 1, "other row") + " are" : "1 other row is")
-                         : "",
-                     was_cut          ? " A longer --time-limit may settle it."
-                     : can_try_harder ? " A higher --effort may settle it."
-                                      : "")});
+    caveats_.push_back({CaveatKind::unsettled,
+                        fmt::format("The race is not settled: {} {} {}{}.{}", name(rival),
+                                    !ratio              ? "never met"
+                                    : ratio->is_vague() ? "scattered too much to be set beside"
+                                                        : fmt::format("takes {:.2f}–{:.2f} times as long as",
+                                                                      ratio->low, ratio->high),
+                                    name(against),
+                                    open > 1 ? fmt::format(", and {} as open",
+                                                           open > 2 ? count_of(open - 1, "other row") + " are"
+                                                                    : "1 other row is")
+                                             : "",
+                                    was_cut          ? " A longer --time-limit may settle it."
+                                    : can_try_harder ? " A higher --effort may settle it."
+                                                     : "")});
   }
 
+  /// A pair that has no rank is settled all the same, if the rival cannot be faster by the margin.
   void add_open_rival() {
-    const auto& placings = choice_.placings;
-    const auto open =
-        static_cast<std::size_t>(std::ranges::count(placings, Rank::unresolved, &Placing::rank));
-    const auto nearest = std::ranges::find(placings, Rank::unresolved, &Placing::rank);
-    if (open > 0) add_unsettled(nearest->row, nearest->ratio, placings.front().row, open);
+    const Row& shipped = record_.results[*choice_.ship];
+    const bool has_unranked = contains(choice_.placings, Rank::unresolved, &Placing::rank);
+    std::vector<Placing> open;
+    for (const Placing& placing : choice_.placings) {
+      if (!has_unranked || placing.row == choice_.ship || placing.rank == Rank::slower) continue;
+      const auto ratio = ratio_between(record_, record_.results[placing.row], shipped);
+      if (!ratio || ratio->low * (1 + record_.method.judging.margin) < 1)
+        open.push_back({placing.row, placing.rank, ratio});
+    }
+    if (!open.empty()) add_unsettled(open.front().row, open.front().ratio, *choice_.ship, open.size());
   }
 
   void add_open_finalist() {

@@ -12,6 +12,8 @@ void conclude(Record& record);
 /// Returns what was wrong with the machine while it measured, each with what to do about it.
 std::vector<std::string> warnings_for(const Record& record);
 
+/// Returns those warnings that are of the machine's wandering speed, which moves times and not ratios.
+std::vector<std::string> drift_warnings(const Record& record);
 /// Returns those warnings that say that other work competed for the CPUs.
 std::vector<std::string> load_warnings(const Record& record);
 

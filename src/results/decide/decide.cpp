@@ -37,22 +37,24 @@ class DecisionWriter {
     return written(std::move(decision));
   }
 
-  Decision for_all(const Choice& choice, const std::vector<Decision>& each) const {
+  Decision for_all(const Choice& choice, const std::vector<Choice>& choices,
+                   const std::vector<Decision>& each) const {
     Decision decision{std::nullopt, choice.ship, choice.ground, "", caveats_of_all(names_, each)};
     if (choice.ship && choice.ground == Ground::no_rival) {
       decision.text = fmt::format("ship {}: it is the only candidate that can be shipped for every workload.",
                                   name(*choice.ship));
     } else if (choice.ship) {
       const bool broke_tie = choice.ground != Ground::speed && choice.ground != Ground::level;
-      decision.text = fmt::format("ship {}: it is the fastest, or level with it, in every workload{}.",
-                                  name(*choice.ship), broke_tie ? ", and " + advantage(choice) : "");
+      decision.text = fmt::format("ship {}: it is the fastest, or level with it, in every workload{}.{}",
+                                  name(*choice.ship), broke_tie ? ", and " + advantage(choice) : "",
+                                  widest_lead(*choice.ship, choices));
     } else if (std::ranges::none_of(each, [](const Decision& own) { return own.ship.has_value(); })) {
       decision.text = "nothing to ship for any workload.";
     } else {
-      decision.text = fmt::format("{}. Ship {}.",
-                                  choice.ground == Ground::by_workload ? "the winner depends on the workload"
-                                                                       : "no candidate serves every workload",
-                                  each_in_turn(each));
+      decision.text =
+          fmt::format("ship {}. {}.", each_in_turn(each),
+                      choice.ground == Ground::by_workload ? "The winner depends on the workload"
+                                                           : "No candidate serves every workload");
     }
     return written(std::move(decision));
   }
@@ -70,10 +72,26 @@ class DecisionWriter {
 
   /// Empty without a ratio. An interval that spans 1 belongs to a rival that lost every round by far.
   static std::string lead(const std::optional<Ratio>& ratio, const std::string& rival) {
-    if (!ratio) return "";
-    if (ratio->low <= 1 && ratio->value > 1.5 && !ratio->is_vague())
+    if (!ratio || (ratio->is_vague() && ratio->low <= 1)) return "";
+    if (ratio->low <= 1 && ratio->value > 1.5)
       return fmt::format(", about {:.1f}× as fast as {}", ratio->value, rival);
     return ", " + as_fast_as(*ratio, rival);
+  }
+
+  /// Returns a sentence on the workload in which the row's candidate leads by most, if it leads in any.
+  std::string widest_lead(std::size_t ship, const std::vector<Choice>& choices) const {
+    const Placing* widest = nullptr;
+    for (const Choice& choice : choices) {
+      if (choice.ground != Ground::speed || name(*choice.ship) != name(ship)) continue;
+      const Placing& next = choice.placings[1];
+      if (next.rank == Rank::slower && next.ratio &&
+          next.ratio->low > (widest != nullptr ? widest->ratio->low : 1))
+        widest = &next;
+    }
+    return widest == nullptr
+               ? ""
+               : fmt::format(" At {} it is {}.", names_.workload(record_.results[widest->row].workload),
+                             as_fast_as(*widest->ratio, name(widest->row)));
   }
 
   std::string advantage(const Choice& choice) const {
@@ -127,7 +145,7 @@ class DecisionWriter {
   std::string default_recommendation(bool is_open) const {
     const std::string what =
         fmt::format("{}: {}, and {}.", name(0), figure(0), answers_of(record_.results[0]));
-    if (is_open) return "for want of a finished comparison, ship the default, " + what;
+    if (is_open) return "ship the default for now, " + what;
     return fmt::format("keep the default, {} No other setting was shown to be more than {:.0f}% faster.",
                        what, 100 * record_.method.judging.margin);
   }
@@ -174,7 +192,8 @@ std::vector<Decision> decide(const Record& record) {
   for (std::size_t workload = 0; workload < record.workloads.size(); ++workload)
     decisions.push_back(
         writer.for_workload(workload, choices.emplace_back(choose_in_workload(record, workload))));
-  if (choices.size() > 1) decisions.push_back(writer.for_all(choose_for_all(record, choices), decisions));
+  if (choices.size() > 1)
+    decisions.push_back(writer.for_all(choose_for_all(record, choices), choices, decisions));
   return decisions;
 }
 

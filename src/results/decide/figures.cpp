@@ -39,9 +39,8 @@ std::string format_ratio(const Ratio& ratio) {
 std::string as_fast_as(const Ratio& ratio, const std::string& rival) {
   if (!ratio.is_vague())
     return fmt::format("{:.2f}× as fast as {} ({:.2f}–{:.2f})", ratio.value, rival, ratio.low, ratio.high);
-  return ratio.low > 1
-             ? fmt::format("{} as fast as {}", format_ratio(ratio), rival)
-             : fmt::format("between {:.2f} and {:.2f} times as fast as {}", ratio.low, ratio.high, rival);
+  return ratio.low > 1 ? fmt::format("{} as fast as {}", format_ratio(ratio), rival)
+                       : "too unsteady to be set beside " + rival;
 }
 
 std::string answers_of(const Row& row) {

@@ -205,6 +205,14 @@ Interval with_own_interval(const Method& method, const Row& row, double figure) 
   return {figure, figure * std::exp(-half_width), figure * std::exp(half_width)};
 }
 
+std::optional<Interval> goal_interval_s(const Record& record, const Row& row) {
+  const Scenario& scenario = record.method.scenario;
+  if (!row.latency || (scenario.goal == Goal::throughput ? !row.service : !goal_latency_s(scenario, row)))
+    return std::nullopt;
+  const double cost_s = goal_cost_s(scenario, row);
+  return std::isfinite(cost_s) ? std::optional(with_own_interval(record.method, row, cost_s)) : std::nullopt;
+}
+
 Interval mean_call_s(const Row& row) {
   std::vector<std::pair<double, double>> sums;
   double all_s = 0, calls = 0, squares = 0;

@@ -39,6 +39,9 @@ double goal_cost_s(const Scenario& scenario, const Row& row);
 /// Gives one of the row's figures the interval that follows from its own slices and launches.
 Interval with_own_interval(const Method& method, const Row& row, double figure);
 
+/// Returns the row's cost by the goal with that interval, unless it was not timed or the figure is withheld.
+std::optional<Interval> goal_interval_s(const Record& record, const Row& row);
+
 /// A timed row's mean call, with two standard errors over its slices.
 Interval mean_call_s(const Row& row);
 /// Returns whether the goal is the median, and slow calls put this concluded row's mean far above that.

@@ -19,12 +19,6 @@ void warn_of_settings(const Record& record, Warnings& warnings) {
   if (record.build == "debug")
     warnings.emplace_back(
         "This is a debug or sanitizer build of bakeoff, which slows short calls. Use a release build.");
-  if (machine.governor && machine.governor != "performance") {
-    warnings.push_back(
-        fmt::format("The CPU governor is \"{}\", so the clock speed follows the load. For steadier times: "
-                    "sudo cpupower frequency-set -g performance",
-                    *machine.governor));
-  }
   int threads = 0;
   for (const Row& row : record.results) threads = std::max(threads, row.threads);
   if (threads > machine.usable_cpus) {
@@ -110,6 +104,20 @@ std::vector<std::string> load_warnings(const Record& record) {
   return warnings;
 }
 
+std::vector<std::string> drift_warnings(const Record& record) {
+  Warnings warnings;
+  if (const auto& governor = record.machine.governor; governor && governor != "performance") {
+    warnings.push_back(
+        fmt::format("The CPU governor is \"{}\", so the clock speed follows the load. For steadier times: "
+                    "sudo cpupower frequency-set -g performance",
+                    *governor));
+  }
+  // A sustained turn is there to drift, and a server's latency follows its trace.
+  const Pattern pattern = record.method.scenario.pattern;
+  if (pattern != Pattern::sustained && pattern != Pattern::server) warn_of_drift(record, warnings);
+  return warnings;
+}
+
 std::vector<std::string> warnings_for(const Record& record) {
   Warnings warnings;
   if (std::ranges::all_of(record.results, [](const Row& row) { return row.slices.empty(); })) return warnings;
@@ -117,9 +125,7 @@ std::vector<std::string> warnings_for(const Record& record) {
   warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
   warn_of_heat(record.machine, record.conditions, warnings);
   warn_of_devices(record, warnings);
-  // A sustained turn is there to drift, and a server's latency follows its trace.
-  const Pattern pattern = record.method.scenario.pattern;
-  if (pattern != Pattern::sustained && pattern != Pattern::server) warn_of_drift(record, warnings);
+  append(warnings, drift_warnings(record));
   for (const Row& row : record.results) {
     if (row.rank == Rank::unresolved && row.versus_best && row.versus_best->load_dependent) {
       add_once(
@@ -128,7 +134,7 @@ std::vector<std::string> warnings_for(const Record& record) {
     }
   }
   for (const WorkloadRecord& workload : record.workloads) {
-    if (!workload.interleaved && pattern != Pattern::sustained) {
+    if (!workload.interleaved && record.method.scenario.pattern != Pattern::sustained) {
       add_once(
           warnings,
           contains(record.gpus, std::optional(true), &Gpu::is_exclusive)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -12,29 +13,12 @@
 #include "base/stats/summary.hpp"
 #include "results/decide/figures.hpp"
 #include "results/decide/scores.hpp"
-#include "results/html/markup.hpp"
+#include "results/report/first_screen.hpp"
 
 namespace bakeoff {
 namespace {
 
 constexpr std::size_t most_races = 12, most_strips = 20, most_series = 7, most_points = 300;
-
-std::string times_tick(double ratio) { return fmt::format("{:g}×", std::round(ratio * 1000) / 1000); }
-
-/// "20.0 µs" reads better on an axis as "20 µs".
-std::string without_zeros(std::string text) {
-  const std::size_t end = text.find(' '), point = text.find('.');
-  if (end == std::string::npos || point > end) return text;
-  const std::size_t last = text.find_last_not_of('0', end - 1);
-  const std::size_t from = last == point ? point : last + 1;
-  return text.erase(from, end - from);
-}
-std::string seconds_tick(double seconds) {
-  return seconds == 0 ? "0" : without_zeros(format_seconds(seconds));
-}
-std::string bytes_tick(double bytes) {
-  return bytes == 0 ? "0" : without_zeros(format_bytes(static_cast<std::uint64_t>(std::min(bytes, 1e19))));
-}
 
 std::vector<double> call_times_s(const Scenario& scenario, const Row& row) {
   std::vector<double> times_s;
@@ -58,8 +42,8 @@ std::string density_mark(const PlotAxis& axis, const std::vector<double>& values
   std::string path = "M0 22";
   for (std::size_t bin = 0; bin < heights.size(); ++bin)
     path += fmt::format("L{} {:.1f}", bin, 22 - 20 * std::sqrt(heights.at(bin) / most));
-  return R"(<svg viewBox="0 0 100 24" preserveAspectRatio="none"><path class="area" d=")" + path +
-         R"(V22z"/></svg>)";
+  return R"(<svg viewBox="0 0 100 24" width="100%" height="100%" preserveAspectRatio="none"><path class="area" d=")" +
+         path + R"(V22z"/></svg>)";
 }
 
 std::vector<double> coordinates(const std::vector<Series>& all, double std::pair<double, double>::*which) {
@@ -80,21 +64,32 @@ std::vector<double> upwards(const std::vector<Series>& all) {
 
 }  // namespace
 
-std::string ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin) {
+PlotMarkup ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin) {
   std::vector<double> span{1 / (1 + margin), 1 + margin};
-  for (const auto& line : group.lines) span.insert(span.end(), {line.ratio.low, line.ratio.high});
+  for (const auto& line : group.lines) {
+    span.push_back(line.ratio.value);
+    if (!line.ratio.is_vague()) span.insert(span.end(), {line.ratio.low, line.ratio.high});
+  }
   PlotAxis axis = PlotAxis::logarithmic(span, times_tick);
   std::vector<Strip> strips;
   for (const auto& line : group.lines) {
     const std::size_t colour = colours.at(strips.size());
-    strips.push_back(
-        {line.name, line.figure, colour,
-         bar_mark(axis, 1 / (1 + margin), 1 + margin, R"(class="band" height="100%")") +
-             bar_mark(axis, line.ratio.low, line.ratio.high, R"(class="range" y="9" height="6" rx="3")") +
-             marker(colour, fmt::format("{:.2f}%", axis.at(line.ratio.value)), "12",
-                    fmt::format("{:.2f}–{:.2f}", line.ratio.low, line.ratio.high))});
+    strips.push_back({line.name, line.figure, colour,
+                      bar_mark(axis, 1 / (1 + margin), 1 + margin, R"(class="band" height="100%")") +
+                          interval_mark(axis, colour, line.ratio.value, line.ratio.low, line.ratio.high)});
   }
   return strip_plot(axis, strips);
+}
+
+Plots ratio_plots(const Summary& summary) {
+  Plots plots;
+  for (const RatioGroup& group : summary.ratios) {
+    std::vector<std::size_t> colours(group.lines.size());
+    std::iota(colours.begin(), colours.end(), 0);
+    plots.push_back({group.title, plots.empty() ? "Left is faster. Bars are 95% intervals." : "",
+                     ratio_plot(group, colours, Judging{}.margin)});
+  }
+  return plots;
 }
 
 Charts::Charts(const Record& record) : record_(record), names_(record) {
@@ -126,16 +121,18 @@ std::string Charts::name_of_row(const Row& row) const {
   return names_.candidate(row) + (row.status == Status::ok ? "" : " ✗ wrong");
 }
 
-std::string Charts::for_each_race(const std::string& title, const std::string& hint,
-                                  const std::function<std::string(const RaceRows&)>& plot) const {
-  std::string cards;
-  for (const RaceRows& race : races_)
-    cards += html_card(race.title.empty() ? title : title + " at " + race.title, cards.empty() ? hint : "",
-                       plot(race));
-  return cards;
+Plots Charts::for_each_race(const std::string& title, const std::string& hint,
+                            const std::function<PlotMarkup(const RaceRows&)>& plot) const {
+  Plots plots;
+  for (const RaceRows& race : races_) {
+    if (PlotMarkup markup = plot(race); !markup.html.empty())
+      plots.push_back({race.title.empty() ? title : title + " at " + race.title, plots.empty() ? hint : "",
+                       std::move(markup)});
+  }
+  return plots;
 }
 
-std::string Charts::ratios() const {
+Plots Charts::ratios() const {
   const double margin = record_.method.judging.margin;
   const std::string hint = fmt::format(
       "Left is faster. Bars are 95% intervals; within the grey band of {:g}%, it is a tie.", 100 * margin);
@@ -144,19 +141,17 @@ std::string Charts::ratios() const {
     std::vector<std::size_t> colours;
     for (const Row* row : race.rows) {
       if (!row->versus_best) continue;
-      const std::string figure = record_.method.scenario.goal == Goal::median
-                                     ? format_seconds(row->latency->median_s)
-                                     : goal_figure(record_.method.scenario, *row);
-      group.lines.push_back({name_of_row(*row), *row->versus_best,
-                             fmt::format("{} · {}", format_ratio(*row->versus_best), figure)});
+      group.lines.push_back(
+          {name_of_row(*row), *row->versus_best,
+           fmt::format("{} · {}", format_ratio(*row->versus_best), ranking_figure(record_, *row))});
       colours.push_back(colour_of(*row));
     }
     return ratio_plot(group, colours, margin);
   });
 }
 
-std::string Charts::scaling() const {
-  if (record_.workloads.size() < 2 || record_.workloads.front().rate) return "";
+Plots Charts::scaling() const {
+  if (record_.workloads.size() < 2 || record_.workloads.front().rate) return {};
   // The axis is the batch size if that varies, else the first dimension that does.
   std::string dimension;
   for (const WorkloadRecord& workload : record_.workloads) {
@@ -202,19 +197,19 @@ std::string Charts::scaling() const {
   }
   const auto sizes = across(calls);
   const std::set<double> distinct(sizes.begin(), sizes.end());
-  if (distinct.size() < 2) return "";
+  if (distinct.size() < 2) return {};
   PlotAxis x = PlotAxis::logarithmic(
       sizes, [](double size) { return format_count(static_cast<std::uint64_t>(size)); });
   if (distinct.size() <= 6) x.ticks = {distinct.begin(), distinct.end()};
   const std::string title = dimension.empty() ? "batch size" : dimension;
-  return html_card("A call", "Both axes are logarithmic.",
-                   xy_plot(x, PlotAxis::logarithmic(upwards(calls), seconds_tick), title, calls)) +
-         html_card(dimension.empty() ? "A sample" : "For each unit of " + dimension,
-                   "Where it stops falling, a larger one gains nothing.",
-                   xy_plot(x, PlotAxis::logarithmic(upwards(samples), seconds_tick), title, samples));
+  return {{"Time of a call", "Both axes are logarithmic.",
+           xy_plot(x, PlotAxis::logarithmic(upwards(calls), seconds_tick), title, calls)},
+          {dimension.empty() ? "Time for each sample" : "Time for each unit of " + dimension,
+           "Where it stops falling, a larger one gains nothing.",
+           xy_plot(x, PlotAxis::logarithmic(upwards(samples), seconds_tick), title, samples)}};
 }
 
-std::string Charts::distributions() const {
+Plots Charts::distributions() const {
   return for_each_race(
       "Spread of calls", "Over each row's own median. A long right side is a slow tail.",
       [&](const RaceRows& race) {
@@ -237,7 +232,7 @@ std::string Charts::distributions() const {
       });
 }
 
-std::string Charts::time_order() const {
+Plots Charts::time_order() const {
   return for_each_race(
       "Slices in order", "Each line is one launch. What moves all of them together is the machine.",
       [&](const RaceRows& race) {
@@ -265,7 +260,7 @@ std::string Charts::time_order() const {
       });
 }
 
-std::string Charts::error_against_speed() const {
+Plots Charts::error_against_speed() const {
   return for_each_race(
       "Error against time", "Relative L2 error of the worst output. Lower left is better.",
       [&](const RaceRows& race) {
@@ -279,7 +274,7 @@ std::string Charts::error_against_speed() const {
           all.push_back({name_of_row(*row), colour_of(*row), {{{row->latency->median_s, error}}}});
         }
         auto errors = upwards(all);
-        if (all.size() < 2 || std::ranges::max(errors) == exact) return std::string();
+        if (all.size() < 2 || std::ranges::max(errors) == exact) return PlotMarkup{};
         errors.insert(errors.end(), {std::ranges::min(errors) / 3, std::ranges::max(errors) * 3});
         const auto tick = [](double error) { return error <= exact * 1.001 ? "0" : format_error(error); };
         return xy_plot(PlotAxis::logarithmic(across(all), seconds_tick), PlotAxis::logarithmic(errors, tick),
@@ -287,37 +282,23 @@ std::string Charts::error_against_speed() const {
       });
 }
 
-std::string Charts::stages() const {
+Plots Charts::stages() const {
   const auto stage_names = record_.stage_names();
   return for_each_race("From file to answer", "", [&](const RaceRows& race) {
-    double most_s = 0;
-    for (const Row* row : race.rows)
-      most_s = std::max(most_s, row->stages.empty() ? 0 : row->stages.at("total").seconds);
-    const PlotAxis axis = PlotAxis::from_zero(most_s, seconds_tick);
-    std::vector<Strip> strips;
+    std::vector<Stack> stacks;
     for (const Row* row : race.rows) {
       if (row->stages.empty()) continue;
-      Strip& strip =
-          strips.emplace_back(Strip{name_of_row(*row), format_seconds(row->stages.at("total").seconds)});
-      double start_s = 0;
-      for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
-        if (!row->stages.contains(stage_names[stage])) continue;
-        const double end_s = start_s + row->stages.at(stage_names.at(stage)).seconds;
-        strip.marks += bar_mark(axis, std::exchange(start_s, end_s), end_s,
-                                fmt::format(R"(class="s{}" y="5" height="14")", stage % 5));
-      }
+      stacks.push_back({name_of_row(*row), row->stages.at("total").seconds,
+                        mapped(stage_names, [&](const std::string& stage) {
+                          return row->stages.contains(stage) ? row->stages.at(stage).seconds : 0;
+                        })});
     }
-    std::string legend;
-    for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
-      legend += fmt::format(
-          R"(<span><svg class="key"><rect class="s{}" width="12" height="12" rx="2"/></svg>{}</span>)",
-          stage % 5, escaped(stage_names.at(stage)));
-    return strips.empty() ? "" : strip_plot(axis, strips) + "<div class=\"legend\">" + legend + "</div>";
+    return stacked_plot(stage_names, stacks);
   });
 }
 
-std::string Charts::costs() const {
-  if (races_.empty()) return "";
+Plots Charts::costs() const {
+  if (races_.empty()) return {};
   const RaceRows& race = races_.front();
   const auto bars = [&](const std::string& title, const std::string& hint, std::string (*format)(double),
                         double (*cost)(const Row&)) {
@@ -330,20 +311,19 @@ std::string Charts::costs() const {
         strips.push_back(
             {name_of_row(*row), format(cost(*row)), colour_of(*row), bar_mark(axis, 0, cost(*row))});
     }
-    return html_card(race.title.empty() ? title : title + " at " + race.title, hint,
-                     strip_plot(axis, strips));
+    return Plot{race.title.empty() ? title : title + " at " + race.title, hint, strip_plot(axis, strips)};
   };
-  return bars("To the first answer", "Start, load and first call.", seconds_tick,
-              [](const Row& row) {
-                return row.setup.start_s.value_or(0) + row.setup.load_s.value_or(0) +
-                       row.setup.first_call_s.value_or(0);
-              }) +
-         bars("Memory", "The process's peak.", bytes_tick,
-              [](const Row& row) { return static_cast<double>(row.peak_bytes.value_or(0)); }) +
-         bars("Conversion", "Paid once.", seconds_tick,
-              [](const Row& row) { return row.setup.convert_s.value_or(0); }) +
-         bars("Model file", "", bytes_tick,
-              [](const Row& row) { return static_cast<double>(row.setup.artifact_bytes.value_or(0)); });
+  return {bars("To the first answer", "Start, load and first call.", seconds_tick,
+               [](const Row& row) {
+                 return row.setup.start_s.value_or(0) + row.setup.load_s.value_or(0) +
+                        row.setup.first_call_s.value_or(0);
+               }),
+          bars("Memory", "The process's peak.", bytes_tick,
+               [](const Row& row) { return static_cast<double>(row.peak_bytes.value_or(0)); }),
+          bars("Conversion", "Paid once.", seconds_tick,
+               [](const Row& row) { return row.setup.convert_s.value_or(0); }),
+          bars("Model file", "", bytes_tick,
+               [](const Row& row) { return static_cast<double>(row.setup.artifact_bytes.value_or(0)); })};
 }
 
 }  // namespace bakeoff

@@ -1,4 +1,4 @@
-// Charts draws a record's plots. Each method returns cards, or nothing if the record has nothing of the kind.
+// Charts draws a record's plots. Each method returns none if the record has nothing of the kind.
 #pragma once
 
 #include "results/decide/names.hpp"
@@ -9,19 +9,21 @@ namespace bakeoff {
 
 /// Ratios with their intervals, around a band of `margin` on both sides of 1. `colours` has one for each
 /// line.
-std::string ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin);
+PlotMarkup ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin);
+
+Plots ratio_plots(const Summary& summary);
 
 class Charts {
  public:
   explicit Charts(const Record& record);
 
-  std::string ratios() const;
-  std::string scaling() const;
-  std::string distributions() const;
-  std::string time_order() const;
-  std::string error_against_speed() const;
-  std::string stages() const;
-  std::string costs() const;
+  Plots ratios() const;
+  Plots scaling() const;
+  Plots distributions() const;
+  Plots time_order() const;
+  Plots error_against_speed() const;
+  Plots stages() const;
+  Plots costs() const;
   /// Returns what the plots leave out of a large record, as a sentence.
   std::string omissions() const;
 
@@ -32,8 +34,8 @@ class Charts {
     std::vector<const Row*> rows;
   };
 
-  std::string for_each_race(const std::string& title, const std::string& hint,
-                            const std::function<std::string(const RaceRows&)>& plot) const;
+  Plots for_each_race(const std::string& title, const std::string& hint,
+                      const std::function<PlotMarkup(const RaceRows&)>& plot) const;
   std::string name_of_row(const Row& row) const;
   std::size_t colour_of(const Row& row) const { return colours_.at(names_.candidate(row)); }
 

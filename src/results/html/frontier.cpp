@@ -8,13 +8,11 @@
 #include "results/check/loss.hpp"
 #include "results/decide/conclude.hpp"
 #include "results/decide/rejection.hpp"
-#include "results/html/markup.hpp"
-#include "results/html/plot.hpp"
 
 namespace bakeoff {
 
-std::string html_frontier(const Record& record) {
-  if (!record.tuning) return "";
+Plots frontier_plots(const Record& record) {
+  if (!record.tuning) return {};
   const Tuning& tuning = *record.tuning;
   std::vector<double> losses, speeds{1};
   for (const Trial& trial : tuning.trials) {
@@ -23,7 +21,7 @@ std::string html_frontier(const Record& record) {
   for (const Finalist& finalist : tuning.finalists) {
     if (finalist.loss > 0) losses.push_back(*finalist.loss);
   }
-  if (losses.empty()) return "";
+  if (losses.empty()) return {};
   // A logarithmic axis has no zero, so what loses nothing stands a little below all others.
   const double none = std::pow(10, std::floor(std::log10(std::ranges::min(losses) / 3)));
   losses.push_back(none);
@@ -56,11 +54,11 @@ std::string html_frontier(const Record& record) {
   all.insert(all.end(), {frontier, shipped});
   const auto times = [](double ratio) { return fmt::format("{:.3g}×", ratio); };
   const auto amount = [none](double loss) { return loss <= none * 1.001 ? "0" : format_error(loss); };
-  return html_card("Speed against " + loss_label(tuning.loss_figure),
-                   "Lower right is better. The frontier is from the final race, and the backends' points are "
-                   "from the search's short ones.",
-                   xy_plot(PlotAxis::logarithmic(speeds, times), PlotAxis::logarithmic(losses, amount),
-                           "speed over the default's", all));
+  return {{"Speed against " + loss_label(tuning.loss_figure),
+           "Lower right is better. The frontier is from the final race, and the backends' points are "
+           "from the search's short ones.",
+           xy_plot(PlotAxis::logarithmic(speeds, times), PlotAxis::logarithmic(losses, amount),
+                   "speed over the default's", all)}};
 }
 
 }  // namespace bakeoff

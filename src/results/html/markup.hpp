@@ -9,6 +9,7 @@ namespace bakeoff {
 std::string escaped(const std::string& text);
 std::string_view class_of(Tone tone);
 
+/// A table that is too wide for the page is divided. What its headings mean is folded under it.
 std::string html_table(const Table& table);
 /// `title` and `hint` are text, and `body` is markup. Without a body there is no card.
 std::string html_card(const std::string& title, const std::string& hint, const std::string& body);

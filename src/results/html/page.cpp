@@ -1,8 +1,6 @@
 #include "results/html/page.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
@@ -11,6 +9,7 @@
 #include "results/html/charts.hpp"
 #include "results/html/frontier.hpp"
 #include "results/html/markup.hpp"
+#include "results/html/study_plots.hpp"
 
 namespace bakeoff {
 namespace {
@@ -27,6 +26,12 @@ std::string html_verdict(const Summary& summary) {
   if (!points.empty()) points = "<ul>" + points + "</ul>";
   if (summary.verdict.size() + summary.reasons.size() > most_open_points + 1)
     points = "<details><summary>One by one</summary>" + points + "</details>";
+  std::string tiles;
+  for (const KeyFigure& figure :
+       summary.first_screen ? summary.first_screen->figures : std::vector<KeyFigure>{})
+    tiles += fmt::format("<div><span>{}</span><strong>{}</strong><span>{}</span></div>",
+                         escaped(figure.label), escaped(figure.value), escaped(figure.detail));
+  if (!tiles.empty()) points.insert(0, "<div class=\"tiles\">" + tiles + "</div>");
   const std::string answer = summary.verdict.empty() ? "" : summary.verdict.back();
   // A long answer has only its first clause in large type.
   const std::size_t mark = std::min(answer.find(": "), answer.find(". "));
@@ -79,48 +84,49 @@ std::string html_environment(const Record& record) {
          html_card("To repeat it", "", command.empty() ? "" : "<pre class=\"command\">" + command + "</pre>");
 }
 
-std::string html_findings(const Record& record) {
+std::string html_findings(const Summary& summary) {
   std::string text;
-  for (const auto& line : split(trim(render_findings(record, {.columns = 110})), '\n'))
-    text += escaped(line) + '\n';
-  return trim(text).empty() ? "" : "<pre class=\"card scroll\" tabindex=\"0\">" + text + "</pre>";
+  for (const Section& finding : summary.findings) {
+    std::string body = finding.hint.empty() ? "" : "<p class=\"faint\">" + escaped(finding.hint) + "</p>";
+    for (const Passage& passage : finding.passages)
+      body += passage.text.empty() ? html_table(passage.table)
+                                   : fmt::format("<p class=\"finding {}\">{}</p>\n", class_of(passage.tone),
+                                                 escaped(passage.text));
+    text += html_section(finding.title, body);
+  }
+  return text;
 }
 
 std::string html_record(const Record& record, const Summary& summary) {
   const Charts charts(record);
   const std::string omissions = charts.omissions();
+  Plots steadiness = charts.distributions();
+  append(steadiness, charts.time_order());
   return html_verdict(summary) + html_remarks(summary, {Tone::warning}) +
-         html_section("Speed", html_grid(charts.ratios()) +
+         html_section("Speed", html_plots(charts.ratios()) +
                                    (omissions.empty() ? "" : "<p class=\"faint\">" + omissions + "</p>") +
                                    table_titled(summary, "Results")) +
-         html_section("Frontier", html_grid(html_frontier(record))) +
-         html_section("Failures", html_remarks(summary, {Tone::bad})) +
-         html_section("Findings", html_findings(record)) +
-         html_section("Scaling", html_grid(charts.scaling())) +
-         html_section("Stages", html_grid(charts.stages()) + table_titled(summary, "Stages")) +
+         html_section("Frontier", html_plots(frontier_plots(record))) +
+         html_section("Failures", html_remarks(summary, {Tone::bad})) + html_findings(summary) +
+         html_section("Scaling", html_plots(charts.scaling())) +
+         html_section("Stages", html_plots(charts.stages()) + table_titled(summary, "Stages")) +
          html_section("Devices", table_titled(summary, "Devices")) +
-         html_section("Answers", html_grid(charts.error_against_speed()) + table_titled(summary, "Answers") +
+         html_section("Answers", html_plots(charts.error_against_speed()) + table_titled(summary, "Answers") +
                                      html_classes(record)) +
          html_section("Samples that changed most", html_changed_samples(record)) +
-         html_section("Steadiness",
-                      record.workloads.size() == 1
-                          ? html_grid(charts.distributions() + charts.time_order())
-                          : html_grid(charts.distributions()) + html_grid(charts.time_order())) +
-         html_section("Costs", html_grid(charts.costs()) + table_titled(summary, "Set-up")) +
+         html_section("Steadiness", html_plots(steadiness)) +
+         html_section("Costs", html_plots(charts.costs()) + table_titled(summary, "Set-up")) +
          html_section("Notes", html_remarks(summary, {Tone::plain, Tone::faint})) +
          html_section("Environment", html_environment(record));
 }
 
-std::string html_overview(const Summary& summary) {
-  std::string text = html_verdict(summary) + html_remarks(summary, {Tone::bad, Tone::warning}), cards;
-  for (const RatioGroup& group : summary.ratios) {
-    std::vector<std::size_t> colours(group.lines.size());
-    std::iota(colours.begin(), colours.end(), 0);
-    cards += html_card(group.title, cards.empty() ? "Left is faster. Bars are 95% intervals." : "",
-                       ratio_plot(group, colours, Judging{}.margin));
-  }
-  for (const TitledTable& each : summary.tables)
-    text += html_section(each.title, html_grid(std::exchange(cards, "")) + html_table(each.table));
+std::string html_overview(const Summary& summary, const Study& study) {
+  std::string text = html_verdict(summary) + html_remarks(summary, {Tone::bad, Tone::warning});
+  for (const TitledTable& each : summary.tables) text += html_section(each.title, html_table(each.table));
+  text += html_section("Ratios", html_plots(ratio_plots(summary)));
+  if (!study.lines.empty())
+    text += html_section("Study", html_plots(study_plots(study)) + html_table(study_table(study)) +
+                                      "<p class=\"faint\">" + escaped(study_caption(study)) + "</p>");
   return text + html_section("Notes", html_remarks(summary, {Tone::plain, Tone::faint}));
 }
 
@@ -128,7 +134,8 @@ std::string html_overview(const Summary& summary) {
 
 std::string render_page(const std::optional<Summary>& overview, std::span<const Record> records) {
   const Summary head = overview ? *overview : summarise(records.front());
-  std::string body = overview ? html_overview(head) : html_record(records.front(), head), folded;
+  std::string body = overview ? html_overview(head, study_of(records)) : html_record(records.front(), head),
+              folded;
   for (const Record& record : overview ? records : std::span<const Record>()) {
     const Summary summary = summarise(record);
     folded += fmt::format(

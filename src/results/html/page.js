@@ -4,7 +4,7 @@ const UNITS = { ns: 1e-9, "µs": 1e-6, ms: 1e-3, s: 1, min: 60, h: 3600, B: 1, k
 
 // A cell's number in its base unit; NaN if it has none.
 function quantity(text) {
-  const found = /^(?:pass |fail )?([-+]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?) ?([a-zµA-Z]*)/.exec(text);
+  const found = /^(?:pass |fail |at least |about |≈)?([-+]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?) ?([a-zµA-Z]*)/.exec(text);
   return found ? Number(found[1].replaceAll(",", "")) * (UNITS[found[2]] ?? 1) : NaN;
 }
 

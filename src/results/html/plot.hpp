@@ -1,31 +1,32 @@
-// A plot's positions are percentages, so it takes any width while its text keeps its size.
+// These functions draw a plot, for the page and as an SVG file. Its positions are percentages, so on the page
+// it takes any width while its text keeps its size.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
+#include "results/html/axis.hpp"
 
 namespace bakeoff {
 
-using FormatTick = std::function<std::string(double)>;
+/// It is empty if there is nothing to show.
+struct PlotMarkup {
+  std::string html, svg;
+  std::size_t width = 0, height = 0;  ///< The SVG has this size, in pixels.
+};
 
-class PlotAxis {
- public:
-  /// Spans the values that it can show, with a little room at both ends.
-  static PlotAxis logarithmic(std::vector<double> values, FormatTick format);
-  static PlotAxis from_zero(double most, FormatTick format);
+struct Plot {
+  std::string title, hint;
+  PlotMarkup markup;
+};
+using Plots = std::vector<Plot>;
 
-  /// Returns a position from 0 to 100. What lies outside is put at the edge.
-  double at(double value) const;
-  /// This is the inverse of `at`.
-  double value_at(double percent) const;
-  /// There are at most five round values, unless others were set.
-  std::vector<double> ticks;
-  FormatTick format;
+/// Returns a card for each plot that has something to show, side by side where there is room.
+std::string html_plots(const Plots& plots);
+std::string svg_file(const Plot& plot);
+/// Returns whether svg_file() wrote it.
+bool is_svg_plot(std::string_view text);
 
- private:
-  double low_ = 0, high_ = 1;
-  bool is_log_ = false;
+struct LegendEntry {
+  std::string name;
+  std::string mark;  ///< It is SVG, 12 pixels square.
 };
 
 /// One line of a plot that has a line for each row.
@@ -35,8 +36,20 @@ struct Strip {
   std::string marks;  ///< They are SVG, 24 pixels high.
 };
 
-std::string strip_plot(const PlotAxis& axis, const std::vector<Strip>& strips);
+PlotMarkup strip_plot(const PlotAxis& axis, const std::vector<Strip>& strips,
+                      const std::vector<LegendEntry>& legend = {});
 std::string bar_mark(const PlotAxis& axis, double from, double to, const std::string& attributes = "");
+/// Marks a value and the interval around it.
+std::string interval_mark(const PlotAxis& axis, std::size_t colour, double value, double low, double high);
+
+/// One bar of a plot whose bars are divided into the same parts.
+struct Stack {
+  std::string name;
+  double total_s = 0;
+  std::vector<double> parts_s;
+};
+
+PlotMarkup stacked_plot(const std::vector<std::string>& parts, const std::vector<Stack>& stacks);
 
 struct Series {
   std::string name;
@@ -47,12 +60,11 @@ struct Series {
 };
 
 /// The plot has a legend. `x_title` is text.
-std::string xy_plot(const PlotAxis& x, const PlotAxis& y, const std::string& x_title,
-                    const std::vector<Series>& series);
+PlotMarkup xy_plot(const PlotAxis& x, const PlotAxis& y, const std::string& x_title,
+                   const std::vector<Series>& series);
 
 /// A colour always comes with a shape, for those who cannot tell colours apart.
 std::string marker(std::size_t colour, const std::string& x, const std::string& y,
                    const std::string& tip = "");
-std::string legend_entry(std::size_t colour, const std::string& name);
 
 }  // namespace bakeoff

@@ -34,6 +34,17 @@ std::vector<std::int64_t> Slice::totals_ns() const {
   return totals;
 }
 
+void Record::add_caution(const std::string& note) {
+  if (note.empty()) return;
+  add_once(notes, note);
+  add_once(cautions, note);
+}
+
+void Record::drop_notes(const std::vector<std::string>& unwanted) {
+  for (auto* texts : {&notes, &cautions})
+    std::erase_if(*texts, [&](const std::string& note) { return contains(unwanted, note); });
+}
+
 std::string Record::title() const {
   std::vector<std::string> paths;
   for (const auto& source : sources) add_once(paths, source.path);

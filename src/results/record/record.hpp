@@ -285,6 +285,8 @@ struct Record {
   std::vector<WorkloadRecord> workloads;
   std::map<std::string, double> wall_s;  ///< Where the run's time went, by stage.
   std::vector<std::string> notes;
+  /// Those of the notes that say how the user's files were read, or that could change the decision.
+  std::vector<std::string> cautions;
   std::vector<std::string> warnings;  ///< Reasons to trust the timings less; see conclude().
   std::optional<Roofline> roofline;
   std::optional<PhotoRecord> photos;
@@ -296,6 +298,8 @@ struct Record {
   std::string on;                             ///< The machine, as --on named it.
   std::map<std::string, std::string> labels;  ///< What a suite from dl-benchmark says of its test.
 
+  void add_caution(const std::string& note);
+  void drop_notes(const std::vector<std::string>& unwanted);
   /// Its name, or else its sources.
   std::string title() const;
   /// It has none if the run never began, as on a machine that could not be reached.

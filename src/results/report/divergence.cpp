@@ -40,11 +40,10 @@ std::string first_sentence(const Divergence& found) {
                      error_text(first.inherited));
 }
 
-std::string render_divergence(const std::string& name, const Divergence& found, const Style& style) {
-  std::string text = style.paragraph("  ", name + ": " + first_sentence(found));
+void add_divergence(Section& finding, const std::string& name, const Divergence& found) {
+  finding.say(name + ": " + first_sentence(found));
   if (found.vanishes || found.worsens) {
-    text += style.paragraph(
-        "  ",
+    finding.say(
         fmt::format(
             "Exposing the inner tensors {}: the outputs are off by {} with them and {} without. {}",
             found.vanishes ? "makes the fault vanish" : "makes the error larger",
@@ -54,7 +53,6 @@ std::string render_divergence(const std::string& name, const Divergence& found, 
                 : "The runtime keeps more precision between operators than these figures show."),
         Tone::warning);
   }
-  if (found.worst.empty()) return text + '\n';
   Table::Rows lines;
   for (const TensorError& tensor : found.worst) {
     lines.push_back(
@@ -63,8 +61,7 @@ std::string render_divergence(const std::string& name, const Divergence& found, 
          {error_text(tensor.inherited)},
          {error_text(tensor.error)}});
   }
-  return text + '\n' +
-         Table({"layers that add most error", "kind", "before", "after"}, "<<>>", lines).render(style) + '\n';
+  finding.show(Table({"layers that add most error", "kind", "before", "after"}, "<<>>", lines));
 }
 
 std::string fate(const Record& record, const Row& failed, const Row& mended) {
@@ -84,30 +81,25 @@ std::string fate(const Record& record, const Row& failed, const Row& mended) {
       mended.precision, shell_word(with_options(mended.backend, mended.options)));
 }
 
-std::string render_way_out(const Record& record, const Row& row, const WayOut& way, const Style& style) {
+void add_way_out(Section& finding, const Record& record, const Row& row, const WayOut& way) {
   const std::string name = Names(record).candidate(row);
-  std::string text;
   if (!way.is_found()) {
-    text = style.paragraph("  ", fmt::format("{}: none was found: {}.", name, way.obstacle));
+    finding.say(fmt::format("{}: none was found: {}.", name, way.obstacle));
   } else {
     const auto mended = std::ranges::find(record.results, way.row, &Row::name);
-    text = style.paragraph(
-        "  ", fmt::format("{}: {}, found in {} on {}. {}", name, changes_in_words(way),
-                          count_of(way.trials, "trial"), count_of(way.samples, "sample"),
-                          mended == record.results.end() ? "It was not raced." : fate(record, row, *mended)));
+    finding.say(
+        fmt::format("{}: {}, found in {} on {}. {}", name, changes_in_words(way),
+                    count_of(way.trials, "trial"), count_of(way.samples, "sample"),
+                    mended == record.results.end() ? "It was not raced." : fate(record, row, *mended)));
   }
   if (way.cut_short && way.is_found() && !way.kept.empty())
-    text += style.paragraph("  ", "--time-limit ended the search, so fewer layers may do.");
-  if (way.errors.empty()) return text + '\n';
+    finding.say("--time-limit ended the search, so fewer layers may do.");
   const std::string measure = loss_label(way.figure);
   Table::Rows lines;
   for (const LayerError& layer : std::span(way.errors).first(std::min(listed_layers, way.errors.size()))) {
     lines.push_back({{abridged(layer.layers, 80)}, {error_text(layer.error)}});
   }
-  return text + '\n' +
-         Table({"layers that harm most", measure + " with it alone in " + row.precision}, "<>", lines)
-             .render(style) +
-         '\n';
+  finding.show(Table({"layers that harm most", measure + " with it alone in " + row.precision}, "<>", lines));
 }
 
 }  // namespace
@@ -120,19 +112,22 @@ std::string changes_in_words(const WayOut& way) {
   return list_in_words(changes);
 }
 
-std::string render_errors(const Record& record, const Style& style) {
-  const Names names(record);
-  std::string divergences, ways_out;
+Section divergences_finding(const Record& record) {
+  Section finding{"Where the answers go wrong"};
   for (const Row& row : record.results) {
-    if (!row.explanation) continue;
-    if (const auto& found = row.explanation->divergence)
-      divergences += render_divergence(names.candidate(row), *found, style);
-    if (const auto& way = row.explanation->way_out) ways_out += render_way_out(record, row, *way, style);
+    if (row.explanation && row.explanation->divergence)
+      add_divergence(finding, Names(record).candidate(row), *row.explanation->divergence);
   }
-  const auto section = [&](const std::string& title, const std::string& body) {
-    return body.empty() ? "" : style.paint(title, Tone::strong) + "\n\n" + body;
-  };
-  return section("Where the answers go wrong", divergences) + section("A way out", ways_out);
+  return finding;
+}
+
+Section ways_out_finding(const Record& record) {
+  Section finding{"A way out"};
+  for (const Row& row : record.results) {
+    if (row.explanation && row.explanation->way_out)
+      add_way_out(finding, record, row, *row.explanation->way_out);
+  }
+  return finding;
 }
 
 }  // namespace bakeoff

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "results/record/record.hpp"
-#include "results/report/table.hpp"
+#include "results/report/findings.hpp"
 
 namespace bakeoff {
 
 /// Each is empty if the record has nothing of the kind.
-std::string render_profiles(const Record& record, const Style& style);
-std::string render_roofline(const Record& record, const Style& style);
-/// Returns where the answers go wrong, and the way out.
-std::string render_errors(const Record& record, const Style& style);
+Section profiles_finding(const Record& record);
+Section roofline_finding(const Record& record);
+Section divergences_finding(const Record& record);
+Section ways_out_finding(const Record& record);
 
 /// These explain each row's speed: a lower precision against its fp32 twin, any other against the fastest.
 std::vector<std::string> speed_sentences(const Record& record);

@@ -5,6 +5,28 @@
 namespace bakeoff {
 namespace {
 
+std::string markdown_findings(const Summary& summary) {
+  std::string text;
+  for (const Section& finding : summary.findings) {
+    text += "#### " + as_markdown(finding.title) + "\n\n";
+    for (const Passage& passage : finding.passages)
+      text += passage.text.empty() ? markdown_table(passage.table) : as_markdown(passage.text) + "\n\n";
+  }
+  return text;
+}
+
+std::string markdown_remarks(const Summary& summary, bool (*wanted)(Tone)) {
+  std::string text;
+  for (const Remark& remark : summary.remarks) {
+    if (!wanted(remark.tone)) continue;
+    text += remark.tone == Tone::bad ? "- ✗ " : remark.tone == Tone::warning ? "- ⚠ " : "- ";
+    text += as_markdown(remark.text) + '\n';
+  }
+  return text.empty() ? text : text + '\n';
+}
+
+}  // namespace
+
 std::string as_markdown(const std::string& text) {
   const std::string clean = printable(text);
   std::string result;
@@ -35,18 +57,6 @@ std::string markdown_table(const Table& table) {
   return text + '\n';
 }
 
-std::string markdown_remarks(const Summary& summary, bool (*wanted)(Tone)) {
-  std::string text;
-  for (const Remark& remark : summary.remarks) {
-    if (!wanted(remark.tone)) continue;
-    text += remark.tone == Tone::bad ? "- ✗ " : remark.tone == Tone::warning ? "- ⚠ " : "- ";
-    text += as_markdown(remark.text) + '\n';
-  }
-  return text.empty() ? text : text + '\n';
-}
-
-}  // namespace
-
 std::string render_markdown(const Summary& summary) {
   std::string text = "### " + as_markdown(summary.title) + "\n\n";
   if (!summary.verdict.empty()) text += "**" + as_markdown(summary.verdict.back()) + "**\n\n";
@@ -58,7 +68,7 @@ std::string render_markdown(const Summary& summary) {
   if (!summary.settings.empty()) text += as_markdown(summary.settings) + "\n\n";
   if (!summary.tables.empty()) text += markdown_table(summary.tables.front().table);
   text += markdown_remarks(summary, [](Tone tone) { return tone == Tone::bad || tone == Tone::warning; });
-  std::string rest;
+  std::string rest = markdown_findings(summary);
   for (std::size_t index = 1; index < summary.tables.size(); ++index)
     rest += markdown_table(summary.tables[index].table);
   rest += markdown_remarks(summary, [](Tone tone) { return tone != Tone::bad && tone != Tone::warning; });

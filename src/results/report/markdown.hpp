@@ -5,6 +5,9 @@
 
 namespace bakeoff {
 
+std::string as_markdown(const std::string& text);
+/// The table must have a column.
+std::string markdown_table(const Table& table);
 std::string render_markdown(const Summary& summary);
 /// Returns whether render_markdown() wrote it.
 bool is_markdown_report(std::string_view text);

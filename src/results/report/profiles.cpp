@@ -288,22 +288,16 @@ std::string pace(const Record& record, const Row& row, const Row& other, const s
 
 }  // namespace
 
-std::string render_profiles(const Record& record, const Style& style) {
+Section profiles_finding(const Record& record) {
   std::vector<const Row*> rows;
   for (const Row& row : record.results) {
     if (is_profiled(row)) rows.push_back(&row);
   }
-  if (rows.empty()) return "";
   const Names names(record);
-  std::string text =
-      style.paint("Where the time goes", Tone::strong) + "  " +
-      style.paint("under each runtime's own profiler, which adds to short operators", Tone::faint) + "\n\n";
-  constexpr std::size_t side_by_side = 4;
-  for (std::size_t first = 0; first < rows.size(); first += side_by_side)
-    text += shares_table(names, std::span(rows).subspan(first, std::min(side_by_side, rows.size() - first)))
-                .render(style) +
-            '\n';
-  return text + slowest_table(names, rows).render(style) + '\n';
+  Section finding{"Where the time goes", "under each runtime's own profiler, which adds to short operators"};
+  if (!rows.empty()) finding.show(shares_table(names, rows));
+  finding.show(slowest_table(names, rows));
+  return finding;
 }
 
 std::vector<std::string> speed_sentences(const Record& record) {

@@ -5,6 +5,7 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "base/stats/summary.hpp"
+#include "results/decide/conclude.hpp"
 #include "results/decide/names.hpp"
 #include "results/report/sentences.hpp"
 
@@ -151,9 +152,10 @@ void add_photo_remarks(const Record& record, std::vector<Remark>& remarks) {
   const PhotoRecord& photos = record.photos.value();
   remarks.push_back({Tone::warning, skipped_sentence(photos)});
   if (has_guessed_values(photos.preprocessing))
-    remarks.push_back({Tone::plain,
-                       "The model does not say how its pixels are normalised, so that is a guess, which is "
-                       "good enough for timing."});
+    remarks.push_back(
+        {.text = "The model does not say how its pixels are normalised, so that is a guess, which is "
+                 "good enough for timing.",
+         .is_vital = true});
   remarks.push_back({Tone::plain, preprocessing_sentence(photos.preprocessing)});
   if (std::ranges::all_of(record.results, [](const Row& row) { return row.stages.empty(); })) return;
   remarks.push_back(
@@ -204,7 +206,9 @@ std::vector<Remark> remarks_on(const Record& record) {
   doubts.add_to(remarks, Tone::warning);
   if (record.interrupted)
     remarks.push_back({Tone::warning, "The run was interrupted; these are the results so far."});
-  for (const auto& warning : record.warnings) remarks.push_back({Tone::warning, warning});
+  const auto drifts = drift_warnings(record);
+  for (const auto& warning : record.warnings)
+    remarks.push_back({.tone = Tone::warning, .text = warning, .is_vital = !contains(drifts, warning)});
   std::vector<std::string> tasks;
   for (const WorkloadRecord& workload : record.workloads) {
     if (workload.task) add_once(tasks, task_sentence(*workload.task));
@@ -212,7 +216,8 @@ std::vector<Remark> remarks_on(const Record& record) {
   remarks.push_back({Tone::plain, join(tasks, " ")});
   if (record.photos) add_photo_remarks(record, remarks);
   notes.add_to(remarks, Tone::plain);
-  for (const auto& note : record.notes) remarks.push_back({Tone::plain, note});
+  for (const auto& note : record.notes)
+    remarks.push_back({.text = note, .is_vital = contains(record.cautions, note)});
   for (const Row& row : record.results) remarks.push_back({Tone::plain, break_even_note(record, names, row)});
   for (const auto& note :
        {scenario_note(record.method.scenario), limits_note(record), devices_note(record), method_note(record),

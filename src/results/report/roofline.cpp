@@ -31,16 +31,15 @@ std::string outlook(double share) {
 
 }  // namespace
 
-std::string render_roofline(const Record& record, const Style& style) {
-  if (!record.roofline) return "";
+Section roofline_finding(const Record& record) {
+  if (!record.roofline) return {};
   const Roofline& work = *record.roofline;
   const Names names(record);
-  std::string text =
-      style.paint("How near the limit", Tone::strong) + "\n\n" +
-      style.paragraph("  ",
-                      fmt::format("A call is {} of convolutions and matrix products, and cannot avoid {} of "
-                                  "weights, inputs and outputs.",
-                                  flops(work.flops), format_bytes(work.bytes)));
+  Section finding{"How near the limit"};
+  finding.say(
+      fmt::format("A call is {} of convolutions and matrix products, and cannot avoid {} of "
+                  "weights, inputs and outputs.",
+                  flops(work.flops), format_bytes(work.bytes)));
   for (const Peak& peak : work.peaks) {
     const double computing_s = work.flops / peak.flops_per_s,
                  reading_s = static_cast<double>(work.bytes) / peak.model_bytes_per_s;
@@ -64,9 +63,9 @@ std::string render_roofline(const Record& record, const Style& style) {
                               format_seconds(fastest->latency->median_s), names.candidate(*fastest),
                               100 * share, share < 0.01 ? 2 : 0, outlook(share));
     }
-    text += style.paragraph("  ", sentence);
+    finding.say(sentence);
   }
-  return text + '\n';
+  return finding;
 }
 
 }  // namespace bakeoff

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/core/text.hpp"
+#include "results/decide/scores.hpp"
 
 namespace bakeoff {
 namespace {
@@ -10,14 +11,7 @@ namespace {
 /// One line's cells under their headings. Every line of a sheet has the same headings.
 class SheetLine {
  public:
-  /// A spreadsheet would run text that begins like a formula, so such text gets an apostrophe.
-  void text(const std::string& heading, const std::string& value) {
-    const std::string clean = printable(value);
-    const std::string_view start = trim(clean).substr(0, 1);
-    std::string cell = start.find_first_of("=+-@") == 0 ? "\"'" : "\"";
-    for (const char letter : clean) cell.append(letter == '"' ? 2 : 1, letter);
-    add(heading, clean.empty() ? "" : cell + '"');
-  }
+  void text(const std::string& heading, const std::string& value) { add(heading, csv_cell(value)); }
 
   template <typename Number>
   void number(const std::string& heading, std::optional<Number> value) {
@@ -110,6 +104,10 @@ SheetLine own_line(const Record& record, const Row& row) {
   line.number("artifact_bytes", row.setup.artifact_bytes);
   line.text("reason", row.reason);
   line.text("ship", record.ships(row) ? "yes" : "");
+  const auto median_s =
+      record.method.scenario.goal == Goal::median ? goal_interval_s(record, row) : std::nullopt;
+  line.number("median_low_s", median_s, &Interval::low);
+  line.number("median_high_s", median_s, &Interval::high);
   return line;
 }
 
@@ -163,6 +161,14 @@ SheetLine dl_benchmark_line(const Record& record, const Row& row) {
 }
 
 }  // namespace
+
+std::string csv_cell(const std::string& text) {
+  const std::string clean = printable(text);
+  const std::string_view start = trim(clean).substr(0, 1);
+  std::string cell = start.find_first_of("=+-@") == 0 ? "\"'" : "\"";
+  for (const char letter : clean) cell.append(letter == '"' ? 2 : 1, letter);
+  return clean.empty() ? "" : cell + '"';
+}
 
 std::string render_csv(std::span<const Record> records) { return sheet_of(records, own_line, ","); }
 

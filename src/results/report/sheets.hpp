@@ -7,6 +7,9 @@
 
 namespace bakeoff {
 
+/// Quotes a text. A spreadsheet would run one that begins like a formula, so that gets an apostrophe.
+std::string csv_cell(const std::string& text);
+
 /// The table follows RFC 4180, and is in seconds and bytes.
 std::string render_csv(std::span<const Record> records);
 /// The 22 columns of dl-benchmark's results, separated by semicolons.

@@ -1,6 +1,7 @@
 #include "results/report/summary.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
@@ -8,8 +9,8 @@
 #include "results/decide/conclude.hpp"
 #include "results/decide/figures.hpp"
 #include "results/decide/names.hpp"
-#include "results/decide/rejection.hpp"
 #include "results/report/explanation.hpp"
+#include "results/report/first_screen.hpp"
 #include "results/report/remarks.hpp"
 #include "results/report/sentences.hpp"
 #include "results/report/terminal.hpp"
@@ -18,17 +19,18 @@
 namespace bakeoff {
 namespace {
 
-std::string settings_line(const Record& record) {
+/// A `brief` line leaves out what is usual, and says what the answers were judged on and as.
+std::string settings_line(const Record& record, bool brief) {
   const Names names(record);
   std::vector<std::string> settings;
   if (!record.results.empty() && !record.is_of_functions() && !record.results.front().precision.empty()) {
     const Row& row = record.results.front();
     for (const auto& [name, shape] : row.shapes) {
-      if (record.workloads.size() == 1 && row.shapes.size() <= 4)
-        settings.push_back(one_line(name, 40) + " " + format_shape(shape));
+      if (record.workloads.size() == 1 && row.shapes.size() <= (brief ? 1 : 4))
+        settings.push_back((brief ? "" : one_line(name, 40) + " ") + format_shape(shape));
     }
     if (!names.precision_varies) settings.push_back(row.precision_label());
-    if (!names.device_varies) settings.push_back(row.device_label());
+    if (!names.device_varies && !(brief && row.device == "cpu")) settings.push_back(row.device_label());
     if (!names.threads_vary) settings.push_back(count_of(static_cast<std::uint64_t>(row.threads), "thread"));
     if (!names.concurrency_varies && record.method.scenario.is_concurrent())
       settings.push_back(fmt::format("{} at once", row.concurrency));
@@ -36,7 +38,13 @@ std::string settings_line(const Record& record) {
   Scenario scenario = record.method.scenario;
   if (!record.workloads.empty() && record.workloads.front().rate) scenario.rate.reset();
   if (const std::string label = scenario_label(scenario); !label.empty()) settings.push_back(label);
-  settings.push_back(record.method.effort + " effort");
+  if (!brief || record.method.effort != "normal") settings.push_back(record.method.effort + " effort");
+  if (brief && !record.workloads.empty() && !record.is_of_functions()) {
+    const WorkloadRecord& workload = record.workloads.front();
+    if (workload.task && workload.task->kind != TaskKind::other)
+      settings.emplace_back(name_of(workload.task->kind));
+    if (!workload.inputs.empty()) settings.push_back(workload.inputs);
+  }
   if (!record.on.empty()) settings.push_back("on " + record.on);
   return join(settings, " · ");
 }
@@ -53,12 +61,7 @@ Tone tone_of(const Record& record) {
 
 /// The shipped row against the nearest other.
 std::string lead_cell(const Record& record, const Names& names, const Row& shipped) {
-  const Row* second = nullptr;
-  for (const Row& row : record.results) {
-    if (&row != &shipped && record.race_of(row) == record.race_of(shipped) && row.versus_best &&
-        !rejection(record, row) && (second == nullptr || row.versus_best->value < second->versus_best->value))
-      second = &row;
-  }
+  const Row* second = runner_up(record, shipped);
   if (second == nullptr) return "";
   return is_shown_slower(record, *second, shipped)
              ? fmt::format("{} over {}", format_ratio(ratio_between(record, *second, shipped).value()),
@@ -82,7 +85,7 @@ std::string caution_cell(const Record& record, const Decision& decision) {
 }  // namespace
 
 Summary summarise(const Record& record) {
-  Summary summary{.title = record.title(), .settings = settings_line(record), .tone = tone_of(record)};
+  Summary summary{.title = record.title(), .settings = settings_line(record, false), .tone = tone_of(record)};
   for (const Decision& decision : record.decisions) summary.verdict.push_back(decision.in_full());
   std::ranges::move(judge_gate(record).sentences, std::back_inserter(summary.verdict));
   summary.tables = {{"Results", results_table(record)},
@@ -95,6 +98,11 @@ Summary summarise(const Record& record) {
   summary.reasons = record.is_of_functions() ? crossover_sentences(record) : speed_sentences(record);
   std::ranges::move(overtaking_sentences(record), std::back_inserter(summary.reasons));
   std::ranges::move(end_to_end_sentences(record), std::back_inserter(summary.reasons));
+  summary.findings = {profiles_finding(record), roofline_finding(record), divergences_finding(record),
+                      ways_out_finding(record), tuning_finding(record)};
+  std::erase_if(summary.findings, [](const Section& finding) { return finding.passages.empty(); });
+  summary.first_screen = first_screen_of(record);
+  summary.first_screen->settings = settings_line(record, true);
   return summary;
 }
 
@@ -117,7 +125,13 @@ Summary summarise_suite(std::span<const Record> records) {
            {caution_cell(record, decision), Tone::warning}});
     }
   }
-  const Table table({"model", "on", "workload", "ship", "time", "lead", "caution"}, "<<<<><<", lines);
+  Table table;
+  const std::array headings{"model", "on", "workload", "ship", "time", "lead", "caution"};
+  for (std::size_t column = 0; column < headings.size(); ++column) {
+    table.add_column(headings.at(column), column == 4 ? Table::Align::right : Table::Align::left,
+                     mapped(lines, [&](const auto& line) { return line[column]; }));
+    if (column == 2) table.end_keys();
+  }
   if (records.empty()) return {.title = "No run"};
   return {.title = count_of(records.size(), "run"),
           .verdict = {faulty == 0 ? "Every run went well."
@@ -141,11 +155,6 @@ void edit_texts(Summary& summary, const std::function<void(std::string&)>& edit)
     edit(group.title);
     for (RatioGroup::Line& line : group.lines) edit(line.name);
   }
-}
-
-std::string render_findings(const Record& record, const Style& style) {
-  return render_profiles(record, style) + render_roofline(record, style) + render_errors(record, style) +
-         (record.tuning ? render_tuning(record, style) + '\n' : "");
 }
 
 }  // namespace bakeoff

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "results/record/record.hpp"
-#include "results/report/table.hpp"
+#include "results/report/findings.hpp"
 
 namespace bakeoff {
 
@@ -12,7 +12,8 @@ struct Remark {
   Tone tone = Tone::plain;  ///< It is `bad` for a fault, `warning` for a doubt, `faint` for small print.
   std::string text;
   std::vector<std::string> logs;
-  bool is_doubt = false;  ///< It doubts answers, and not times.
+  bool is_doubt = false;                                       ///< It doubts answers, and not times.
+  bool is_vital = tone == Tone::bad || tone == Tone::warning;  ///< It could change the decision.
 };
 
 struct TitledTable {
@@ -31,6 +32,19 @@ struct RatioGroup {
   std::vector<Line> lines;
 };
 
+struct KeyFigure {
+  std::string label, value, detail;
+};
+
+/// What a report says to someone who reads only a few lines.
+struct FirstScreen {
+  std::string settings;
+  Table table;
+  std::string key;  ///< It says how to read the table, where the headings do not.
+  std::vector<std::string> caveats, verdict;
+  std::vector<KeyFigure> figures;  ///< They are of the row to ship.
+};
+
 struct Summary {
   std::string title, settings;
   std::vector<std::string> verdict;  ///< The last sentence answers the question.
@@ -39,16 +53,16 @@ struct Summary {
   std::vector<Remark> remarks;
   std::vector<std::string> reasons;  ///< Why the times are as they are.
   std::vector<RatioGroup> ratios;    ///< A comparison has these.
+  std::vector<Section> findings;     ///< None is empty.
+  /// A summary of several runs has none, and its main table and its verdict stand in.
+  std::optional<FirstScreen> first_screen;
 };
 
 Summary summarise(const Record& record);
 /// The summary has one line for each of a suite's records.
 Summary summarise_suite(std::span<const Record> records);
 
-/// Passes every text of it through `edit`.
+/// Passes every text of a summary of several runs through `edit`.
 void edit_texts(Summary& summary, const std::function<void(std::string&)>& edit);
-
-/// Returns what `explain` and `tune` add, in aligned text. Other records have nothing.
-std::string render_findings(const Record& record, const Style& style);
 
 }  // namespace bakeoff

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <set>
 
 #include "base/core/lists.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "results/decide/figures.hpp"
 #include "results/decide/names.hpp"
 #include "results/decide/scores.hpp"
 #include "results/decide/suspicion.hpp"
+#include "results/report/row_table.hpp"
 #include "results/report/terminal.hpp"
 
 namespace bakeoff {
@@ -18,73 +19,12 @@ namespace {
 
 using Align = Table::Align;
 
-/// A table with a line for each of some rows, which starts with the settings that vary.
-class RowTable {
- public:
-  RowTable(const Record& record, bool (*wanted)(const Row&)) {
-    for (const Row& row : record.results) {
-      if (wanted(row)) rows_.push_back(&row);
-    }
-    // Paired ratios order the rows better than medians do: a dropped row's median comes from another time.
-    std::ranges::stable_sort(rows_, {}, [&](const Row* row) {
-      const double time = row->versus_best ? row->versus_best->value
-                          : row->latency   ? row->latency->median_s
-                                           : HUGE_VAL;
-      return std::tuple(record.race_of(*row), row->rank != Rank::best, !row->rank, time);
-    });
-    for (std::size_t line = 1; line < rows_.size(); ++line) {
-      if (record.race_of(*rows_[line]) != record.race_of(*rows_[line - 1])) table.add_gap(line);
-    }
-    const Names names(record);
-    if (names.batch_varies)
-      text("batch", Align::right, [](const Row& row) { return std::to_string(row.batch); });
-    std::map<std::string, std::set<std::int64_t>> dimensions;
-    for (const auto& workload : record.workloads) {
-      for (const auto& [name, size] : workload.dimensions) dimensions[name].insert(size);
-    }
-    for (const auto& dimension : dimensions) {
-      if (dimension.second.size() < 2) continue;
-      text(dimension.first, Align::right, [&](const Row& row) {
-        return std::to_string(record.workloads[row.workload].dimensions.at(dimension.first));
-      });
-    }
-    text("calls/s", Align::right, [](const Row& row) { return row.rate ? format_rate(*row.rate) : ""; });
-    if (names.source_varies) text("source", Align::left, &Row::source);
-    cells(record.is_of_functions() ? "function" : "backend", Align::left, [&](const Row& row) {
-      return Cell{Names::backend(row), record.ships(row) ? Tone::strong : Tone::plain};
-    });
-    if (names.precision_varies) text("precision", Align::left, &Row::precision_label);
-    if (names.device_varies) text("device", Align::left, &Row::device_label);
-    if (names.threads_vary)
-      text("threads", Align::right, [](const Row& row) { return std::to_string(row.threads); });
-    if (names.concurrency_varies)
-      text("at once", Align::right, [](const Row& row) { return std::to_string(row.concurrency); });
-    if (names.pipeline_varies) text("pipeline", Align::left, &Row::pipeline);
-  }
-
-  void cells(const std::string& heading, Align align, const std::function<Cell(const Row&)>& cell) {
-    auto column = mapped(rows_, [&](const Row* row) { return cell(*row); });
-    table.add_column(heading, align, std::move(column));
-  }
-
-  void text(const std::string& heading, Align align, const std::function<std::string(const Row&)>& text) {
-    cells(heading, align, [&](const Row& row) { return Cell{text(row)}; });
-  }
-
-  Table table;
-
- private:
-  std::vector<const Row*> rows_;
-};
-
 std::string seconds(std::optional<double> value) { return value ? format_seconds(*value) : ""; }
 std::string bytes(std::optional<std::uint64_t> value) { return value ? format_bytes(*value) : ""; }
-std::string times(double ratio) {
-  return fmt::format("{:.{}f}", ratio, ratio >= 99.95 ? 0 : ratio >= 9.995 ? 1 : 2);
-}
 
 std::string ratio_cell(const std::optional<Ratio>& ratio) {
-  return !ratio ? "" : ratio->is_vague() ? "?" : times(ratio->value) + "×";
+  if (!ratio || (ratio->is_vague() && ratio->low <= 1)) return "";
+  return ratio->is_vague() ? "at least " + format_times(ratio->low) + "×" : format_times(ratio->value) + "×";
 }
 
 bool is_vague(const StageTime& time) { return Ratio{time.seconds, time.low, time.high}.is_vague(); }
@@ -124,18 +64,6 @@ std::string labels_cell(const Row& row) {
   return output.same_labels == output.labels
              ? "same"
              : fmt::format("{} of {} differ", output.labels - output.same_labels, output.labels);
-}
-
-/// Returns the output that holds the answer if it has task figures, and else the one that is furthest off.
-const OutputAgreement* judged_output(const Record& record, const Row& row) {
-  const auto& task = record.workloads[row.workload].task;
-  const OutputAgreement* worst = nullptr;
-  for (std::size_t i = 0; row.agreement && i < row.agreement->outputs.size(); ++i) {
-    const OutputAgreement& output = row.agreement->outputs[i];
-    if (output.task && task && contains(task->outputs, output.name)) return &output;
-    if (output.task && (worst == nullptr || output.relative_l2 > worst->relative_l2)) worst = &output;
-  }
-  return worst;
 }
 
 /// Returns the names of the figures that any row has, in their order.
@@ -291,10 +219,13 @@ Table results_table(const Record& record) {
   add_service_column(rows, "late", &Service::late_share, [](double share) { return percent(share, 1); });
   add_service_column(rows, "hottest", &Service::temperature_c,
                      [](double degrees) { return fmt::format("{:.0f} °C", degrees); });
+  if (scenario.goal != Goal::throughput)
+    rows.text("beside the best", Align::right,
+              [&](const Row& row) { return seconds(paired_cost_s(record, row)); });
   rows.text("ratio", Align::right, [](const Row& row) { return ratio_cell(row.versus_best); });
   rows.cells("interval", Align::left, [](const Row& row) {
     if (!row.versus_best || row.rank == Rank::best) return Cell{};
-    return Cell{times(row.versus_best->low) + "–" + times(row.versus_best->high), Tone::faint};
+    return Cell{format_span(*row.versus_best), Tone::faint};
   });
   rows.cells("rank", Align::left, [&](const Row& row) { return rank_cell(record, row); });
   rows.cells("agreement", Align::left, agreement_cell);
@@ -330,7 +261,7 @@ Table stages_table(const Record& record) {
   rows.text("end to end", Align::right, [](const Row& row) { return ratio_cell(row.end_to_end); });
   rows.cells("interval", Align::left, [](const Row& row) {
     if (!row.end_to_end || row.rank == Rank::best) return Cell{};
-    return Cell{times(row.end_to_end->low) + "–" + times(row.end_to_end->high), Tone::faint};
+    return Cell{format_span(*row.end_to_end), Tone::faint};
   });
   return rows.table;
 }
@@ -346,7 +277,10 @@ Table devices_table(const Record& record) {
            [&](const DeviceUse& use) { return use.*figure ? format_seconds((use.*figure)->value) : ""; });
     rows.cells("±", Align::right, [&](const Row& row) {
       const auto& own = *row.on_device.*figure;
-      return Cell{own ? percent(own->high / own->value - 1, 0) : "", Tone::faint};
+      return Cell{own && !Ratio{own->value, own->low, own->high}.is_vague()
+                      ? percent(own->high / own->value - 1, 0)
+                      : "",
+                  Tone::faint};
     });
   };
   const auto rate = [&](const std::string& heading, double (*amount)(const Roofline&)) {

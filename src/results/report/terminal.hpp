@@ -5,9 +5,9 @@
 
 namespace bakeoff {
 
-/// Its last sentence answers the question.
+/// Its last sentence answers the question. Unless the style is verbose, it is only the first screen.
 std::string render_terminal(const Record& record, const Style& style);
-std::string render_terminal(const Summary& summary, const Style& style, const std::string& findings = "");
+std::string render_terminal(const Summary& summary, const Style& style);
 
 /// The tables: times and ranks; each stage from a photo's file on; transfers and clocks on devices; what the
 /// answers are worth, beside time and size; and what each candidate costs to set up.

@@ -14,19 +14,15 @@
 #include "results/decide/rejection.hpp"
 #include "results/report/differences.hpp"
 #include "results/report/explanation.hpp"
+#include "results/report/row_table.hpp"
 
 namespace bakeoff {
 namespace {
 
 std::string speed_up(const Ratio& cost) { return format_ratio(cost.inverse()); }
-std::string speed_up_span(const Ratio& cost) {
-  return fmt::format("{:.2f}–{:.2f}", 1 / cost.high, 1 / cost.low);
-}
 
-std::string search_remarks(const Record& record, const Style& style) {
-  const Tuning& tuning = *record.tuning;
-  std::string text = style.paragraph(
-      "· ",
+void add_search(Section& finding, const Tuning& tuning) {
+  finding.say(
       fmt::format("{} screened in short races{}. The tables show a fresh race of the finalists.",
                   count_of(tuning.trials.size(), "setting") + (tuning.trials.size() == 1 ? " was" : " were"),
                   tuning.resumed_races > 0
@@ -50,20 +46,16 @@ std::string search_remarks(const Record& record, const Style& style) {
   });
   constexpr std::size_t most_shown = 4;
   for (const Trial* trial : std::span(rejected).first(std::min(most_shown, rejected.size()))) {
-    text += style.paragraph(
-        "· ",
-        fmt::format(
-            "{} {}{}: {}", trial->obstacle == Obstacle::untimed ? "Never timed" : "Rejected", trial->name,
-            trial->cost ? fmt::format(", about {:.2f}× as fast as the default", 1 / *trial->cost) : "",
-            one_line(trial->rejection, 240)));
+    finding.say(fmt::format(
+        "{} {}{}: {}", trial->obstacle == Obstacle::untimed ? "Never timed" : "Rejected", trial->name,
+        trial->cost ? fmt::format(", about {:.2f}× as fast as the default", 1 / *trial->cost) : "",
+        one_line(trial->rejection, 240)));
   }
-  if (rejected.size() > most_shown)
-    text += style.paragraph("· ", "The record lists the others that were rejected.");
-  return text;
+  if (rejected.size() > most_shown) finding.say("The record lists the others that were rejected.");
 }
 
 /// Each backend and precision that was tried, by its fastest setting.
-std::string backends_remark(const Tuning& tuning, const Style& style) {
+void add_backends(Section& finding, const Tuning& tuning) {
   std::vector<const Trial*> fastest;
   for (const Trial& trial : tuning.trials) {
     if (trial.cost && !trial.backend.empty()) fastest.push_back(&trial);
@@ -79,25 +71,20 @@ std::string backends_remark(const Tuning& tuning, const Style& style) {
       parts.push_back(fmt::format("{} {:.2f}×{}", name, 1 / *trial->cost,
                                   trial->obstacle == Obstacle::none ? "" : " (rejected)"));
   }
-  return parts.size() < 2
-             ? ""
-             : style.paragraph("· ", fmt::format("Beside the default, each at its best: {}.", join(parts)));
+  if (parts.size() > 1) finding.say(fmt::format("Beside the default, each at its best: {}.", join(parts)));
 }
 
-std::string repair_remarks(const Tuning& tuning, const Style& style) {
-  std::string text;
+void add_repairs(Section& finding, const Tuning& tuning) {
   for (const WayOut& way : tuning.repairs) {
     if (!way.obstacle.empty()) {
-      text += style.paragraph("· ",
-                              fmt::format("{} was not repaired: {}.", way.row, one_line(way.obstacle, 240)));
+      finding.say(fmt::format("{} was not repaired: {}.", way.row, one_line(way.obstacle, 240)));
     } else if (way.is_found() && way.loss_before && way.loss_after) {
-      text += style.paragraph(
-          "· ", fmt::format("The repair of {} is to {}. On the search's samples, the {} went from {} to {}.",
-                            way.row, changes_in_words(way), loss_label(way.figure),
-                            format_loss(*way.loss_before), format_loss(*way.loss_after)));
+      finding.say(
+          fmt::format("The repair of {} is to {}. On the search's samples, the {} went from {} to {}.",
+                      way.row, changes_in_words(way), loss_label(way.figure), format_loss(*way.loss_before),
+                      format_loss(*way.loss_after)));
     }
   }
-  return text;
 }
 
 Table choices_table(const Record& record, std::size_t winner) {
@@ -111,7 +98,7 @@ Table choices_table(const Record& record, std::size_t winner) {
     lines.push_back(
         {{finalist.choice},
          {cost ? speed_up(*cost) : "–"},
-         {cost ? speed_up_span(*cost) : "", Tone::faint},
+         {cost ? format_span(cost->inverse()) : "", Tone::faint},
          {own.ratio && record.results.front().latency ? speed_up(*own.ratio) : ""},
          {cost && whole_gain > 0 ? fmt::format("{}%", std::lround(-100 * std::log(cost->value) / whole_gain))
                                  : ""},
@@ -143,41 +130,42 @@ std::vector<std::string> advantages(const Record& record, const Row& row, const 
 }
 
 /// Fastest first, each only if it offers something that the faster ones do not.
-std::string trade_offs(const Record& record, const Row& winner, const Style& style) {
+void add_trade_offs(Section& finding, const Record& record, const Row& winner) {
   std::vector<const Row*> rows;
   for (const Row& row : record.results) {
     if (&row != &winner && row.versus_best) rows.push_back(&row);
   }
   std::ranges::stable_sort(rows, {}, [](const Row* row) { return row->versus_best->value; });
-  std::string text;
   std::vector<const Row*> offered{&winner};
   for (const Row* row : rows) {
     const auto cost = ratio_between(record, *row, winner);
     const std::string name = Names(record).candidate(*row);
-    if (!cost || rejection(record, *row) || std::ranges::any_of(offered, [&](const Row* other) {
-          return advantages(record, *row, *other).empty();
-        }))
+    if (!cost || cost->is_vague() || rejection(record, *row) ||
+        std::ranges::any_of(offered,
+                            [&](const Row* other) { return advantages(record, *row, *other).empty(); }))
       continue;
     offered.push_back(row);
-    text += style.paragraph(
-        "· ", fmt::format("A trade-off: {} costs {:.2f}× the time ({:.2f}–{:.2f}), and {}. The same command "
-                          "with --pick {} ships it.",
-                          name, cost->value, cost->low, cost->high,
-                          list_in_words(advantages(record, *row, winner)), row - record.results.data() + 1));
+    finding.say(fmt::format(
+        "A trade-off: {} takes {:.2f}× the time, and {}. The same command "
+        "with --pick {} ships it.",
+        name, cost->value, list_in_words(advantages(record, *row, winner)), row - record.results.data() + 1));
   }
-  return text;
 }
 
 }  // namespace
 
-std::string render_tuning(const Record& record, const Style& style) {
-  std::string text = search_remarks(record, style) + backends_remark(*record.tuning, style) +
-                     repair_remarks(*record.tuning, style);
-  if (const auto winner = record.decisions.back().ship) {
-    text += trade_offs(record, record.results[*winner], style);
-    if (*winner != 0) text += '\n' + choices_table(record, *winner).render(style);
-  }
-  return text;
+Section tuning_finding(const Record& record) {
+  if (!record.tuning) return {};
+  const auto winner = record.decisions.back().ship;
+  Section finding{"The search"};
+  add_search(finding, *record.tuning);
+  add_backends(finding, *record.tuning);
+  add_repairs(finding, *record.tuning);
+  if (!winner) return finding;
+  if (*winner != 0) finding.show(choices_table(record, *winner));
+  for (Passage& passage : finding.passages) passage.is_vital = false;
+  add_trade_offs(finding, record, record.results[*winner]);
+  return finding;
 }
 
 std::string render_verification(const Record& then, std::size_t shipped, const Record& now,

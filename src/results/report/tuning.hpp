@@ -2,12 +2,12 @@
 #pragma once
 
 #include "results/record/record.hpp"
-#include "results/report/table.hpp"
+#include "results/report/findings.hpp"
 
 namespace bakeoff {
 
-/// Shows the search, what each choice bought, and the trade-offs. The record must have a tuning.
-std::string render_tuning(const Record& record, const Style& style);
+/// Shows the search, what each choice bought, and the trade-offs. It is empty without a tuning.
+Section tuning_finding(const Record& record);
 
 /// `then` is the tuning's record, and `now` has the one row of its bundle.
 std::string render_verification(const Record& then, std::size_t shipped, const Record& now,

@@ -48,6 +48,7 @@ void fields(auto& field, Judging& value) {
   field("turn_spread", value.turn_spread);
   field("early_half_width", value.early_half_width);
   field("first_verdict_generation", value.first_verdict_generation);
+  field("chance_shift", value.chance_shift);
 }
 void fields(auto& field, Interval& value) {
   field("value", value.value);
@@ -485,6 +486,7 @@ void fields(auto& field, Record& value) {
   field("workloads", value.workloads);
   field("wall_s", value.wall_s);
   field("notes", value.notes);
+  field("cautions", value.cautions);
   field("warnings", value.warnings);
   field("roofline", value.roofline);
   field("photos", value.photos);

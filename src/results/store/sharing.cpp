@@ -116,7 +116,7 @@ void PathShortener::operator()(Record& record) const {
 
 void forget_samples(Record& record, const std::vector<std::string>& notes) {
   record.command.clear();
-  std::erase_if(record.notes, [&](const std::string& note) { return contains(notes, note); });
+  record.drop_notes(notes);
   if (record.photos) record.photos->skipped.clear();
   for (WorkloadRecord& workload : record.workloads) {
     workload.sketch.clear();

@@ -1,0 +1,91 @@
+#include "programs/cli/next_command.hpp"
+
+#include <algorithm>
+
+#include "base/core/text.hpp"
+#include "results/decide/names.hpp"
+
+namespace bakeoff {
+namespace {
+
+/// Returns the arguments that give a command those of these settings which it takes.
+std::vector<std::string> arguments_for(const char* name, Commands command, const TypedSettings& typed) {
+  std::vector<std::string> arguments{fmt::format("bakeoff {}", name)};
+  for (const Setting& setting : settings_of(command)) {
+    if (!typed.contains(setting.name) || setting.is(Setting::local)) continue;
+    for (const std::string& value : typed.at(setting.name)) {
+      const std::string flag = "--" + setting.name;
+      if (setting.is(Setting::operand)) {
+        arguments.push_back(shell_word(value.starts_with('-') ? "./" + value : value));
+      } else if (setting.form.empty()) {
+        arguments.push_back(value == "true" ? flag : flag + '=' + shell_word(value));
+      } else {
+        arguments.push_back(flag + (value.starts_with('-') ? '=' : ' ') + shell_word(value));
+      }
+    }
+  }
+  return arguments;
+}
+
+std::optional<NextCommand> tuning_of(TypedSettings typed, const Record& record, const Catalog& catalog) {
+  std::vector<std::string> worthy{"all"}, backends;
+  for (const Row& row : record.results) {
+    if (row.rank && catalog.backend(row.backend).manifest.shipping) worthy.push_back(row.backend);
+  }
+  if (typed["source"].size() != 1 || worthy.size() == 1) return std::nullopt;
+  for (const std::string& choice : typed["backend"]) {
+    if (contains(worthy, choice.substr(0, choice.find(':')))) add_once(backends, choice);
+  }
+  typed["backend"] = backends;
+  // A tuning takes these as limits on what it ships or on its whole search.
+  for (const char* name : {"effort", "time-limit", "max-memory"}) typed.erase(name);
+  NextCommand next{"To tune it and get a bundle that is ready to use:",
+                   arguments_for("tune", commands::tune, typed)};
+  next.arguments.push_back("--out " + file_name_for(fs::path(typed["source"].front()).stem().string()) +
+                           "-bundle");
+  return next;
+}
+
+}  // namespace
+
+std::optional<NextCommand> next_command(Commands which, const Settings& settings, const Record& record,
+                                        const Catalog& catalog) {
+  if (record.interrupted || record.decisions.empty()) return std::nullopt;
+  const Decision& decision = record.decisions.back();
+  TypedSettings typed = settings.typed;
+  const auto wrong = std::ranges::find(record.results, Status::mismatch, &Row::status);
+  if (which == commands::run && wrong != record.results.end() && typed["source"].size() == 1) {
+    typed["backend"] = {with_options(wrong->backend, wrong->options)};
+    if (typed.contains("precision")) typed["precision"] = {wrong->precision};
+    // Only calls that follow each other can be explained.
+    typed.erase("goal");
+    return NextCommand{fmt::format("To see where {} goes wrong:", Names(record).candidate(*wrong)),
+                       arguments_for("explain", commands::explain, typed)};
+  }
+  if (decision.ground == Ground::nothing_ran && contains(record.results, Status::unavailable, &Row::status))
+    return NextCommand{"To see what is installed:", {"bakeoff doctor"}};
+  if (which != commands::race && !record.method.gate.any() &&
+      (decision.ship || decision.ground == Ground::by_workload))
+    return tuning_of(std::move(typed), record, catalog);
+  if (which != commands::race || record.method.effort == "thorough" ||
+      !contains(decision.caveats, CaveatKind::unsettled, &Caveat::kind))
+    return std::nullopt;
+  typed["effort"] = {"thorough"};
+  return NextCommand{"To settle it:", arguments_for("race", which, typed)};
+}
+
+std::string render_next(const NextCommand& next, const Style& style) {
+  std::string text = style.paragraph("", next.purpose, Tone::faint), line = " ";
+  for (const std::string& argument : next.arguments) {
+    // A path with a control character cannot be shown as it would have to be typed.
+    if (printable(argument) != argument) return "";
+    if (line.size() > 3 && display_width(line + ' ' + argument) + 2 > style.columns) {
+      text += line + " \\\n";
+      line = "   ";
+    }
+    line += ' ' + argument;
+  }
+  return text + line + '\n';
+}
+
+}  // namespace bakeoff
