@@ -36,6 +36,8 @@ require_files(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 require_files(libzip libzip-dev zip.h zip)
 require_files(libcsv libcsv-dev csv.h csv)
 require_files(pugixml libpugixml-dev pugixml.hpp pugixml)
+require_files(sndfile libsndfile1-dev sndfile.h sndfile)
+require_files(soxr libsoxr-dev soxr.h soxr)
 require_package(ZLIB zlib1g-dev)
 require_package(JPEG libjpeg-dev) # libjpeg-turbo, for its cropping and its RGBX.
 require_package(PNG libpng-dev)

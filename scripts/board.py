@@ -16,7 +16,7 @@ BOARDS = {"aarch64": ("arm64", "aarch64-linux-gnu"), "armhf": ("armhf", "arm-lin
 PACKAGES = [
     "libfmt-dev", "libtomlplusplus-dev", "libxxhash-dev", "libzip-dev", "libcsv-dev", "zlib1g-dev",
     "libhwy-dev", "libjpeg-dev", "libpng-dev", "libwebp-dev", "libpugixml-dev", "libutf8proc-dev",
-    "libgmock-dev",
+    "libsndfile1-dev", "libsoxr-dev", "libgmock-dev",
 ]  # fmt: skip
 # The toolchain has its own, and so does every board.
 SYSTEM = re.compile(r"libc6|libc-dev|libcrypt(1|-dev)|libgcc|libstdc\+\+|linux-libc|gcc-|libatomic")

@@ -10,7 +10,7 @@ build_jobs() {
 install_system_packages() {
   local wanted=(g++ cmake ninja-build ccache python3 python3-dev python3-venv ca-certificates libcli11-dev libfmt-dev
     nlohmann-json3-dev libtomlplusplus-dev libprotozero-dev libxxhash-dev libboost-math-dev libzip-dev zlib1g-dev libcsv-dev libhwy-dev
-    libjpeg-dev libpng-dev libwebp-dev libpugixml-dev libutf8proc-dev)
+    libjpeg-dev libpng-dev libwebp-dev libpugixml-dev libutf8proc-dev libsndfile1-dev libsoxr-dev)
   case $1 in check | test | all | bench | gpu | fuzz) wanted+=(libgtest-dev libgmock-dev libbenchmark-dev) ;; esac
   case $1 in all) wanted+=(clang-format git mesa-vulkan-drivers libvulkan1 pocl-opencl-icd chromium
     openssh-client openssh-server slurmctld slurmd slurm-client munge qemu-user fish zsh) ;; esac

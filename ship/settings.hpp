@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -28,6 +29,11 @@ struct Port {
   }
 };
 
+struct Held {
+  std::string bytes;             // At first these fill it, repeated if they are fewer.
+  std::optional<size_t> output;  // A state then takes this output of each call.
+};
+
 inline const std::string model = "";      // NOLINT(readability-redundant-string-init)
 inline const std::string precision = "";  // NOLINT(readability-redundant-string-init)
 inline constexpr int threads = 1;
@@ -46,6 +52,8 @@ inline const std::vector<Port> inputs = {};
 inline const std::vector<Port> outputs = {};
 // The bytes of the inputs that were built into the model, by their place.
 inline const std::map<size_t, std::string> fixed_inputs = {};
+// A Stream holds these inputs, by their place.
+inline const std::map<size_t, Held> held_inputs = {};
 // Its 8-bit arithmetic would overflow on an x86 CPU without VNNI.
 inline constexpr bool needs_vnni = false;
 inline constexpr int calls = 0;

@@ -22,7 +22,7 @@ bakeoff_folder(base/stats USES core EXTERNAL boost_math)
 bakeoff_folder(inputs/model USES os EXTERNAL protozero)
 bakeoff_folder(inputs/image USES os EXTERNAL hwy::hwy JPEG::JPEG PNG::PNG webpdemux webp)
 bakeoff_folder(inputs/shipped USES image)
-bakeoff_folder(inputs/formats USES model image EXTERNAL libzip libcsv ZLIB::ZLIB)
+bakeoff_folder(inputs/formats USES model image EXTERNAL libzip libcsv sndfile soxr ZLIB::ZLIB)
 bakeoff_folder(inputs/workload USES formats)
 
 bakeoff_folder(worker/protocol USES shipped)

@@ -106,6 +106,7 @@ class RowFields:
     reason: str
     log: str
     notes: list[str]
+    cautions: list[str]
     facts: dict[str, str]
     agreement: Agreement | None
     accuracy: Accuracy | None

@@ -29,6 +29,10 @@ class RunSettings(TypedDict, total=False):
     tokenizer: str | PathLike[str] | None
     text_columns: str | float | Sequence[str | float] | None
     seed: int | None
+    state: str | float | Sequence[str | float] | None
+    hop: int | None
+    overlap: int | None
+    sample_rate: int | None
     preset: str | None
     max_pixels: int | None
     exif: str | float | Sequence[str | float] | None
@@ -108,6 +112,10 @@ class TuneSettings(TypedDict, total=False):
     tokenizer: str | PathLike[str] | None
     text_columns: str | float | Sequence[str | float] | None
     seed: int | None
+    state: str | float | Sequence[str | float] | None
+    hop: int | None
+    overlap: int | None
+    sample_rate: int | None
     preset: str | None
     max_pixels: int | None
     exif: str | float | Sequence[str | float] | None
@@ -215,6 +223,7 @@ FORMS = {
     "filter": "KIND",
     "fit": "KIND",
     "goal": "FIGURE",
+    "hop": "N",
     "host": "KIND",
     "html": "FILE",
     "input": "NAME=FILE.npy|3,4",
@@ -241,6 +250,7 @@ FORMS = {
     "on": "LIST",
     "out": "DIR",
     "output": "NAME",
+    "overlap": "N",
     "pick": "N",
     "pipeline": "LIST",
     "plots": "DIR",
@@ -250,12 +260,14 @@ FORMS = {
     "quantise": "STEP,ZERO",
     "quiet": "",
     "rate": "LIST",
+    "sample-rate": "N",
     "scale": "NUMBER",
     "scenario": "KIND",
     "seed": "N",
     "shape": "NAME=1x3x224x224",
     "size": "WxH",
     "size-order": "hw|wh",
+    "state": "INPUT=OUTPUT",
     "std": "N[,N,N]",
     "table": "FILE",
     "task": "KIND",
@@ -281,6 +293,7 @@ REPEATED = [
     "precision",
     "rate",
     "shape",
+    "state",
     "text-columns",
     "threads",
 ]

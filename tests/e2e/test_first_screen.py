@@ -72,11 +72,20 @@ def test_the_suggested_tuning_works_as_it_is_typed(brief, tmp_path):
 
 
 def test_a_wrong_row_is_named_and_the_suggestion_explains_it(brief, double):
-    outcome = brief.run(double.name, backends=["scripted", "scripted:fault=wrong"])
+    outcome = brief.run(double.name, "--batch=2,4", backends=["scripted", "scripted:fault=wrong"])
 
     assert outcome.code == 1 and "✗ scripted:fault=wrong" in outcome.stdout and widest(outcome) <= 80
     arguments = suggestion(outcome)
-    assert arguments == ["explain", double.name, "--backend", "scripted:fault=wrong", "--effort", "quick"]
+    assert arguments == [
+        "explain",
+        double.name,
+        "--backend",
+        "scripted:fault=wrong",
+        "--batch",
+        "2",
+        "--effort",
+        "quick",
+    ]
     assert "scripted:fault=wrong" in brief(*arguments).stdout
 
 

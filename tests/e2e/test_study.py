@@ -91,3 +91,10 @@ def test_plots_replace_earlier_plots_and_no_other_file(study):
     assert own.read_text() == "<svg>my own drawing</svg>"
     study("report", "results", "--plots=suite.toml").refused("is a file")
     study("report", "results", "--plots=none/plots").refused("cannot write")
+
+
+def test_two_runs_of_one_model_each_keep_their_own_column(study):
+    outcome = study("report", "results/plain.json", "results/plain.json", "--table=-")
+
+    headings = outcome.stdout.splitlines()[0].strip("| ").split(" | ")[1:]
+    assert [heading.endswith(", run 2") for heading in headings] == [False, False, True, True]

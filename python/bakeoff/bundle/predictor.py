@@ -88,7 +88,7 @@ def plain(value: Any) -> Any:
 
 
 def print_answers(
-    predictor: Callable[[], BasePredictor], form: str, parse: Callable[[Any, list[str]], list[Any]]
+    predictor: Callable[[], Any], form: str, parse: Callable[[Any, list[str]], list[Any]]
 ) -> None:
     """This is the program predict.py. `parse` makes samples of the arguments, given the predictor."""
     parser = argparse.ArgumentParser(description="Prints each sample's answer as one line of JSON.")

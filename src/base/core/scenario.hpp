@@ -26,6 +26,7 @@ struct Scenario {
   std::optional<double> rate;         ///< The unit is calls a second.
   std::optional<double> p99_bound_s;  ///< A server is to find the highest rate that holds this.
   std::optional<double> duration_s;   ///< A sustained turn lasts this long.
+  std::optional<double> frame_s;      ///< A call takes this much new sound, and its p99 is set beside that.
   bool picks_batch = false;           ///< Batch sizes race each other, by their time for a sample.
 
   bool is_concurrent() const { return pattern == Pattern::throughput || pattern == Pattern::server; }

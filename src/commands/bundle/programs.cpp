@@ -118,24 +118,29 @@ void copy_photo_library(const Context& context, const fs::path& folder) {
 }  // namespace
 
 std::string write_python(const Context& context, const Backend& backend, const std::optional<TaskFile>& task,
-                         const std::vector<std::string>& more, const std::string& name,
-                         const fs::path& folder) {
+                         const BundleSettings& settings, const std::vector<std::string>& more,
+                         const std::string& name, const fs::path& folder) {
   const fs::path own = backend.manifest.folder, generic = context.home / "ship";
   std::set<fs::path> in_model, in_predictor;
   std::string model = standing_alone(own / "ship/model.py", context.home, own, in_model);
   model += standing_alone(generic / "model.py.in", context.home, own, in_model);
+  if (settings.held) model += standing_alone(generic / "stream.py.in", context.home, own, in_model);
   write_text(folder / "model.py", model);
   copy_in(generic / "run.py", folder / "run.py");
   if (task)
     write_text(folder / "predict.py",
                standing_alone(context.home / "bundle" / (task->sample + "_predictor.py"), context.home,
                               generic, in_predictor));
-  write_text(folder / "__init__.py", task ? "from .model import Model\nfrom .predict import "
-                                            "Predictor\n\n__all__ = [\"Model\", \"Predictor\"]\n"
-                                          : "from .model import Model\n\n__all__ = [\"Model\"]\n");
+  std::vector<std::string> classes{"Model"};
+  if (settings.held) classes.emplace_back("Stream");
+  const std::string imports =
+      fmt::format("from .model import {}\n{}", join(classes), task ? "from .predict import Predictor\n" : "");
+  if (task) classes.emplace_back("Predictor");
+  write_text(folder / "__init__.py", fmt::format("{}\n__all__ = [{}]\n", imports, quoted_list(classes)));
 
   std::vector<std::string> packages = more;
   if (task && task->text) packages.emplace_back("tokenizers");
+  if (task && task->sound) append(packages, std::array{"soundfile", "soxr"});
   const std::vector<std::string> requirements = requirements_of(backend, packages);
   std::string package = package_name(name, requirements);
   write_text(folder / "requirements.txt", join(requirements, "\n") + '\n');
@@ -164,6 +169,7 @@ void write_cpp(const Context& context, const Backend& backend, const std::option
   copy_in(fs::exists(own / "ship/flags.sh") ? own / "ship/flags.sh" : generic / "flags.sh",
           folder / "native/flags.sh");
   for (const char* name : {"model.hpp", "run.cpp", "build.sh"}) copy_in(generic / name, folder / name);
+  if (settings.held) copy_in(generic / "stream.hpp", folder / "stream.hpp");
   copy_in(generic / "bundle.cmake", folder / "CMakeLists.txt");
   write_text(folder / "settings.hpp", settings_header(read_text(generic / "settings.hpp").value(), settings));
   if (!takes_photos || (task->head && task->head->kind == HeadKind::script)) return;

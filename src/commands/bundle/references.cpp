@@ -12,6 +12,7 @@
 #include "inputs/workload/photo_samples.hpp"
 #include "inputs/workload/recipe.hpp"
 #include "inputs/workload/split.hpp"
+#include "pipeline/judge/state_carrier.hpp"
 
 namespace bakeoff {
 namespace {
@@ -150,9 +151,11 @@ class ReferenceWriter {
   void write_calls(const Candidate& winner, const Feed& feed) {
     Worker worker(problem_.engine, winner, problem_.settings.timeout_s);
     worker.ask("load", winner.load);
+    StateCarrier carrier(feed);
     for (; settings_.calls < std::min(reference_calls, feed.size()) && bytes_ < enough_reference_bytes;
          ++settings_.calls) {
-      const Tensors inputs = feed.call(settings_.calls), outputs = worker.answer(inputs, false).tensors;
+      const Tensors inputs = carrier.call(settings_.calls), outputs = worker.answer(inputs, false).tensors;
+      carrier.take(inputs, outputs);
       write_side(settings_.calls, "input", inputs);
       write_side(settings_.calls, "output", outputs);
       for (std::size_t i = 0; settings_.calls == 0 && i < outputs.size(); ++i) {

@@ -16,6 +16,12 @@ void fields(auto& field, BundlePort& value) {
   field("axes", value.axes);
 }
 
+void fields(auto& field, HeldInput& value) {
+  field("input", value.input);
+  field("values", value.values);
+  field("output", value.output);
+}
+
 void fields(auto& field, BundleSettings& value) {
   field("model", value.model);
   field("backend", value.backend);
@@ -40,6 +46,7 @@ void fields(auto& field, BundleSettings& value) {
   field("row", value.row);
   field("samples", value.samples);
   field("starts_from_text", value.starts_from_text);
+  field("held", value.held);
 }
 
 namespace {
@@ -72,16 +79,26 @@ std::string cpp_map(const StringMap& map) {
   }));
 }
 
+std::string cpp_bytes(const BundlePort& port, const std::vector<double>& values) {
+  const Tensor tensor = Tensor::of(dtype_from_name(port.dtype).value(), {std::ssize(values)}, values);
+  const std::string_view bytes(reinterpret_cast<const char*>(tensor.data.data()), tensor.data.size());
+  return fmt::format("std::string({}, {})", cpp_literal(bytes), bytes.size());
+}
+
 std::string cpp_fixed_inputs(const std::vector<BundlePort>& inputs) {
   std::vector<std::string> items;
   for (std::size_t place = 0; place < inputs.size(); ++place) {
-    const BundlePort& input = inputs[place];
-    if (input.fixed.empty()) continue;
-    const Tensor tensor = Tensor::of(dtype_from_name(input.dtype).value(), input.shape, input.fixed);
-    const std::string_view bytes(reinterpret_cast<const char*>(tensor.data.data()), tensor.data.size());
-    items.push_back(fmt::format("{{{}, std::string({}, {})}}", place, cpp_literal(bytes), bytes.size()));
+    if (!inputs[place].fixed.empty())
+      items.push_back(fmt::format("{{{}, {}}}", place, cpp_bytes(inputs[place], inputs[place].fixed)));
   }
   return cpp_list(items);
+}
+
+std::string cpp_held_inputs(const BundleSettings& settings) {
+  return cpp_list(mapped(settings.held.value_or(std::vector<HeldInput>{}), [&](const HeldInput& held) {
+    return fmt::format("{{{}, {{{}, {}}}}}", held.input, cpp_bytes(settings.inputs[held.input], held.values),
+                       held.output ? std::to_string(*held.output) : "std::nullopt");
+  }));
 }
 
 }  // namespace
@@ -127,6 +144,7 @@ std::string settings_header(const std::string& header, const BundleSettings& set
                          {"inputs", cpp_ports(settings.inputs)},
                          {"outputs", cpp_ports(settings.outputs)},
                          {"fixed_inputs", cpp_fixed_inputs(settings.inputs)},
+                         {"held_inputs", cpp_held_inputs(settings)},
                          {"needs_vnni", settings.needs_vnni ? "true" : "false"},
                          {"calls", std::to_string(settings.calls)},
                          {"tolerance", fmt::format("{}", settings.tolerance)},

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/core/machine.hpp"
-#include "worker/protocol/protocol.hpp"
+#include "pipeline/evaluate/deployment.hpp"
 
 namespace bakeoff {
 
@@ -41,6 +41,7 @@ struct BundleSettings {
   std::vector<std::vector<std::string>> samples;
   /// Each call also has its outputs for those texts at their own length, which its side "unpadded" holds.
   bool starts_from_text = false;
+  std::optional<std::vector<HeldInput>> held;  ///< Only a stream has these.
 };
 
 /// Without VNNI, x86 adds two products of 8 bits in 16.

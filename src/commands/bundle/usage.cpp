@@ -8,15 +8,18 @@ std::vector<std::string> usage_lines(const std::string& package, const std::opti
                                      const BundleSettings& settings) {
   if (!task) {
     std::vector<std::string> arrays;
-    for (std::size_t input = 1; input <= settings.inputs.size(); ++input)
-      arrays.push_back(settings.inputs.size() > 1 ? fmt::format("x{}", input) : "x");
-    return {fmt::format("from {} import Model", package), "model = Model()",
-            fmt::format("outputs = model([{}])", join(arrays))};
+    const std::size_t count = settings.inputs.size() - (settings.held ? settings.held->size() : 0);
+    for (std::size_t input = 1; input <= count; ++input)
+      arrays.push_back(count > 1 ? fmt::format("x{}", input) : "x");
+    const std::string type = settings.held ? "Stream" : "Model";
+    return {fmt::format("from {} import {}", package, type), fmt::format("{} = {}()", lower_case(type), type),
+            fmt::format("outputs = {}([{}])", lower_case(type), join(arrays))};
   }
   const bool takes_pair =
       task->text && (task->text->needs_pairs || (task->task == "ranker" && task->text->takes_pairs));
   const char* sample = takes_pair                ? R"(("A first text.", "A second text."))"
                        : task->text              ? R"("A text.")"
+                       : task->sound             ? R"("speech.wav")"
                        : task->sample == "photo" ? R"("photo.jpg")"
                                                  : "array";
   return {fmt::format("from {} import Predictor", package), "predict = Predictor()",

@@ -123,7 +123,7 @@ class BundleProblem final : public Problem {
   CheckPlan plan_checks(const Feed& feed, const std::vector<Candidate*>& /*candidates*/) const override {
     CheckPlan checks =
         plan_output_checks(feed, outputs(), {stored_.tolerance, stored_.abs_tolerance}, stored_.tolerance);
-    if (stored_.starts_from_text) checks.rotate_texts();
+    if (stored_.starts_from_text) checks.rotate_widely();
     return checks;
   }
 

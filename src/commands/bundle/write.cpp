@@ -71,6 +71,7 @@ BundleSettings settings_for(const ModelProblem& problem, const Candidate& winner
   for (auto port = settings.inputs.begin(); auto& axes : accepted_axes(deployment, workload, winner.is_open))
     port++->axes = std::move(axes);
   settings.is_open = winner.is_open;
+  settings.held = deployment.held;
   settings.buckets = buckets_of(deployment, workload, winner);
   settings.shares = winner.load.shares;
   settings.environment = winner.backend->manifest.environment;
@@ -110,7 +111,7 @@ ShippedBundle write_bundle(const ModelProblem& problem, const Evaluation& evalua
   if (deployment.task && problem.settings.task.has_decoder_script())
     copy_in(problem.settings.task.decode, folder / "decode.py");
   const std::string package =
-      write_python(problem.engine, *winner.backend, deployment.task, packages, name, folder);
+      write_python(problem.engine, *winner.backend, deployment.task, settings, packages, name, folder);
   write_cpp(problem.engine, *winner.backend, deployment.task, settings, folder);
   replace_file(folder / "record.json", [&](std::ostream& out) { write_json(out, record); });
   write_text(folder / "report.txt", render_terminal(record, {.columns = 110}));

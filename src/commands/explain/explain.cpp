@@ -8,6 +8,7 @@
 #include "commands/explain/study.hpp"
 #include "commands/repair/repairer.hpp"
 #include "pipeline/evaluate/evaluator.hpp"
+#include "pipeline/evaluate/model_trial.hpp"
 #include "pipeline/evaluate/sample_parts.hpp"
 #include "results/decide/conclude.hpp"
 
@@ -204,7 +205,10 @@ class Explainer {
 
   const ModelProblem& problem_;
   Evaluation evaluation_;
-  const Feed feed_ = problem_.feed(0, problem_.samples(0, evaluation_.holds_out));
+  const Given& judged_ = problem_.samples(0, evaluation_.holds_out);
+  /// A trace takes each call by itself, so a stream's calls need the states that the source has there.
+  const Given traced_ = judged_.states().empty() ? judged_ : ModelTrial(problem_, 0).with_states(judged_);
+  const Feed feed_ = problem_.feed(0, traced_);
   Plan& plan_ = evaluation_.plan;
   Record& record_ = evaluation_.record;
   std::vector<std::string> notes_;  ///< The record of a second race gets these too.

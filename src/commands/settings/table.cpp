@@ -7,7 +7,7 @@
 namespace bakeoff {
 namespace {
 
-constexpr std::int64_t max_threads = 1024, max_batch = 1'000'000'000;
+constexpr std::int64_t max_threads = 1024, max_batch = 1'000'000'000, max_frame_samples = 10'000'000;
 
 std::vector<Setting> all_settings() {
   using namespace commands;
@@ -117,7 +117,7 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.inputs.inputs.push_back(v.text)), repeats, Paths::named_input,
        {{predict, "The values of another input"}}});
   add({"data", "PATH", models,
-       "Samples (.npz, .npy, IDX, .pb, photos, a folder of them, a table, a text file), or ONNX test data",
+       "Samples (.npz, .npy, IDX, .pb, photos, a folder of them, a table, a text file), sound, or ONNX test data",
        TAKE(s.run.inputs.data = v.text), 0, Paths::input});
   add({"labels", "PATH", models,
        "Classes or scores (.npy, IDX, a table, class folders), boxes (COCO's JSON, YOLO's folder) or masks",
@@ -131,6 +131,16 @@ std::vector<Setting> all_settings() {
             if (s.run.inputs.text_columns.size() > 2) v.refuse("one column, or two for a pair")), repeats});
   add({"seed", "N", races, "For generated inputs and the order of slices. Default: 0",
        TAKE(s.run.seed = v.whole_number(0))});
+
+  group = "Streams";
+  add({"state", "INPUT=OUTPUT", models, "That output is the input's next value, from zeros on; repeatable",
+       TAKE(s.run.inputs.stream.states.push_back(v.text)), repeats});
+  add({"hop", "N", models, "New samples of sound in each frame. Default: the input's length, less the overlap",
+       TAKE(s.run.inputs.stream.hop = static_cast<std::int64_t>(v.whole_number(1, max_frame_samples)))});
+  add({"overlap", "N", models, "Earlier samples that each frame begins with. Default: what the hop leaves, or 0",
+       TAKE(s.run.inputs.stream.overlap = static_cast<std::int64_t>(v.whole_number(0, max_frame_samples)))});
+  add({"sample-rate", "N", models, "Samples a second that the model takes; sound is resampled to it",
+       TAKE(s.run.inputs.stream.sample_rate = static_cast<int>(v.whole_number(100, 768'000)))});
 
   group = "Preprocessing (told by the model and its config, unless given)";
   add({"preset", "NAME", photos, join(mapped(presets(), [](const auto& preset) { return preset.first; })),

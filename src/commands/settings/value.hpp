@@ -36,7 +36,9 @@ struct Value {
 
   std::uint64_t whole_number(std::int64_t least, std::int64_t most = INT64_MAX) const {
     const auto number = parse_integer(text);
-    if (!number || *number < least || *number > most) refuse(fmt::format("a whole number from {}", least));
+    if (!number || *number < least || *number > most)
+      refuse(
+          fmt::format("a whole number from {}{}", least, number > most ? fmt::format(" to {}", most) : ""));
     return static_cast<std::uint64_t>(*number);
   }
 

@@ -29,6 +29,7 @@ Scenario screening_scenario(Scenario scenario) {
   if (scenario.pattern == Pattern::sustained)
     scenario.pattern = scenario.rate ? Pattern::paced : Pattern::back_to_back;
   scenario.duration_s.reset();
+  scenario.frame_s.reset();
   if (scenario.goal == Goal::p99) scenario.goal = Goal::p90;
   return scenario;
 }

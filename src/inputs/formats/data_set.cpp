@@ -95,11 +95,11 @@ Samples pair_arrays(std::vector<Array> arrays, const fs::path& path, const DataR
     const bool is_unnamed = arrays.size() == 1 && (array.name.empty() || array.name == "arr_0" ||
                                                    lower_case(path.extension()) == ".pb");
     if (index == names.size() && is_unnamed) {
-      if (names.size() != 1)
+      if (names.size() != 1 && request.wanted.size() != 1)
         throw InputError(
             "{} does not say which input it is for; give an .npz keyed by {}, or --input NAME=FILE",
             path.string(), quoted_list(names));
-      index = 0;
+      index = names.size() == 1 ? 0 : request.wanted.front();
     }
     if (index == names.size())
       throw InputError("{} has an array \"{}\", but the model's inputs are: {}", path.string(), array.name,

@@ -28,6 +28,12 @@ void fields(auto& field, TextSettings& value) {
   field("may_pad", value.may_pad);
 }
 
+void fields(auto& field, SoundSettings& value) {
+  field("sample_rate", value.sample_rate);
+  field("hop", value.hop);
+  field("overlap", value.overlap);
+}
+
 void fields(auto& field, MapLayout& value) {
   field("height", value.height);
   field("width", value.width);
@@ -43,6 +49,7 @@ void fields(auto& field, TaskFile& value) {
   field("inputs", value.inputs);
   field("preprocessing", value.preprocessing);
   field("text", value.text);
+  field("sound", value.sound);
   field("output", value.output);
   field("quantisations", value.quantisations);
   field("activation", value.activation);

@@ -7,7 +7,7 @@ namespace bakeoff {
 
 struct TaskInput {
   /// It is "pixels" or "size" for a photo; "ids", "attention_mask", "type_ids" or "positions" for a text;
-  /// "array"; or "constant".
+  /// "sound" or "state" for a stream; "array"; or "constant".
   std::string takes;
   std::string dtype;
   Shape shape;
@@ -27,12 +27,19 @@ struct TextSettings {
   bool may_pad = false;  ///< The model's answers were seen not to change with padding.
 };
 
+/// Each frame is `hop` new samples after the `overlap` before them.
+struct SoundSettings {
+  int sample_rate = 0;
+  std::int64_t hop = 0, overlap = 0;
+};
+
 struct TaskFile {
   std::string task;
-  std::string sample;  ///< It is "photo", "text" or "array".
+  std::string sample;  ///< It is "photo", "text", "sound" or "array".
   std::vector<TaskInput> inputs;
   PixelSettings preprocessing;
   std::optional<TextSettings> text;
+  std::optional<SoundSettings> sound;
 
   std::size_t output = 0;                   ///< It holds the answer, unless a head reads several.
   std::vector<Quantisation> quantisations;  ///< Each output has one.

@@ -2,11 +2,15 @@
 
 #include "base/core/text.hpp"
 #include "inputs/formats/data_set.hpp"
+#include "inputs/workload/frames.hpp"
 #include "inputs/workload/recipe.hpp"
 #include "inputs/workload/split.hpp"
 
 namespace bakeoff {
 namespace {
+
+/// Without data, a stream has this many frames.
+constexpr std::size_t generated_frames = 64;
 
 Tensor filled(const Tensor& value, const Shape& shape) {
   Tensor tensor{value.dtype, shape, {}};
@@ -21,16 +25,26 @@ std::size_t Feed::size() const {
   const auto batch = static_cast<std::size_t>(std::max<std::int64_t>(1, workload_.batch));
   std::size_t calls = 1;
   for (const GivenInput& input : given_.inputs) {
-    const std::size_t samples = input.samples ? std::min(input.samples->row_count(), max_samples) : 0;
+    const std::size_t samples =
+        input.samples ? std::min(input.samples->row_count(), given_.stream ? max_stream_frames : max_samples)
+                      : 0;
+    const std::size_t generated = given_.stream ? generated_frames : generated_calls;
     calls = std::max(
-        {calls, input.calls.size(), (samples + batch - 1) / batch, input.has_values() ? 0 : generated_calls});
+        {calls, input.calls.size(), (samples + batch - 1) / batch, input.has_values() ? 0 : generated});
   }
-  return calls;
+  // One frame alone would never use a state that the model made.
+  return calls == 1 && !given_.states().empty() ? generated_frames : calls;
 }
 
 std::size_t Feed::samples() const {
   const std::size_t in_calls = size() * static_cast<std::size_t>(batch());
-  return sample_count(given_) > 0 ? std::min(sample_count(given_), in_calls) : in_calls;
+  return sample_count(given_) > 0 && !given_.stream ? std::min(sample_count(given_), in_calls) : in_calls;
+}
+
+bool Feed::continues_stream(std::size_t call) const {
+  const bool is_past_data = !given_.positions.empty() && call >= given_.positions.size();
+  return given_.stream && call > 0 && !is_past_data &&
+         !given_.stream->starts.contains(given_.position_of(call));
 }
 
 const Array* Feed::samples_of(std::size_t input) const {
@@ -109,6 +123,7 @@ Tensor Feed::generate(std::size_t input, std::size_t call) const {
 std::string Feed::origin() const {
   std::vector<std::string> parts;
   for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
+    if (contains(given_.states(), input, &StateLink::input)) continue;
     if (given_.inputs[input].has_values()) {
       add_once(parts, has_photos() ? "your photos" : "your data");
       continue;

@@ -25,6 +25,8 @@ class Feed {
   /// Past `size()`, samples go on until they start over.
   Tensors call(std::size_t index) const;
   Tensor input(std::size_t input, std::size_t call) const;
+  /// Returns whether the call takes its state from the one before it. `call` has the first state for it.
+  bool continues_stream(std::size_t call) const;
   /// Returns several calls, with each input's tensors joined along axis 0.
   Tensors calls(std::size_t first, std::size_t count) const;
   /// Every value that an input takes, once, in pieces that are whole samples or whole calls.

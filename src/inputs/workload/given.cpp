@@ -181,6 +181,9 @@ class Reader {
     DataSet set = labelled_set(path, flags);
     given.expected = std::move(set.expected);
     given.opened = std::move(set.opened);
+    if (!set.calls.empty() && !flags.stream.states.empty())
+      throw InputError("the calls in {} each have their own state, so they are no stream; leave --state out",
+                       path.string());
     for (std::size_t index = 0; !set.calls.empty() && index < names_.size(); ++index) {
       unclaimed(index);
       for (const Tensors& call : set.calls) add_call(index, call[index]);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,12 @@
 
 namespace bakeoff {
 
+struct StreamFlags {
+  std::vector<std::string> states;  ///< Each is like INPUT=OUTPUT.
+  std::optional<std::int64_t> hop, overlap;
+  std::optional<int> sample_rate;
+};
+
 /// These are the flags for inputs, as they were typed.
 struct InputFlags {
   std::vector<std::int64_t> batches;
@@ -25,6 +32,7 @@ struct InputFlags {
   std::vector<std::string> text_columns;
   std::vector<std::string> photos;  ///< These files, folders or texts stand in place of `data`.
   PixelFlags pixels;
+  StreamFlags stream;
   std::optional<LabelKind> label_kind;  ///< The task that was asked for takes such labels.
   bool reads_all = false;               ///< Every sample is of use, as it is with labels.
 
@@ -65,6 +73,27 @@ struct Guess {
   bool is_of_bytes = false;  ///< They are from an array, and were taken as they are.
 };
 
+/// In a stream, this output is that input's next value.
+struct StateLink {
+  std::size_t input = 0, output = 0;
+};
+
+/// Each frame of sound is `hop` new samples after the `overlap` before them.
+struct Framing {
+  std::size_t input = 0;
+  int sample_rate = 0;
+  std::int64_t hop = 0, overlap = 0;
+
+  double hop_s() const { return static_cast<double>(hop) / sample_rate; }
+};
+
+/// The calls are the frames of one or more streams, and their order counts.
+struct GivenStream {
+  std::vector<StateLink> states;
+  std::optional<Framing> framing;
+  std::set<std::size_t> starts;  ///< A further stream begins at each of these positions.
+};
+
 struct Given {
   std::vector<std::int64_t> batches;
   std::vector<GivenDimension> dimensions;
@@ -72,6 +101,7 @@ struct Given {
   std::vector<Tensors> expected;   ///< The user may vouch for these outputs of each call.
   std::optional<Labels> labels;
   std::optional<GivenPhotos> photos;
+  std::optional<GivenStream> stream;
   std::optional<Guess> guess;
   bool has_pixels = false;  ///< The values come from photos, or from an array of bytes.
   std::vector<std::string> notes;
@@ -83,6 +113,9 @@ struct Given {
   std::shared_ptr<const std::vector<std::vector<std::string>>> texts;
 
   std::size_t position_of(std::size_t sample) const { return positions.empty() ? sample : positions[sample]; }
+  std::span<const StateLink> states() const {
+    return stream ? std::span(stream->states) : std::span<const StateLink>();
+  }
   bool has_pairs() const { return texts && texts->front().size() == 2; }
 };
 

@@ -32,6 +32,18 @@ void gather_files(const fs::path& folder, int depth, std::vector<fs::path>& file
 
 }  // namespace
 
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  gather_files(folder, photo_folder_depth, files);
+  return files;
+}
+
+bool is_named_as_samples(const fs::path& file) {
+  return (is_named_as(file, {".npy", ".npz", ".pb"}) ||
+          file.filename().string().find("ubyte") != std::string::npos) &&
+         lower_case(file.filename()).find("label") == std::string::npos;
+}
+
 bool is_photo(const fs::path& path) {
   std::error_code ignored;
   std::string start(picture_signature_bytes, '\0');
@@ -44,13 +56,8 @@ bool is_photo(const fs::path& path) {
 
 bool holds_photos(const fs::path& path) {
   if (std::error_code ignored; !fs::is_directory(path, ignored)) return is_photo(path);
-  std::vector<fs::path> files;
-  gather_files(path, photo_folder_depth, files);
-  const auto arrays = std::ranges::count_if(files, [](const fs::path& file) {
-    return (is_named_as(file, {".npy", ".npz", ".pb"}) ||
-            file.filename().string().find("ubyte") != std::string::npos) &&
-           lower_case(file.filename()).find("label") == std::string::npos;
-  });
+  const std::vector<fs::path> files = files_below(path);
+  const auto arrays = std::ranges::count_if(files, is_named_as_samples);
   // Samples may have a plot beside them, and photos an array.
   return arrays == 0 ? std::ranges::any_of(files, is_photo)
                      : 2 * arrays < std::ssize(files) && std::ranges::count_if(files, is_photo) > arrays;
@@ -58,8 +65,7 @@ bool holds_photos(const fs::path& path) {
 
 std::vector<PhotoFile> list_photos(const fs::path& path) {
   if (std::error_code ignored; !fs::is_directory(path, ignored)) return {{path, path.filename()}};
-  std::vector<fs::path> files;
-  gather_files(path, photo_folder_depth, files);
+  const std::vector<fs::path> files = files_below(path);
   // Other files take no turn, so the order is the same on a machine that was sent only the photos.
   std::map<fs::path, std::size_t> turns;
   std::multimap<std::size_t, fs::path> by_turn;

@@ -18,11 +18,6 @@ namespace {
 constexpr std::array<std::pair<double, double>, generated_calls> real_ranges{
     {{0, 1}, {-1, 1}, {0, 2}, {-2, 1}}};
 
-bool is_sample_rate(const TensorSpec& spec) {
-  const std::string name = lower_case(spec.name);
-  return name == "sr" || name == "sample_rate" || name == "sampling_rate" || name == "samplerate";
-}
-
 std::pair<double, double> range_of(const Tensor& tensor) {
   std::pair range{HUGE_VAL, -HUGE_VAL};
   for (std::size_t i = 0; i < tensor.size(); ++i)
@@ -41,6 +36,11 @@ std::string some_of(const Tensor& values) {
 }
 
 }  // namespace
+
+bool is_sample_rate(const TensorSpec& spec) {
+  const std::string name = lower_case(spec.name);
+  return name == "sr" || name == "sample_rate" || name == "sampling_rate" || name == "samplerate";
+}
 
 Recipe::Recipe(const TensorSpec& spec, DType dtype) : spec_(spec), dtype_(dtype) {
   const Usage& usage = spec.usage;

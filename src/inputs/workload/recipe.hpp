@@ -10,6 +10,8 @@ namespace bakeoff {
 /// Generated calls repeat after this many.
 inline constexpr std::size_t generated_calls = 4;
 
+bool is_sample_rate(const TensorSpec& spec);
+
 class Recipe {
  public:
   /// `spec` must outlive it.

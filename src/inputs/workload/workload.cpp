@@ -6,6 +6,7 @@
 #include "base/core/text.hpp"
 #include "inputs/model/dimensions.hpp"
 #include "inputs/workload/recipe.hpp"
+#include "inputs/workload/states.hpp"
 
 namespace bakeoff {
 namespace {
@@ -274,9 +275,11 @@ class Resolver {
       lack(fmt::format("input \"{}\" {}, so its values cannot be made up", spec.name, recipe.refusal()),
            fmt::format("--input {}={}", shell_word(spec.name), recipe.suggestion()));
     }
-    if (!lacking_.empty())
-      throw InputError("{}; give what your application uses, such as: {}", join(lacking_, "; "),
-                       join(flags_to_type_, " "));
+    if (lacking_.empty()) return;
+    const std::string stream = given_.stream ? "" : suggested_state_flags(model_);
+    throw InputError("{}; give what your application uses, such as: {}{}", join(lacking_, "; "),
+                     join(flags_to_type_, " "),
+                     stream.empty() ? "" : "; or for a stream whose state is fed back: " + stream);
   }
 
   std::vector<std::string> lacking_, flags_to_type_;

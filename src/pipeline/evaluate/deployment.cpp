@@ -57,6 +57,7 @@ class DeploymentTrial {
   }
 
   Deployment run() {
+    if (given_.stream) return take_stream();
     if (!take_photos() && !take_texts()) take_arrays();
     made_.gap = take_constants();
     if (made_.gap.empty()) made_.gap = take_answers();
@@ -71,6 +72,35 @@ class DeploymentTrial {
   }
 
  private:
+  /// A stream's frames have one size, so no other is tried.
+  Deployment take_stream() {
+    const auto& framing = given_.stream->framing;
+    std::vector<HeldInput>& held = made_.held.emplace();
+    for (std::size_t input = 0; input < given_.inputs.size(); ++input) {
+      const GivenInput& own = given_.inputs[input];
+      const auto link = std::ranges::find(given_.states(), input, &StateLink::input);
+      const bool is_state = link != given_.states().end();
+      if (!is_state && (!is_constant(input) || own.dtype == DType::string)) continue;
+      if (is_state && !own.fill)
+        made_.cautions.push_back(
+            fmt::format("The bundle holds the first value that you gave \"{}\".", model_.inputs[input].name));
+      file_.inputs[input].takes = is_state ? "state" : "constant";
+      held.push_back({input, (own.fill ? *own.fill : own.calls.front()).numbers(),
+                      is_state ? std::optional(link->output) : std::nullopt});
+    }
+    if (!framing || held.size() + 1 != given_.inputs.size()) {
+      made_.gap = "its frames are not made of sound alone";
+      return std::move(made_);
+    }
+    file_.sample = file_.inputs[framing->input].takes = "sound";
+    file_.sound = {framing->sample_rate, framing->hop, framing->overlap};
+    const Tasks tasks = choose_tasks(trial_.checks().question(trial_.first_outputs));
+    file_.task = name_of(tasks.record.kind);
+    file_.output = tasks.main().outputs.front();
+    made_.task = std::move(file_);
+    return std::move(made_);
+  }
+
   /// Without photos to tell, only flags or a config say that the model takes them.
   bool take_photos() {
     if (given_.photos) {

@@ -8,11 +8,19 @@ namespace bakeoff {
 
 class ModelProblem;
 
+/// A bundle's class Stream holds this input, so that the application need not give it.
+struct HeldInput {
+  std::size_t input = 0;
+  std::vector<double> values;         ///< It begins with all of these, or with one that fills it.
+  std::optional<std::size_t> output;  ///< A state then takes this output of each call.
+};
+
 struct Deployment {
   OtherSizes sizes;
   std::optional<TaskFile> task;
   std::string gap;  ///< This clause says why there is no task.
   std::vector<std::string> notes, cautions;
+  std::optional<std::vector<HeldInput>> held;  ///< Only a stream has these.
 
   // The rest is for text.
   fs::path tokenizer;  ///< This is the user's.

@@ -163,7 +163,7 @@ class Evaluator::Work {
         is_for_elsewhere_ || checks.feed.labels() || (checks.task && !checks.task->request.metric.empty());
     const bool may_need_task = has_task(own) || (checks.scores && !problem_.calibrations.empty()) ||
                                (asks_all && std::ranges::any_of(own, &Candidate::is_lowered));
-    checks.budget = {checks.rotation, effort.check_cap_s / 3,
+    checks.budget = {checks.least_calls(), effort.check_cap_s / 3,
                      !may_need_task ? 0
                      : asks_all     ? SIZE_MAX
                                     : usual_task_samples};
@@ -272,6 +272,8 @@ class Evaluator::Work {
     for (auto& [workload, context] : contexts) {
       const double each_s = share_s() / static_cast<double>(by_workload[workload].size());
       context.effort = effort;
+      if (context.checks.calls_differ)
+        context.effort.least_rounds = std::max(effort.least_rounds, context.checks.rotation);
       context.scenario = record_.method.scenario;
       context.device_warm_s = std::min({context.device_warm_s, each_s / 8, problem_.settings.timeout_s / 4});
       context.most_slice_s = each_s / (2 * least_slices);
@@ -311,10 +313,27 @@ class Evaluator::Work {
                : &plan_.candidates[static_cast<std::size_t>(planned - planned_rows_.data())].row;
   }
 
+  void note_stream(WorkloadRecord& workload, const CheckPlan& checks) {
+    const std::size_t frames = checks.reference->answers.size(),
+                      all = std::max(checks.feed.size(), sample_count(checks.feed.given()));
+    workload.stream = {
+        mapped(checks.feed.given().states(),
+               [&](const StateLink& link) { return checks.task->model->inputs[link.input].name; }),
+        frames};
+    if (frames < all)
+      record_.add_caution(fmt::format("Only the first {} of {} were judged, since no more answers are kept.",
+                                      format_count(frames), count_of(all, "frame")));
+    if (!workload.stream->states.empty())
+      add_once(record_.notes, fmt::format("Each row had its own outputs fed back to {} through every frame, "
+                                          "and was timed on frames from all along the stream.",
+                                          quoted_list(workload.stream->states)));
+  }
+
   void note_findings(std::size_t workload, const Candidates& own, const CheckPlan& checks) {
     const auto& reference = checks.reference;
     if (reference && !reference->tasks.all.empty())
       record_.workloads[workload].task = reference->tasks.record;
+    if (reference && checks.feed.given().stream) note_stream(record_.workloads[workload], checks);
     if (has_task(own) && reference && reference->tasks.metric && !reference->earns_trust &&
         reference->doubt.reason.empty())
       record_.add_caution(

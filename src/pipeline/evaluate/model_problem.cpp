@@ -5,6 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "inputs/workload/states.hpp"
 #include "pipeline/evaluate/label_trial.hpp"
 #include "pipeline/open/memory.hpp"
 #include "pipeline/plan/model_plan.hpp"
@@ -22,7 +23,7 @@ bool wants_int8(const RunSettings& settings) { return contains(settings.precisio
 
 bool leaves_batch_open(const ModelDescription& model, const InputFlags& flags, const Inputs& inputs) {
   return flags.batches.empty() && flags.inputs.empty() && flags.shapes.empty() &&
-         inputs.given.front()->expected.empty() &&
+         inputs.given.front()->expected.empty() && !inputs.given.front()->stream &&
          (inputs.workloads.front().batch_assumed ||
           (model.from_example &&
            std::ranges::any_of(inputs.workloads.front().inputs, &WorkloadInput::batched)));
@@ -93,6 +94,10 @@ ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<So
     settle_task();
   }
   if (wants_int8(settings)) calibrations = plan_calibration(opener(), sources.front(), settings, inputs);
+  for (std::size_t workload = 0; workload < calibrations.size() && !inputs.given.front()->states().empty();
+       ++workload)
+    calibrations[workload].samples = std::make_shared<const Given>(
+        ModelTrial(*this, workload).with_states(*calibrations[workload].samples));
   if (!settings.inputs.pixels.any().empty() && settings.purpose != Purpose::bundle &&
       std::ranges::none_of(all_given(), &Given::has_pixels))
     throw InputError("{} is for photos; give --data a folder of them, or an array of their bytes",
@@ -152,7 +157,12 @@ void ModelProblem::read_samples() {
     inputs = read_inputs(opener(), sources.front(), flags);
   }
   if (!settings.swept_rates.empty()) sweep_rates(settings.swept_rates, inputs);
-  inputs.pipelines = choose_pipelines(engine, settings.pipelines, inputs.photos.has_value());
+  const auto& stream = inputs.given.front()->stream;
+  if (stream && !settings.pipelines.empty() && settings.pipelines.front() != "none")
+    throw InputError("a stream's frames are timed on the model alone, so --pipeline does not apply");
+  if (stream && stream->framing)
+    rules.method.scenario.frame_s = settings.scenario.frame_s = stream->framing->hop_s();
+  inputs.pipelines = choose_pipelines(engine, settings.pipelines, inputs.photos && !stream);
   for (const Workload& workload : inputs.workloads)
     require_memory(sources.front().description, workload, input_copies, engine.supervisor.memory_limit);
 }
@@ -296,6 +306,12 @@ void ModelProblem::write_head() {
   for (const auto& given : inputs.given) {
     for (const auto& note : given->notes) head.add_caution(note);
   }
+  if (const std::string flags =
+          inputs.given.front()->stream ? "" : suggested_state_flags(sources.front().description);
+      !flags.empty())
+    head.add_caution(
+        "The model seems to have state, and each call was judged by itself. To judge a whole stream, give: " +
+        flags);
   if (settings.binding) head.add_caution(binding_note(*settings.binding, sources.front().description));
   if (settings.tolerance.absolute) {
     head.notes.push_back(
@@ -374,7 +390,7 @@ CheckPlan ModelProblem::plan_checks(const Feed& feed, const std::vector<Candidat
   // The verdict on other samples has the last word, so in a search the figures decide as they are.
   checks.scores = scores;
   if (scores) checks.task->limits.enough_samples = 1;
-  if (std::ranges::any_of(candidates, &Candidate::starts_from_text)) checks.rotate_texts();
+  if (std::ranges::any_of(candidates, &Candidate::starts_from_text)) checks.rotate_widely();
   return checks;
 }
 
@@ -387,7 +403,7 @@ void ModelProblem::check_further(Candidate& candidate) const {
   if (failure.empty()) return;
   if (!inputs.workloads[row.workload].needs_open && !candidate.is_loaded_open) {
     candidate.is_open = false;
-    row.notes.push_back("is loaded only for the tuned shapes, since " + failure);
+    row.add_caution("is loaded only for the tuned shapes, since " + failure);
     return;
   }
   row.agreement->verdict = Verdict::fail;

@@ -23,7 +23,7 @@ std::size_t smallest_workload(const ModelProblem& problem) {
 
 ModelTrial::ModelTrial(const ModelProblem& its_problem, std::optional<std::size_t> its_workload)
     : problem(its_problem), workload(its_workload.value_or(smallest_workload(its_problem))) {
-  problem.engine.progress.begin(its_workload                     ? "trying other sizes on the model"
+  problem.engine.progress.begin(its_workload                     ? "trying the model"
                                 : problem.settings.inputs.labels ? "trying the labels on the model"
                                                                  : "trying the task on the model");
   // A board may have no reference, and a backend that the user names may lack what its route needs.
@@ -68,6 +68,24 @@ std::optional<Tensors> ModelTrial::answer_at_size(const Tensors& inputs) {
     if (worker && worker->unanswered() > 0) worker.reset();
     return std::nullopt;
   }
+}
+
+Given ModelTrial::with_states(Given frames) {
+  const Feed feed = problem.feed(workload, frames);
+  StateCarrier carrier(feed);
+  std::map<std::size_t, Tensors> states;
+  try {
+    for (std::size_t call = 0; call < feed.size(); ++call) {
+      const Tensors inputs = carrier.call(call);
+      for (const StateLink& link : frames.states()) states[link.input].push_back(inputs[link.input]);
+      carrier.take(inputs, worker->answer(inputs, false).tensors);
+    }
+  } catch (const Fault& fault) {
+    throw Error("{} fails on the stream: {}", problem.sources.front().path, fault.reason);
+  }
+  for (auto& [input, values] : states)
+    frames.inputs[input] = {.dtype = frames.inputs[input].dtype, .calls = std::move(values)};
+  return frames;
 }
 
 CheckPlan ModelTrial::checks() const {

@@ -19,6 +19,10 @@ class ModelTrial {
   /// now.
   void try_task();
 
+  /// Returns the frames of a stream, each with the state that the model has there, for a quantiser or a
+  /// trace.
+  Given with_states(Given frames);
+
   /// Loads the model anew for these inputs' shapes. Returns nothing if it refuses them.
   std::optional<Tensors> answer_at_size(const Tensors& inputs);
   CheckPlan checks() const;

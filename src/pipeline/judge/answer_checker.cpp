@@ -78,11 +78,17 @@ void AnswerChecker::check(Worker& worker, double cap_s) {
   for (; answered_ < reference.answers.size(); ++answered_) {
     if (is_remembered && answered_ == first_calls && recall()) break;
     // However slow it is, a candidate answers two samples.
-    const bool may_stop =
-        !candidate_->is_judged_by_task && answered_ * static_cast<std::size_t>(checks_->feed.batch()) >= 2;
+    const bool may_stop = !candidate_->is_judged_by_task && !checks_->feed.given().stream &&
+                          answered_ * static_cast<std::size_t>(checks_->feed.batch()) >= 2;
     if (may_stop && watch.seconds() > cap_s && !(checks_->calls_differ && answered_ < checks_->rotation))
       break;
-    Message<Reply> reply = reader.ask(worker, feed().call(answered_), answered_ < checks_->kept_calls());
+    const std::size_t turn =
+        answered_ % checks_->rotation_step() == 0 ? answered_ / checks_->rotation_step() : SIZE_MAX;
+    Tensors inputs = reader.next_call();
+    Message<Reply> reply = reader.ask(worker, inputs, turn < checks_->kept_calls());
+    kept_ += turn < checks_->kept_calls() ? 1 : 0;
+    if (turn < kept_ && checks_->feed.given().stream)
+      kept_frames_.add(std::move(inputs), worker.context().scratch);
     if (answered_ == 0) first_call_s_ = reply.body.seconds;
     require_batch(worker, reply.tensors);
     measure(answered_, reply.tensors);
@@ -90,11 +96,12 @@ void AnswerChecker::check(Worker& worker, double cap_s) {
     for (const Tensor& output : reply.tensors) {
       if (is_remembered && answered_ < first_calls) first_answers_.add(hash_bytes(output.data));
     }
-    if (keeps_own_answers() && answered_ < checks_->rotation)
+    if (keeps_own_answers() && turn < checks_->rotation)
       own_answers_.add(std::move(reply.tensors), worker.context().scratch);
   }
-  kept_ = std::min(answered_, checks_->kept_calls());
-  const double repeated_s = candidate_->is_judged_by_task ? 0 : watch.seconds();
+  const double repeated_share =
+      checks_->feed.given().stream ? static_cast<double>(kept_) / static_cast<double>(answered_) : 1;
+  const double repeated_s = candidate_->is_judged_by_task ? 0 : repeated_share * watch.seconds();
   try {
     if (!reference.tasks.all.empty() && !(is_remembered && recall())) judge_tasks(worker, reader);
   } catch (const InputError& error) {
@@ -146,7 +153,7 @@ void AnswerChecker::judge_tasks(Worker& worker, AnswerReader& reader) {
     compare_tasks(reader, *reference);
   }
   if (!shows_figures) figures_.clear();
-  if (checks_->task->keeps_samples && !checks_->feed.has_generated() &&
+  if (checks_->task->keeps_samples && !checks_->feed.has_generated() && !checks_->feed.given().stream &&
       (shows_figures || numbers.verdict == Verdict::fail))
     changed_ = changed_samples(tasks.main(), checks_->feed.given(), reference->kept.answers.front(),
                                reader.answers().front());
@@ -200,7 +207,9 @@ TaskLimits AnswerChecker::limits() const {
 void AnswerChecker::check_again(Worker& worker) {
   use_head(worker, *checks_, checks_->reference->tasks);
   for (std::size_t call = 0; call < kept_; ++call)
-    recheck(call, worker.answer(feed().call(call), true).tensors);
+    recheck(
+        call,
+        worker.answer(call < kept_frames_.size() ? *kept_frames_[call] : feed().call(call), true).tensors);
 }
 
 std::size_t AnswerChecker::timed_call(std::size_t turn) const {
@@ -208,9 +217,10 @@ std::size_t AnswerChecker::timed_call(std::size_t turn) const {
 }
 
 void AnswerChecker::recheck(std::size_t call, Tensors outputs) {
-  outputs = laid_out(call, std::move(outputs));
+  outputs = laid_out(call * checks_->rotation_step(), std::move(outputs));
   if (keeps_own_answers()) repeats_.add(*own_answers_[call], outputs);
-  if (!candidate_->is_judged_by_task) check_.add(*checks_->reference->answers[call], outputs);
+  if (!candidate_->is_judged_by_task)
+    check_.add(*checks_->reference->answers[call * checks_->rotation_step()], outputs);
 }
 
 Doubt AnswerChecker::task_doubt() const {
@@ -260,6 +270,9 @@ Agreement AnswerChecker::result() const {
   Doubt doubt = reference.doubt;
   if (doubt.reason.empty()) doubt.reason = checks_->uncompared;
   Agreement agreement = check_.result(doubt);
+  if (agreement.verdict == Verdict::fail && !checks_->feed.given().states().empty())
+    agreement.reason += fmt::format("; with its own state fed back, it is furthest off at frame {} of {}",
+                                    worst_call_ + 1, answered_);
   agreement.kl = kl_;
   for (std::size_t index = 0; index < agreement.outputs.size() && !reference.tasks.all.empty(); ++index) {
     OutputAgreement& output = agreement.outputs[index];

@@ -19,7 +19,7 @@ class AnswerChecker {
   void check(Worker& worker, double cap_s);
   /// After a new launch, this asks only the calls that are to be timed.
   void check_again(Worker& worker);
-  /// Checks what a timed call gave.
+  /// Checks what a timed call gave. `call` is one that `timed_call` returns.
   void recheck(std::size_t call, Tensors outputs);
 
   /// Returns the feed as this candidate takes it.
@@ -56,6 +56,8 @@ class AnswerChecker {
   /// A candidate that may be judged by its task or its labels is afterwards held to its own first answers.
   AgreementCheck repeats_;
   AnswerStore own_answers_;
+  AnswerStore
+      kept_frames_;  ///< These are the inputs of a stream's timed calls, with the state that it had there.
   std::map<std::size_t, DriftMeter> meters_;  ///< The key is an output.
   std::map<std::size_t, TaskFigures> figures_;
   std::vector<Finding> findings_;

@@ -40,6 +40,7 @@ Message<Reply> AnswerReader::ask(Worker& worker, const Tensors& inputs, bool kee
   Message<Reply> reply = worker.answer(inputs, keeps);
   if (worker.moves_channels()) reply.tensors = laid_out_like(outlines_, std::move(reply.tensors));
   add(inputs, reply);
+  if (feed_.given().stream && calls_ % 100 == 0) show_progress(worker, samples(), feed_.samples());
   inference_s += reply.body.seconds;
   wall_s += watch.seconds();
   return reply;
@@ -50,9 +51,15 @@ bool AnswerReader::fits(const Tensors& outputs, std::size_t output) const {
          outputs[output].shape == outlines_[output].shape;
 }
 
+/// A task can use only so many samples. Those of a stream are from all along it, since errors build up.
+bool AnswerReader::keeps_answer(const Task& task, std::size_t sample) const {
+  return feed_.given().stream ? sample % ((feed_.samples() - 1) / task.need.most + 1) == 0 : sample < usable_;
+}
+
 void AnswerReader::add(const Tensors& inputs, const Message<Reply>& reply) {
   const std::size_t first = samples();
   ++calls_;
+  carrier_.take(inputs, reply.tensors);
   const bool marks_rows = tasks_.metric && tasks_.metric->reads_one_row;
   can_read_ = can_read_ && (!marks_rows || fits(reply.tensors, tasks_.metric->output)) &&
               std::ranges::all_of(tasks_.all, [&](const TaskPointer& task) {
@@ -63,11 +70,12 @@ void AnswerReader::add(const Tensors& inputs, const Message<Reply>& reply) {
     for (std::size_t place = 0; place < tasks_.all.size(); ++place) {
       const Task& task = *tasks_.all[place];
       const bool is_scored = is_marked && !script_ && !marks_rows && place == 0;
-      if (!task.has_answers() || (index >= usable_ && !is_scored)) continue;
+      const bool is_kept = keeps_answer(task, index);
+      if (!task.has_answers() || (!is_kept && !is_scored)) continue;
       const Sample sample = sample_for(*checks_, task, inputs, reply, index);
       Answer answer = task.read(sample);
       if (is_scored) kept_.marks.push_back(tasks_.metric->mark(sample, answer));
-      if (index < usable_) kept_.answers[place].push_back(std::move(answer));
+      if (is_kept) kept_.answers[place].push_back(std::move(answer));
     }
     if (is_marked && marks_rows)
       kept_.marks.push_back(tasks_.metric->mark(
@@ -79,13 +87,14 @@ void AnswerReader::add(const Tensors& inputs, const Message<Reply>& reply) {
 void AnswerReader::read_up_to(Worker& worker, std::size_t wanted) {
   for (wanted = std::min(wanted, usable_); can_read_ && samples() < wanted;
        show_progress(worker, samples(), wanted))
-    ask(worker, feed_.call(calls_));
+    ask(worker, next_call());
 }
 
 void AnswerReader::mark_all(Worker& worker) {
-  if (can_read_ && samples() < labelled_ && tasks_.metric->reads_one_row) mark_in_bulk(worker);
+  if (can_read_ && samples() < labelled_ && tasks_.metric->reads_one_row && !feed_.given().stream)
+    mark_in_bulk(worker);
   for (; can_read_ && samples() < labelled_; show_progress(worker, samples(), labelled_))
-    ask(worker, feed_.call(calls_));
+    ask(worker, next_call());
   if (!can_read_ && labelled_ > 0)
     throw worker.fault(Status::failed, "check",
                        "the output that is scored changed its shape or type from one call to the next");

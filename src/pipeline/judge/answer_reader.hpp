@@ -4,6 +4,7 @@
 
 #include "pipeline/judge/samples.hpp"
 #include "pipeline/judge/script_marker.hpp"
+#include "pipeline/judge/state_carrier.hpp"
 
 namespace bakeoff {
 
@@ -13,6 +14,7 @@ class AnswerReader {
   /// `expected` are the reference's outputs for the first call. The checks must outlive it.
   AnswerReader(const CheckPlan& checks, Feed feed, Tasks tasks, const Tensors& expected);
 
+  Tensors next_call() const { return carrier_.call(calls_); }
   /// Puts the next call to the worker. `keeps` is AnswerRequest's.
   Message<Reply> ask(Worker& worker, const Tensors& inputs, bool keeps = false);
   /// Takes the next call's answer from elsewhere.
@@ -37,10 +39,12 @@ class AnswerReader {
  private:
   std::size_t samples() const { return calls_ * static_cast<std::size_t>(feed_.batch()); }
   bool fits(const Tensors& outputs, std::size_t output) const;
+  bool keeps_answer(const Task& task, std::size_t sample) const;
   void mark_in_bulk(Worker& worker);
 
   const CheckPlan* checks_;
   Feed feed_;
+  StateCarrier carrier_{feed_};
   Tasks tasks_;
   Tensors outlines_;  ///< These are the expected outputs without their values.
   std::size_t usable_ = 0, labelled_ = 0, calls_ = 0;

@@ -85,6 +85,7 @@ CheckPlan plan_model_checks(const Source& source, const Workload& workload, cons
   }
   if (feed.has_photos())
     checks.rotation = std::max(timed_calls, timed_photos / static_cast<std::size_t>(feed.batch()));
+  if (feed.given().stream) checks.rotate_widely();
   if (!feed.has_expected()) checks.batched_outputs = batched_outputs(model, workload);
   if (!source.uncompared.empty())
     checks.uncompared = "not every output was compared: " + join(source.uncompared);

@@ -12,7 +12,7 @@ namespace bakeoff {
 
 /// Slices rotate through this many of a workload's calls, so the reference always answers them.
 inline constexpr std::size_t timed_calls = 4;
-inline constexpr std::size_t timed_texts = 16;
+inline constexpr std::size_t widely_timed_samples = 16;
 
 /// This is what the tasks and the metric keep of one model's outputs.
 struct TaskAnswers {
@@ -65,7 +65,8 @@ struct CheckPlan {
   std::vector<std::size_t> batched_outputs;
   std::vector<std::string> varying_operators;  ///< The work of these depends on their inputs' values.
   std::size_t rotation = timed_calls;          ///< Slices take this many calls in turn, if there are as many.
-  bool calls_differ = false;  ///< Texts differ in length, so every candidate keeps all calls of the rotation.
+  bool calls_differ =
+      false;  ///< Texts and frames differ, so every candidate keeps all calls of the rotation.
   AnswerBudget budget;
   std::shared_ptr<ScoreMemory> scores;  ///< Only a search has this.
   /// If there is none, the first candidate to answer becomes it.
@@ -81,10 +82,17 @@ struct CheckPlan {
 
   std::size_t kept_calls() const { return calls_differ ? rotation : timed_calls; }
 
-  /// Has slices go through enough calls to stand for the data's lengths.
-  void rotate_texts() {
+  /// Every frame of a stream is judged, since an error in the state may take long to show.
+  std::size_t least_calls() const { return feed.given().stream ? feed.size() : rotation; }
+  /// The calls of the rotation lie this far apart, so that they are from all along a stream.
+  std::size_t rotation_step() const {
+    return feed.given().stream ? std::max<std::size_t>(1, reference->answers.size() / rotation) : 1;
+  }
+
+  /// Has slices go through enough calls to stand for the data's lengths, or for a stream's states.
+  void rotate_widely() {
     calls_differ = true;
-    rotation = std::max(timed_calls, timed_texts / static_cast<std::size_t>(feed.batch()));
+    rotation = std::max(timed_calls, widely_timed_samples / static_cast<std::size_t>(feed.batch()));
   }
 
   /// Paths are sent with each slice, so every candidate gets the same photos however few calls it has

@@ -62,7 +62,7 @@ Reference take_answers(Worker& worker, const CheckPlan& checks, const Feed& feed
     spread.add(reply.tensors);
     reference.answers.add(std::move(reply.tensors), worker.context().scratch);
     if (!keeps_more(reference, feed, budget, watch.seconds())) break;
-    const Tensors inputs = feed.call(reference.answers.size());
+    const Tensors inputs = reader.next_call();
     inputs_differ = inputs_differ || inputs != first;
     reply = reader.ask(worker, inputs);
   }

@@ -55,6 +55,7 @@ Calibration from_own_set(const Opener& opener, const Source& source, const RunSe
   if (!is_text) flags.tokenizer.reset();
   if (is_text) flags.text_columns = settings.inputs.text_columns;
   flags.pixels = settings.inputs.pixels;
+  flags.stream = settings.inputs.stream;
   // They must have this workload's size.
   if (flags.pixels.typed.contains("fit") && flags.pixels.typed["fit"] == "native")
     flags.pixels.typed["fit"] = "stretch";

@@ -96,7 +96,8 @@ struct ModelPlanner {
       needs.inputs.push_back(
           {own.name, recoding ? recoding->dtype : input.dtype, moved(input.shape, wiring.moves[i])});
       needs.batch_axes.push_back(input.batched ? std::optional(input.batch_axis) : std::nullopt);
-      if (auto values = constant_of(own, given.inputs[wiring.inputs[i]], input.shape))
+      if (auto values = constant_of(own, given.inputs[wiring.inputs[i]], input.shape);
+          values && !contains(given.states(), wiring.inputs[i], &StateLink::input))
         needs.constants[own.name] = std::move(*values);
       candidate.row.shapes[own.name] = needs.inputs[i].shape;
     }

@@ -78,6 +78,7 @@ void Racer::qualify() {
         fmt::format("{} {}, so it took the route {}: {}", was_wrong ? "was wrong after" : "could not run",
                     untried.setup.route.empty() ? "the file as it is" : "its first conversion",
                     format_route(row_.setup.route), abridged(first->row.reason, 200)));
+    row_.add_caution(row_.notes.front());
     return;
   }
   if (last_word.empty() && obstacle && !obstacle->empty())
@@ -158,7 +159,7 @@ void Racer::read_back(StringMap facts) {
                                                 : "does not say that it uses it")};
   }
   if (effective.precision.value_or(row_.precision) != row_.precision && !row_.computed) {
-    row_.notes.push_back(
+    row_.add_caution(
         fmt::format("computes in {}, although {} was asked for", *effective.precision, row_.precision));
   }
   if (effective.threads.value_or(row_.threads) != row_.threads && row_.concurrency <= row_.threads) {
@@ -182,12 +183,13 @@ void Racer::judge(const std::string& stage, const std::string& lead_in) {
   if (row_.status == Status::mismatch) return;
   row_.agreement = checker_.result();
   if (candidate_.may_be_retrained && row_.agreement->gate == "labels" && !candidate_.is_lowered()) {
-    add_once(row_.notes, "answers otherwise than the first source, so it is judged by its accuracy alone");
+    row_.add_caution("answers otherwise than the first source, so it is judged by its accuracy alone");
   } else if (row_.agreement->gate != "numbers" && !candidate_.is_judged_by_task &&
              row_.agreement->verdict == Verdict::pass) {
-    add_once(row_.notes, fmt::format("misses the limit on its numbers by less than a factor of {:g}, or only "
-                                     "in a selection of boxes, so it is judged by its task",
-                                     near_miss_factor));
+    row_.add_caution(
+        fmt::format("misses the limit on its numbers by less than a factor of {:g}, or only "
+                    "in a selection of boxes, so it is judged by its task",
+                    near_miss_factor));
   }
   if (row_.agreement->verdict != Verdict::fail) return;
   std::string reason = lead_in + row_.agreement->reason;

@@ -28,7 +28,7 @@ double steered_rate(const Row& row, double call_s, double bound_s) {
 }  // namespace
 
 std::size_t least_slice_calls(const Scenario& scenario) {
-  return !scenario.is_pooled() ? 0 : scenario.goal == Goal::p90 ? 4 : 16;
+  return !scenario.is_pooled() && !scenario.frame_s ? 0 : scenario.goal == Goal::p90 ? 4 : 16;
 }
 
 TrafficRequest traffic_for(const Scenario& scenario, const Row& row, const SliceTimes& times,

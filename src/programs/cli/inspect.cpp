@@ -7,6 +7,7 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "inputs/workload/recipe.hpp"
+#include "inputs/workload/states.hpp"
 #include "inputs/workload/workload.hpp"
 #include "pipeline/open/source.hpp"
 #include "programs/cli/commands.hpp"
@@ -82,7 +83,9 @@ std::string facts_of(const Source& source, const Style& style) {
 std::string what_a_run_needs(const ModelDescription& model) {
   try {
     plan_workloads(model, read_given(model, {}));
-    return "`bakeoff run` needs no flags for this model.";
+    const std::string stream = suggested_state_flags(model);
+    return "`bakeoff run` needs no flags for this model." +
+           (stream.empty() ? "" : " To feed its state back, give: " + stream);
   } catch (const InputError& error) {
     return fmt::format("For `bakeoff run`: {}", error.what());
   }

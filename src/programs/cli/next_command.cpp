@@ -32,7 +32,11 @@ std::optional<NextCommand> tuning_of(TypedSettings typed, const Record& record, 
   for (const Row& row : record.results) {
     if (row.rank && catalog.backend(row.backend).manifest.shipping) worthy.push_back(row.backend);
   }
-  if (typed["source"].size() != 1 || worthy.size() == 1) return std::nullopt;
+  // A bundle is for one rate, and cannot rest on a guess.
+  if (typed["source"].size() != 1 || worthy.size() == 1 || record.workloads.front().rate ||
+      (record.photos && has_guessed_values(record.photos->preprocessing)) ||
+      (record.method.scenario.frame_s && !typed.contains("sample-rate") && !typed.contains("input")))
+    return std::nullopt;
   for (const std::string& choice : typed["backend"]) {
     if (contains(worthy, choice.substr(0, choice.find(':')))) add_once(backends, choice);
   }
@@ -46,6 +50,28 @@ std::optional<NextCommand> tuning_of(TypedSettings typed, const Record& record, 
   return next;
 }
 
+/// `explain` takes one workload, called back to back on the model alone.
+std::optional<NextCommand> explanation_of(TypedSettings typed, const Record& record, const Row& row) {
+  if (row.concurrency > 1 || typed.contains("pipeline")) return std::nullopt;
+  const auto narrow = [&](const char* name, std::vector<std::string> values) {
+    if (typed.contains(name)) typed[name] = std::move(values);
+  };
+  typed["backend"] = {with_options(row.backend, row.options)};
+  narrow("precision", {row.precision});
+  narrow("batch", {std::to_string(row.batch)});
+  narrow("dim", mapped(record.workloads[row.workload].dimensions,
+                       [](const auto& each) { return fmt::format("{}={}", each.first, each.second); }));
+  narrow("goal", {});
+  for (const char* name : {"calibration", "calibration-samples"}) {
+    if (row.precision != "int8") typed.erase(name);
+  }
+  for (const char* name : {"max-kl", "min-agreement", "max-accuracy-drop"}) {
+    if (row.precision == "fp32") typed.erase(name);
+  }
+  return NextCommand{fmt::format("To see where {} goes wrong:", Names(record).candidate(row)),
+                     arguments_for("explain", commands::explain, typed)};
+}
+
 }  // namespace
 
 std::optional<NextCommand> next_command(Commands which, const Settings& settings, const Record& record,
@@ -55,15 +81,14 @@ std::optional<NextCommand> next_command(Commands which, const Settings& settings
   TypedSettings typed = settings.typed;
   const auto wrong = std::ranges::find(record.results, Status::mismatch, &Row::status);
   if (which == commands::run && wrong != record.results.end() && typed["source"].size() == 1) {
-    typed["backend"] = {with_options(wrong->backend, wrong->options)};
-    if (typed.contains("precision")) typed["precision"] = {wrong->precision};
-    // Only calls that follow each other can be explained.
-    typed.erase("goal");
-    return NextCommand{fmt::format("To see where {} goes wrong:", Names(record).candidate(*wrong)),
-                       arguments_for("explain", commands::explain, typed)};
+    return explanation_of(std::move(typed), record, *wrong);
   }
-  if (decision.ground == Ground::nothing_ran && contains(record.results, Status::unavailable, &Row::status))
-    return NextCommand{"To see what is installed:", {"bakeoff doctor"}};
+  const bool lacks_runtimes =
+      decision.ground == Ground::nothing_ran
+          ? contains(record.results, Status::unavailable, &Row::status)
+          : record.results.size() == record.workloads.size() && !typed.contains("backend");
+  if (which != commands::race && lacks_runtimes)
+    return NextCommand{"To see which runtimes could be installed:", {"bakeoff doctor"}};
   if (which != commands::race && !record.method.gate.any() &&
       (decision.ship || decision.ground == Ground::by_workload))
     return tuning_of(std::move(typed), record, catalog);

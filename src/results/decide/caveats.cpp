@@ -121,6 +121,13 @@ class CaveatWriter {
     if (service.late_share > 0.01)
       caveats_.push_back(
           {CaveatKind::late_calls, fmt::format("{:.0f}% of its calls are late.", 100 * *service.late_share)});
+    if (const auto frame_s = record_.method.scenario.frame_s;
+        frame_s && !(service.late_share > 0.01) &&
+        row.latency->p99_s.value_or(row.latency->median_s) > *frame_s)
+      caveats_.push_back(
+          {CaveatKind::late_calls, row.latency->median_s > *frame_s
+                                       ? "It cannot keep up with live sound."
+                                       : "Over 1% of its frames take longer than their sound."});
     if (service.early_median_s && row.latency->median_s > 1.15 * *service.early_median_s) {
       caveats_.push_back(
           {CaveatKind::slows_down,

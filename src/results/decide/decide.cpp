@@ -60,7 +60,9 @@ class DecisionWriter {
   }
 
  private:
-  static Decision written(Decision decision) {
+  Decision written(Decision decision) const {
+    if (decision.ship && decision.workload)
+      decision.text += frame_sentence(record_.method.scenario, record_.results[*decision.ship]);
     decision.text[0] = static_cast<char>(std::toupper(decision.text[0]));
     return decision;
   }

@@ -31,6 +31,18 @@ std::string goal_figure(const Scenario& scenario, const Row& row) {
                 : format_seconds(row.latency->median_s) + " a call";
 }
 
+std::string frame_sentence(const Scenario& scenario, const Row& row) {
+  if (!scenario.frame_s) return "";
+  const double time_s = row.latency->p99_s.value_or(row.latency->median_s),
+               percent = 100 * time_s / *scenario.frame_s;
+  return fmt::format(" {}, a frame takes {}, which is {:.{}f}% of its {} of sound.",
+                     row.latency->p99_s ? "At p99" : "At the median", format_seconds(time_s), percent,
+                     percent < 0.1  ? 3
+                     : percent < 10 ? 1
+                                    : 0,
+                     format_seconds(*scenario.frame_s));
+}
+
 std::string format_ratio(const Ratio& ratio) {
   if (!ratio.is_vague()) return fmt::format("{:.2f}×", ratio.value);
   return ratio.low > 1 ? fmt::format("at least {:.2f}×", ratio.low) : "?";

@@ -18,4 +18,7 @@ std::string format_ratio(const Ratio& ratio);
 /// Returns "1.52× as fast as RIVAL (1.40–1.65)", or for a vague ratio only what its interval shows.
 std::string as_fast_as(const Ratio& ratio, const std::string& rival);
 
+/// Sets a frame's time beside its length, after a space. It is empty unless the calls are frames of sound.
+std::string frame_sentence(const Scenario& scenario, const Row& row);
+
 }  // namespace bakeoff

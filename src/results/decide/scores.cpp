@@ -105,6 +105,9 @@ double slice_score(const Scenario& scenario, const Row& row, const Slice& slice)
 }
 
 bool needs_calls(const Scenario& scenario, const Row& row, std::size_t generation) {
+  if (scenario.frame_s && scenario.pattern == Pattern::back_to_back && generation == 0 &&
+      calls_s(ranked_slices(scenario, row)).size() < calls_for_p99)
+    return true;
   if (!ranks_median_alone(scenario, row)) return lacks_calls(scenario, row, generation);
   if (generation > 0 || row.slices.empty() || row.slices.size() >= most_slices_for_stalls) return false;
   const auto times_s = calls_s(ranked_slices(scenario, row));

@@ -34,6 +34,11 @@ std::vector<std::int64_t> Slice::totals_ns() const {
   return totals;
 }
 
+void Row::add_caution(const std::string& note) {
+  add_once(notes, note);
+  add_once(cautions, note);
+}
+
 void Record::add_caution(const std::string& note) {
   if (note.empty()) return;
   add_once(notes, note);

@@ -195,6 +195,7 @@ struct Row {
   std::string reason;
   std::string log;
   std::vector<std::string> notes;
+  std::vector<std::string> cautions;  ///< Whoever ships the row must know these of its notes.
   Effective effective;
   std::optional<std::string> computed;  ///< What really is in a lower precision, in words.
   std::map<std::string, std::string> facts;
@@ -224,6 +225,7 @@ struct Row {
   std::map<std::string, StageTime> stages;  ///< The keys are `stage_names` and "total".
   std::optional<Ratio> end_to_end;          ///< Its total over the best row's.
 
+  void add_caution(const std::string& note);
   bool agrees() const { return agreement && agreement->verdict == Verdict::pass; }
   std::optional<double> rate_in(const Scenario& scenario) const { return rate ? rate : scenario.rate; }
   bool has_confirmed_rate() const { return !rate_trials.empty() && rate_trials.back().holds; }
@@ -235,6 +237,11 @@ struct Row {
   std::string device_label() const {
     return on_device && on_device->is_software ? "software " + device : device;
   }
+};
+
+struct StreamRecord {
+  std::vector<std::string> states;  ///< These inputs were fed from the outputs of the call before.
+  std::uint64_t frames = 0;         ///< Each row was judged on this many.
 };
 
 struct WorkloadRecord {
@@ -252,6 +259,7 @@ struct WorkloadRecord {
   Sketch sketch;                 ///< It stands for the first call's inputs.
   std::vector<Sketch> longer_sketches;
   std::optional<double> rate;  ///< It replaces the scenario's, where several are swept.
+  std::optional<StreamRecord> stream;
 };
 
 struct SourceRecord {

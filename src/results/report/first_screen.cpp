@@ -108,6 +108,10 @@ Table race_table(const Record& record) {
   if (!are_all_alike(record))
     rows.cells("answers", left, [&](const Row& row) { return answers_cell(record, row); });
   rows.table.end_essentials();
+  if (record.method.scenario.frame_s && record.method.scenario.goal != Goal::p99)
+    rows.text("p99", right, [](const Row& row) {
+      return row.latency && row.latency->p99_s ? format_seconds(*row.latency->p99_s) : "";
+    });
   rows.text("from file", right, [&](const Row& row) {
     return row.stages.empty() || record.workloads[row.workload].ranks_total
                ? ""
@@ -154,7 +158,7 @@ Table finalists_table(const Record& record) {
     const auto cost = lines.empty() || !row.latency || !record.results.front().latency
                           ? std::nullopt
                           : ratio_between(record, row, record.results.front());
-    const std::string change = finalist.parent
+    const std::string change = finalist.parent && finalist.choice != row.backend
                                    ? fmt::format("{} with {}", *finalist.parent + 1, finalist.choice)
                                    : row.backend + (lines.empty() ? ", the default" : "");
     lines.push_back({{std::to_string(lines.size() + 1)},

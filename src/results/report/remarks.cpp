@@ -25,10 +25,10 @@ class RowRemarks {
     rows_[text].push_back(&row);
   }
 
-  void add_to(std::vector<Remark>& remarks, Tone tone) const {
+  void add_to(std::vector<Remark>& remarks, Tone tone, bool is_vital) const {
     for (const auto& text : texts_) {
       Remark& remark = remarks.emplace_back(
-          Remark{tone, subject(rows_.at(text)) + ": " + text, {}, tone == Tone::warning});
+          Remark{tone, subject(rows_.at(text)) + ": " + text, {}, tone == Tone::warning, is_vital});
       for (const Row* row : rows_.at(text)) {
         if (tone == Tone::bad && !row->log.empty()) add_once(remark.logs, row->log);
       }
@@ -184,7 +184,7 @@ std::string break_even_note(const Record& record, const Names& names, const Row&
 
 std::vector<Remark> remarks_on(const Record& record) {
   const Names names(record);
-  RowRemarks faults(record, names), doubts(record, names), notes(record, names);
+  RowRemarks faults(record, names), doubts(record, names), notes(record, names), cautions(record, names);
   for (const Row& row : record.results) {
     if (row.status != Status::ok) {
       faults.add(row, row.stage == "plan" || row.stage == "open" || row.stage == "interrupted"
@@ -197,13 +197,14 @@ std::vector<Remark> remarks_on(const Record& record) {
     if (row.computed) notes.add(row, *row.computed);
     if (const std::string flips = flips_note(row); !flips.empty()) notes.add(row, flips);
     if (const std::string worst = worst_class_note(row); !worst.empty()) notes.add(row, worst);
-    for (const auto& note : row.notes) notes.add(row, note);
+    for (const auto& note : row.notes)
+      (record.ships(row) && contains(row.cautions, note) ? cautions : notes).add(row, note);
     for (std::size_t i = 0; row.explanation && i < row.explanation->gaps.size(); ++i)
       notes.add(row, row.explanation->gaps[i]);
   }
   std::vector<Remark> remarks;
-  faults.add_to(remarks, Tone::bad);
-  doubts.add_to(remarks, Tone::warning);
+  faults.add_to(remarks, Tone::bad, true);
+  doubts.add_to(remarks, Tone::warning, true);
   if (record.interrupted)
     remarks.push_back({Tone::warning, "The run was interrupted; these are the results so far."});
   const auto drifts = drift_warnings(record);
@@ -215,7 +216,8 @@ std::vector<Remark> remarks_on(const Record& record) {
   }
   remarks.push_back({Tone::plain, join(tasks, " ")});
   if (record.photos) add_photo_remarks(record, remarks);
-  notes.add_to(remarks, Tone::plain);
+  cautions.add_to(remarks, Tone::plain, true);
+  notes.add_to(remarks, Tone::plain, false);
   for (const auto& note : record.notes)
     remarks.push_back({.text = note, .is_vital = contains(record.cautions, note)});
   for (const Row& row : record.results) remarks.push_back({Tone::plain, break_even_note(record, names, row)});

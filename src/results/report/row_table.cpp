@@ -29,9 +29,13 @@ RowTable::RowTable(const Record& record, const std::function<bool(const Row&)>& 
   }
   const Names names(record);
   if (names_workloads) add_workloads(record);
+  const auto shipped_for_all = record.decisions.empty() ? std::nullopt : record.decisions.back().ship;
   if (names.source_varies) text("source", Align::left, &Row::source);
   cells(record.is_of_functions() ? "function" : "backend", Align::left, [&](const Row& row) {
-    return Cell{Names::backend(row), record.ships(row) ? Tone::strong : Tone::plain};
+    const bool is_shipped = names_workloads
+                                ? record.ships(row)
+                                : shipped_for_all && record.results[*shipped_for_all].name == row.name;
+    return Cell{Names::backend(row), is_shipped ? Tone::strong : Tone::plain};
   });
   if (names.precision_varies) text("precision", Align::left, &Row::precision_label);
   if (names.device_varies) text("device", Align::left, &Row::device_label);

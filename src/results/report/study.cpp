@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/core/text.hpp"
 #include "results/decide/names.hpp"
@@ -15,11 +16,26 @@ namespace {
 constexpr std::string_view caption_end = "The row to ship is bold.",
                            latex_start = "% bakeoff made this table.", csv_start = "model,workload,figure,";
 
-/// The stand-in has the settings of all rows on one machine, so that its names say what varies among them.
-Record all_rows_on(std::span<const Record> records, const std::string& machine) {
+/// Returns what each record's columns are said to be "on". Two runs of one model never share a column.
+std::vector<std::string> places_of(std::span<const Record> records) {
+  std::map<std::pair<std::string, std::string>, int> runs;
+  return mapped(records, [&](const Record& record) {
+    // A run that never began knows no machine.
+    const auto known = std::ranges::find_if(records, [&](const Record& other) {
+      return other.has_machine() && (&other == &record || !record.has_machine());
+    });
+    const std::string machine = record.on.empty() && known != records.end() ? known->machine.cpu : record.on;
+    const int run = ++runs[{machine, record.title()}];
+    return run == 1 ? machine : fmt::format("{}, run {}", machine, run);
+  });
+}
+
+/// The stand-in has the settings of all rows in one place, so that its names say what varies among them.
+Record all_rows_in(std::span<const Record> records, const std::vector<std::string>& places,
+                   const std::string& place) {
   Record all;
-  for (const Record& record : records) {
-    for (const Row& row : std::span(record.results).first(record.on == machine ? record.results.size() : 0)) {
+  for (auto own = places.begin(); const Record& record : records) {
+    for (const Row& row : std::span(record.results).first(*own++ == place ? record.results.size() : 0)) {
       all.results.push_back({.precision = row.precision_label(),
                              .device = row.device_label(),
                              .threads = row.threads,
@@ -175,14 +191,15 @@ std::string csv_of(const Study& study) {
 
 Study study_of(std::span<const Record> records) {
   Study study;
-  std::map<std::string, Record> machines;
-  for (const Record& record : records) {
-    if (!machines.contains(record.on)) machines[record.on] = all_rows_on(records, record.on);
-  }
-  for (const Record& record : records) {
-    const Names names(machines.at(record.on));
+  const std::vector<std::string> places = places_of(records);
+  std::map<std::string, Record> rows;
+  for (const std::string& place : std::set(places.begin(), places.end()))
+    rows[place] = all_rows_in(records, places, place);
+  for (auto own = places.begin(); const Record& record : records) {
+    const std::string& place = *own++;
+    const Names names(rows.at(place));
     for (const Row& row : record.results) {
-      const std::string name = names.candidate(row) + (machines.size() > 1 ? " on " + record.on : "");
+      const std::string name = names.candidate(row) + (rows.size() > 1 ? " on " + place : "");
       add_once(study.candidates, name);
       enter_row(
           study, record, row,

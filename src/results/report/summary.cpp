@@ -41,6 +41,7 @@ std::string settings_line(const Record& record, bool brief) {
   if (!brief || record.method.effort != "normal") settings.push_back(record.method.effort + " effort");
   if (brief && !record.workloads.empty() && !record.is_of_functions()) {
     const WorkloadRecord& workload = record.workloads.front();
+    if (workload.stream) settings.push_back("a stream of " + count_of(workload.stream->frames, "frame"));
     if (workload.task && workload.task->kind != TaskKind::other)
       settings.emplace_back(name_of(workload.task->kind));
     if (!workload.inputs.empty()) settings.push_back(workload.inputs);

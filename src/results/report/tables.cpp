@@ -210,7 +210,7 @@ Table results_table(const Record& record) {
   rows.text("p90", Align::right, [](const Row& row) {
     return !row.latency ? "" : row.latency->p90_s ? seconds(row.latency->p90_s) : "–";
   });
-  if (scenario.goal == Goal::p99 || scenario.is_concurrent()) {
+  if (scenario.goal == Goal::p99 || scenario.is_concurrent() || scenario.frame_s) {
     rows.text("p99", Align::right, [](const Row& row) {
       return !row.latency ? "" : row.latency->p99_s ? seconds(row.latency->p99_s) : "–";
     });

@@ -6,7 +6,7 @@
 namespace bakeoff {
 namespace {
 
-/// A first screen has at most so many remarks of one tone, and a runtime's complaint takes two lines there.
+/// A first screen has at most so many faults and so many doubts, and a runtime's complaint takes two lines.
 constexpr std::size_t most_remarks = 5, most_fault_bytes = 230;
 
 std::string heading_of(const std::string& title, const std::string& settings, const Style& style) {
@@ -50,7 +50,7 @@ std::vector<Remark> vital_remarks(const Summary& summary) {
     if (!remark.is_vital) continue;
     if (summary.tone != Tone::bad && remark.tone == Tone::bad)
       remark = {Tone::bad, abridged(remark.text, most_fault_bytes)};
-    if (++counts[remark.tone] > most_remarks) {
+    if ((remark.tone == Tone::bad || remark.is_doubt) && ++counts[remark.tone] > most_remarks) {
       ++left_out;
     } else {
       remarks.push_back(std::move(remark));

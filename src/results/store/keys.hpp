@@ -221,6 +221,7 @@ void fields(auto& field, Scenario& value) {
   field("rate", value.rate);
   field("p99_bound_s", value.p99_bound_s);
   field("duration_s", value.duration_s);
+  field("frame_s", value.frame_s);
   field("picks_batch", value.picks_batch);
 }
 void fields(auto& field, SliceTraffic& value) {
@@ -409,6 +410,7 @@ void fields(auto& field, Row& value) {
   field("reason", value.reason);
   field("log", value.log);
   field("notes", value.notes);
+  field("cautions", value.cautions);
   field("facts", value.facts);
   field("agreement", value.agreement);
   field("accuracy", value.accuracy);
@@ -428,6 +430,10 @@ void fields(auto& field, Row& value) {
   field("longer_sketches", value.longer_sketches);
   field("slices", value.slices);
 }
+void fields(auto& field, StreamRecord& value) {
+  field("states", value.states);
+  field("frames", value.frames);
+}
 void fields(auto& field, WorkloadRecord& value) {
   field("batch", value.batch);
   field("dimensions", value.dimensions);
@@ -437,6 +443,7 @@ void fields(auto& field, WorkloadRecord& value) {
   field("cut_short", value.cut_short);
   field("held_out", value.held_out);
   field("task", value.task);
+  field("stream", value.stream);
   field("ranks_total", value.ranks_total);
   field("work", value.work);
   field("rate", value.rate);

@@ -129,7 +129,11 @@ void accept_stored(Record& record) {
       if (trial.obstacle == Obstacle::none) trial.obstacle = obstacle_in(trial.rejection);
     }
   }
-  if (record.decisions.empty()) record.decisions = decide(record);
+  if (!record.decisions.empty()) return;
+  // The first release stored no decision, and did not say which notes matter.
+  record.decisions = decide(record);
+  record.cautions = record.notes;
+  for (Row& row : record.results) row.cautions = row.notes;
 }
 
 }  // namespace bakeoff

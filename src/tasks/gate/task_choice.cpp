@@ -63,7 +63,7 @@ class TaskChooser {
     for (const std::size_t output : main->outputs) tasks.record.outputs.push_back(names_[output]);
     tasks.all.push_back(std::move(main));
     for (std::size_t output = 0; output < names_.size(); ++output) {
-      if (tasks.of_output(output) != nullptr ||
+      if (tasks.of_output(output) != nullptr || is_state(output) ||
           (is_answer && question_.says(output, {"last_hidden_state", "hidden_states"})))
         continue;
       // A softmax would hide the error of coordinates, so only the answer is taken for class scores on
@@ -83,6 +83,12 @@ class TaskChooser {
     return kind == TaskKind::other
                ? "another task"
                : fmt::format("{} {}", kind == TaskKind::embedding ? "an" : "a", name_of(kind));
+  }
+
+  /// A state counts by what it does to the other outputs, if there are any.
+  bool is_state(std::size_t output) const {
+    return question_.given.states().size() < names_.size() &&
+           contains(question_.given.states(), output, &StateLink::output);
   }
 
   std::unique_ptr<Task> as_kind(TaskKind kind, std::size_t output) const {
@@ -117,9 +123,9 @@ class TaskChooser {
     if (best && (!answer_ || contains(best->outputs, *answer_))) return best;
     best.reset();
     for (std::size_t output = 0; output < names_.size(); ++output) {
-      auto own = answer_.value_or(output) != output ? nullptr
-                 : asked_                           ? as_kind(*asked_, output)
-                                                    : recognised(output);
+      auto own = answer_.value_or(output) != output || (!answer_ && is_state(output)) ? nullptr
+                 : asked_ ? as_kind(*asked_, output)
+                          : recognised(output);
       if (own && (!best || doubtfulness(*own) < doubtfulness(*best))) best = std::move(own);
     }
     if (best) return best;
