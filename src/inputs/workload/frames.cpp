@@ -161,8 +161,9 @@ class FrameReader {
     if (own.shape->front() == 1 && model_.inputs[framing_.input].batch_axis == 0) {
       (rows.shape = *own.shape).front() = static_cast<std::int64_t>(count);
       own.samples = std::move(rows);
+      return;
     }
-    for (std::size_t frame = 0; !own.samples && frame < count; ++frame)
+    for (std::size_t frame = 0; frame < count; ++frame)
       own.calls.emplace_back(rows.rows(frame, 1)).shape = *own.shape;
   }
 

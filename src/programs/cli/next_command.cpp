@@ -104,7 +104,7 @@ std::string render_next(const NextCommand& next, const Style& style) {
   for (const std::string& argument : next.arguments) {
     // A path with a control character cannot be shown as it would have to be typed.
     if (printable(argument) != argument) return "";
-    if (line.size() > 3 && display_width(line + ' ' + argument) + 2 > style.columns) {
+    if (line.size() > 3 && display_width(line) + display_width(argument) + 3 > style.columns) {
       text += line + " \\\n";
       line = "   ";
     }
