@@ -32,7 +32,7 @@ def main() -> int:
         batch=64,
         effort=arguments.effort,
     )
-    print(record)
+    print(record.render("text"), end="")
     return record.exit_code
 
 

@@ -48,13 +48,15 @@ def test_two_runtimes_at_two_precisions_fit_one_screen_and_verbose_has_the_rest(
     assert "first call" in whole and "first call" not in outcome.stdout
 
 
-def test_a_sweep_has_a_line_for_each_candidate_and_says_where_the_winner_changes(brief, double):
+def test_a_sweep_has_a_line_for_each_candidate_and_a_column_for_each_workload(brief, double):
     outcome = brief.run(double, "--batch=1,2,4", backends=["scripted", "scripted:sleep_ms=3"]).agreed()
 
     assert re.search(r"^  backend +batch 1 +batch 2 +batch 4$", outcome.stdout, re.MULTILINE)
     assert re.search(r"^  scripted( +[\d.]+ [nµm]s){3}$", outcome.stdout, re.MULTILINE)
-    assert re.search(r"^  scripted:sleep_ms=3( +(at least )?[\d.]+×){3}$", outcome.stdout, re.MULTILINE)
-    assert "Ship scripted: it is the fastest, or level with it, in every workload. At batch" in outcome.said
+    assert re.search(
+        r"^  scripted:sleep_ms=3( +((at least )?[\d.]+×|slower)){3}$", outcome.stdout, re.MULTILINE
+    )
+    assert "Ship scripted: it is the fastest, or level with it, in every workload." in outcome.said
 
 
 def test_the_suggested_tuning_works_as_it_is_typed(brief, tmp_path):

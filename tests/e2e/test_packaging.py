@@ -134,7 +134,7 @@ def test_pip_installs_from_git_a_command_that_works_without_the_checkout(install
 
     report = call(installed / "bakeoff", "run", DIGITS, "--effort=quick", cwd=tmp_path, env=environment)
     assert "Ship onnxruntime" in report
-    assert "pip install openvino" in report
+    assert report.endswith("bakeoff doctor\n")
     script = f"import bakeoff, bakeoff._host; print(bakeoff.run({str(DIGITS)!r}, effort='quick').winners)"
     assert "best" in call(installed / "python", "-c", script, cwd=tmp_path, env=environment)
 

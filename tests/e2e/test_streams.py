@@ -182,6 +182,7 @@ def test_a_bundle_takes_a_file_or_live_sound_and_keeps_none_of_the_users(bakeoff
     assert leaks_in(made, samples[8:24].tobytes()) == []
     assert "The answers agree" in output_of(sys.executable, made / "run.py")
     assert bakeoff("verify", made).code == 0
+    assert "167 frames of 3.00 ms: 0." in bakeoff("predict", made, "speech.wav").stdout
 
 
 APPLICATION = """#include <cstdio>

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bakeoff.backend import Made, SourceError, Step, import_file
+from bakeoff.bundle.predictor import plain
 
 
 def _areas(mask: Any, names: list[str], top: int) -> list[dict[str, Any]]:
@@ -20,7 +21,9 @@ def _areas(mask: Any, names: list[str], top: int) -> list[dict[str, Any]]:
 def convert(step: Step) -> Made:
     sys.dont_write_bytecode = True
     top = int(step.options["top"])
-    predict = import_file(step.source / "predict.py", "bakeoff_bundle").Predictor(top=top)
+    predictor = import_file(step.source / "predict.py", "bakeoff_bundle").Predictor
+    takes_sound = json.loads((step.source / "task.json").read_bytes())["sample"] == "sound"
+    predict = predictor() if takes_sound else predictor(top=top)
     try:
         answers = predict(
             [each[0] if len(each) == 1 else each for each in json.loads(step.options["samples"])]
@@ -30,5 +33,5 @@ def convert(step: Step) -> Made:
     for answer in answers:
         if "mask" in answer:
             answer["areas"] = _areas(answer.pop("mask"), predict.task["class_names"], top)
-    (step.folder / "answers.json").write_text(json.dumps(answers))
+    (step.folder / "answers.json").write_text(json.dumps(answers, default=plain))
     return Made("answers.json")

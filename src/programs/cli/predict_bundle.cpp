@@ -3,6 +3,7 @@
 
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
+#include "base/core/units.hpp"
 #include "commands/bundle/folder.hpp"
 #include "commands/bundle/settings.hpp"
 #include "inputs/workload/photo_files.hpp"
@@ -38,6 +39,13 @@ std::string render_answer(const Json& answer, const Style& style) {
   if (answer.contains("top")) return render_classes(classes("top", "score"), "probability", style);
   if (answer.contains("areas")) return render_classes(classes("areas", "share"), "of the photo", style);
   if (answer.contains("score")) return fmt::format("  score {:.4g}\n", answer["score"].get<double>());
+  if (answer.contains("frames")) {
+    const auto values = mapped(answer["frames"], [](const Json& value) {
+      return value.is_number() ? fmt::format("{:.2g}", value.get<double>()) : dump(value);
+    });
+    return fmt::format("  {} of {}: {}\n", count_of(values.size(), "frame"), format_seconds(answer["hop_s"]),
+                       one_line(join(values, " "), 50));
+  }
   if (answer.contains("embedding")) {
     std::vector<std::string> values = mapped(
         answer["embedding"], [](const Json& value) { return fmt::format("{:.4g}", value.get<double>()); });

@@ -179,10 +179,12 @@ std::vector<KeyFigure> key_figures(const Record& record, const Row& row) {
   if (other != nullptr && other != &row && other->latency) {
     const auto gain = ratio_between(record, *other, row);
     const std::string rival = record.tuning ? "the default" : names.candidate(*other);
-    figures.push_back(gain && !gain->is_vague() && is_shown_slower(record, *other, row)
-                          ? KeyFigure{"gain", format_times(gain->value) + "×",
-                                      fmt::format("over {} ({})", rival, format_span(*gain))}
-                          : KeyFigure{"gain", "none shown", "over " + rival});
+    KeyFigure figure{"gain", "none shown", "over " + rival};
+    if (gain && is_shown_slower(record, *other, row)) {
+      figure.value = gain->is_vague() && gain->low <= 1 ? "too unsteady to say" : format_ratio(*gain);
+      if (!gain->is_vague()) figure.detail += " (" + format_span(*gain) + ")";
+    }
+    figures.push_back(figure);
   }
   if (row.agreement) {
     const bool has_change = row.accuracy && row.accuracy->change && row.accuracy->change->value.value != 0;
