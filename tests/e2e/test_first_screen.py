@@ -53,9 +53,7 @@ def test_a_sweep_has_a_line_for_each_candidate_and_a_column_for_each_workload(br
 
     assert re.search(r"^  backend +batch 1 +batch 2 +batch 4$", outcome.stdout, re.MULTILINE)
     assert re.search(r"^  scripted( +[\d.]+ [nµm]s){3}$", outcome.stdout, re.MULTILINE)
-    assert re.search(
-        r"^  scripted:sleep_ms=3( +((at least )?[\d.]+×|slower)){3}$", outcome.stdout, re.MULTILINE
-    )
+    assert re.search(r"^  scripted:sleep_ms=3( +(≥?[\d.]+×|slower)){3}$", outcome.stdout, re.MULTILINE)
     assert "Ship scripted: it is the fastest, or level with it, in every workload." in outcome.said
 
 

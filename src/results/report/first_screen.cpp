@@ -49,7 +49,7 @@ Cell standing_cell(const Row& row, bool has_span) {
   if (row.rank == Rank::best || row.rank == Rank::tie) return {std::string(name_of(*row.rank)), Tone::good};
   const Ratio& ratio = *row.versus_best;
   if (ratio.is_vague())
-    return {ratio.low > 1              ? "at least " + format_times(ratio.low) + "×"
+    return {ratio.low > 1              ? (has_span ? "at least " : "≥") + format_times(ratio.low) + "×"
             : row.rank == Rank::slower ? "slower"
                                        : "unsteady"};
   if (!has_span) return {row.rank == Rank::slower ? format_times(ratio.value) + "×" : "close"};
