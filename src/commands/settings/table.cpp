@@ -1,6 +1,7 @@
 // This table declares every setting. After a change, build and run scripts/generate.py for Python.
 #include "commands/settings/settings.hpp"
 #include "commands/settings/value.hpp"
+#include "inputs/formats/sound.hpp"
 #include "results/compare/compare.hpp"
 #include "results/report/study.hpp"
 
@@ -140,7 +141,8 @@ std::vector<Setting> all_settings() {
   add({"overlap", "N", models, "Earlier samples that each frame begins with. Default: what the hop leaves, or 0",
        TAKE(s.run.inputs.stream.overlap = static_cast<std::int64_t>(v.whole_number(0, max_frame_samples)))});
   add({"sample-rate", "N", models, "Samples a second that the model takes; sound is resampled to it",
-       TAKE(s.run.inputs.stream.sample_rate = static_cast<int>(v.whole_number(100, 768'000)))});
+       TAKE(s.run.inputs.stream.sample_rate =
+            static_cast<int>(v.whole_number(lowest_sound_rate, highest_sound_rate)))});
 
   group = "Preprocessing (told by the model and its config, unless given)";
   add({"preset", "NAME", photos, join(mapped(presets(), [](const auto& preset) { return preset.first; })),

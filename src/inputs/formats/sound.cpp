@@ -14,8 +14,6 @@
 namespace bakeoff {
 namespace {
 
-constexpr int lowest_sound_rate = 100, highest_sound_rate = 768'000;
-
 std::vector<float> mixed_samples(SNDFILE* file, std::size_t channels, std::size_t most) {
   constexpr std::size_t block_samples = 4096;
   std::vector<float> mixed, block(block_samples * channels);

@@ -7,6 +7,8 @@
 
 namespace bakeoff {
 
+inline constexpr int lowest_sound_rate = 100, highest_sound_rate = 768'000;
+
 struct Sound {
   std::vector<float> samples;  ///< Its channels are averaged, and full scale is 1.
   int rate = 0;

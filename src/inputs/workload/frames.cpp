@@ -58,7 +58,9 @@ class FrameReader {
  private:
   void take_rate(std::size_t input) {
     const auto& typed = given_.inputs[input].fill;
-    if (!typed || typed->dtype == DType::string || !(typed->at(0) >= 100 && typed->at(0) <= 768'000)) return;
+    if (!typed || typed->dtype == DType::string ||
+        !(typed->at(0) >= lowest_sound_rate && typed->at(0) <= highest_sound_rate))
+      return;
     if (asked_.sample_rate && *asked_.sample_rate != typed->at(0))
       throw InputError("--sample-rate is {}, and input \"{}\" is {}", *asked_.sample_rate,
                        model_.inputs[input].name, typed->at(0));

@@ -178,7 +178,7 @@ std::vector<KeyFigure> key_figures(const Record& record, const Row& row) {
   const Row* other = record.tuning ? &record.results.front() : runner_up(record, row);
   if (other != nullptr && other != &row && other->latency) {
     const auto gain = ratio_between(record, *other, row);
-    const std::string rival = record.tuning ? "the default" : names.candidate(*other);
+    const std::string rival = record.tuning ? "the default" : names.in_full(*other);
     KeyFigure figure{"gain", "none shown", "over " + rival};
     if (gain && is_shown_slower(record, *other, row)) {
       figure.value = gain->is_vague() && gain->low <= 1 ? "too unsteady to say" : format_ratio(*gain);
