@@ -26,6 +26,7 @@ CLASSES = {
     "results.versus_best": "Ratio",
     "results.end_to_end": "Ratio",
     "results.setup": "Setup",
+    "results.generation": "Generation",
     "decisions": "Decision",
     "decisions.caveats": "Caveat",
 }

@@ -111,12 +111,13 @@ build() {
 # The backends whose packages clash with the rest. They stay in .venv, and uv's cache makes a second install quick.
 install_environments() {
   local stamp=.venv/installed-environments wanted
-  wanted=$(grep -h 'packages = ' backends/*/backend.toml | cat - constraints-apart.txt | cksum)
+  wanted=$(grep -h 'packages = ' backends/*/backend.toml | cat - constraints-apart.txt backends/llama-cpp/build_llama.py <(grep -m1 -E '^(flags|Features)' /proc/cpuinfo) | cksum)
   [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]] || return 0
   say "installing the backends that live in environments of their own"
   uv python find --system '>=3.12' >/dev/null 2>&1 || fetch_python 3.12 # onnx2tf needs it.
   # uv splits UV_CONSTRAINT at spaces, so the path is relative.
-  PATH="$PATH:$PWD/build/python3.12/bin" UV_CONSTRAINT=constraints-apart.txt .venv/bin/bakeoff install litert tensorflow paddle mxnet >&2
+  PATH="$PATH:$PWD/build/python3.12/bin" UV_CONSTRAINT=constraints-apart.txt .venv/bin/bakeoff install litert tensorflow paddle mxnet \
+    llama-cpp openvino.optimum >&2
   echo "$wanted" >"$stamp"
 }
 

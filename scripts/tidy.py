@@ -35,7 +35,10 @@ def flags_by_file() -> dict[Path, list[str]]:
             ]
     # Adapters that are compiled on first use, against the installed package.
     for script in ROOT.glob("backends/*/build_adapter.py"):
-        flags[script.with_name("adapter.cpp")] = import_file(script, "build_adapter").compile_flags()
+        built = ROOT.glob(f".venv/share/bakeoff/environments/{script.parent.name}/built-*/lib/*.so")
+        runtime = [str(library) for library in built][:1]
+        for file in script.parent.glob("*.cpp"):
+            flags[file] = import_file(script, "build_adapter").compile_flags(*runtime)
     for file in ROOT.glob("examples/backends/*/adapter.cpp"):
         flags[file] = ["-std=c++17", f"-I{ROOT / 'include'}"]
     for file in ROOT.glob("examples/race/*.cpp"):

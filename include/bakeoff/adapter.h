@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define BAKEOFF_ADAPTER_VERSION 2
+#define BAKEOFF_ADAPTER_VERSION 3
 
 /* What every function that can fail returns. */
 enum {
@@ -122,6 +122,11 @@ typedef struct BakeoffAdapter {
 
   /* Chooses one of the placements above. A `set_inputs` follows it. */
   int (*place)(void* model, int32_t placement);
+
+  /* Since version 3. It is NULL unless the adapter generates text. Such an adapter has one input, "tokens",
+   * of int64 and any length. Each `run` appends them to those of the runs before it, and its one output is
+   * the float32 logits of the token that would follow. `reset` forgets all tokens, outside the clock. */
+  int (*reset)(void* model);
 } BakeoffAdapter;
 
 /* `worker_version` tells an adapter which fields the worker fills in. */

@@ -7,9 +7,10 @@
 //     void set_inputs(const bakeoff::adapter::Views& inputs);
 //     void run();
 //     bakeoff::adapter::Views outputs();
-//     Mine(bakeoff::adapter::Share, const Mine& first);  // optional, as are the next two
+//     Mine(bakeoff::adapter::Share, const Mine& first);  // optional, as are the next three
 //     void wait();
 //     void place(int32_t placement);
+//     void reset();
 //   };
 //
 // adapter.h states each method's contract. Report a fault by throwing.
@@ -135,7 +136,8 @@ class Table {
                                       outputs,
                                       std::is_constructible_v<Class, Share, const Class&> ? share : nullptr,
                                       wait_of<Class>(0),
-                                      place_of<Class>(0)};
+                                      place_of<Class>(0),
+                                      reset_of<Class>(0)};
     return &table;
   }
 
@@ -255,6 +257,15 @@ class Table {
   }
   template <typename Own>
   static std::nullptr_t place_of(long /*rank*/) {
+    return nullptr;
+  }
+
+  template <typename Own, typename = decltype(&Own::reset)>
+  static decltype(BakeoffAdapter::reset) reset_of(int /*rank*/) {
+    return [](void* model) { return guarded([&] { instance(model).model.reset(); }); };
+  }
+  template <typename Own>
+  static std::nullptr_t reset_of(long /*rank*/) {
     return nullptr;
   }
 

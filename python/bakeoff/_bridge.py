@@ -3,12 +3,13 @@
 import copy
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bakeoff.backend import DTYPE_NAMES, Adapter, InputSpec, Load, import_backend_file
+from bakeoff.backend import DTYPE_NAMES, Generator, InputSpec, Load, import_backend_file
 
 _STRING = 8
 _CODES = {name: code for code, name in DTYPE_NAMES.items()}
@@ -17,7 +18,24 @@ View = tuple[str, int, list[int], memoryview]
 
 
 def open_adapter(path: str) -> None:
-    Bridge.adapter_type = import_backend_file(Path(path), "bakeoff_adapter").Adapter
+    module = import_backend_file(Path(path), "bakeoff_adapter")
+    generates = hasattr(module, "Generator")
+    Bridge.adapter_type = partial(_GeneratorAdapter, module.Generator) if generates else module.Adapter
+
+
+class _GeneratorAdapter:
+    """Presents a backend's Generator as an adapter."""
+
+    def __init__(self, generator_type: type[Generator], load: Load) -> None:
+        settings = {"precision": load.precision, "threads": load.threads, "options": load.options}
+        self._generator = generator_type(load.artifact, settings)
+        self.describe, self.reset = self._generator.describe, self._generator.reset
+
+    def bind(self, inputs: list[Any]) -> Callable[[], object]:
+        return partial(self._generator.append, inputs[0])
+
+    def outputs(self, logits: Any) -> list[Any]:
+        return [logits]
 
 
 def _array(view: View) -> Any:
@@ -38,7 +56,7 @@ def _packed(array: Any) -> tuple[int, tuple[int, ...], bytes]:
 
 
 class Bridge:
-    adapter_type: ClassVar[type[Adapter]]
+    adapter_type: ClassVar[Any]
 
     def __init__(
         self,
@@ -85,6 +103,9 @@ class Bridge:
         if not hasattr(self._adapter, "place"):
             raise TypeError("the adapter lists placements, and has no place()")
         self._adapter.place(placement)
+
+    def reset(self) -> None:
+        self._adapter.reset()
 
     def bind(self, inputs: list[View]) -> Callable[[], object]:
         call: Callable[[], object] = self._adapter.bind([_array(view) for view in inputs])

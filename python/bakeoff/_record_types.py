@@ -5,6 +5,22 @@ from typing import Any, Literal
 
 
 @dataclass(frozen=True)
+class Generation:
+    first_token_s: float | None
+    first_token_low_s: float | None
+    first_token_high_s: float | None
+    tokens_per_s: float | None
+    tokens_per_s_low: float | None
+    tokens_per_s_high: float | None
+    bits_per_weight: float | None
+    cache: str
+    activations: str
+    private_bytes: int
+    mapped_bytes: int
+    continuation: str
+
+
+@dataclass(frozen=True)
 class Effective:
     precision: str | None
     device: str | None
@@ -90,6 +106,7 @@ class RowFields:
     function: str
     suspicion: str
     varied: dict[str, Any] | None
+    generation: Generation | None
     rate: float | None
     rate_trials: list[dict[str, Any]]
     on_device: dict[str, Any] | None

@@ -33,6 +33,8 @@ class RunSettings(TypedDict, total=False):
     hop: int | None
     overlap: int | None
     sample_rate: int | None
+    prompt_tokens: str | float | Sequence[str | float] | None
+    new_tokens: int | None
     preset: str | None
     max_pixels: int | None
     exif: str | float | Sequence[str | float] | None
@@ -245,6 +247,7 @@ FORMS = {
     "metric": "FILE",
     "min-agreement": "RATIO",
     "min-score": "RATIO",
+    "new-tokens": "N",
     "nms-iou": "RATIO",
     "no-fallback": "",
     "on": "LIST",
@@ -257,6 +260,7 @@ FORMS = {
     "pooling": "KIND",
     "precision": "LIST",
     "preset": "NAME",
+    "prompt-tokens": "LIST",
     "quantise": "STEP,ZERO",
     "quiet": "",
     "rate": "LIST",
@@ -291,6 +295,7 @@ REPEATED = [
     "on",
     "pipeline",
     "precision",
+    "prompt-tokens",
     "rate",
     "shape",
     "state",

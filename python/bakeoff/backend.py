@@ -78,6 +78,23 @@ class Adapter(Protocol):
         """Turns what the call returned into NumPy arrays, outside the clock."""
 
 
+class Generator(Protocol):
+    """The file of a manifest's [generator] defines a class of this name and shape, for language models."""
+
+    def __init__(self, file: Path, settings: dict[str, Any]) -> None:
+        """`settings` has "precision", "threads" and "options". The option "context-tokens" is the most
+        tokens that it will be given between two resets."""
+
+    def describe(self) -> Mapping[str, object]:
+        """As an adapter's, and also "bits-per-weight" and the types of its "cache" and "activations"."""
+
+    def reset(self) -> None:
+        """Forgets all tokens, outside the clock."""
+
+    def append(self, tokens: Any) -> Any:
+        """Takes an int64 array, and returns the float32 logits of the token that would follow them all."""
+
+
 @dataclass(frozen=True)
 class Step:
     """A step's script defines `def convert(step: Step) -> Made`."""

@@ -186,6 +186,23 @@ TEST(Decision, WhateverTheRowsNoDecisionNamesOneThatIsRejectedOrSlower) {
   }
 }
 
+TEST(Decision, SlowCallsCountAgainstARowOnlyAsFarAsTheyAreItsOwn) {
+  const auto shipped = [](double preempted_share, double busy_cpus) {
+    Row stalling = timed_row("a", 1e-3);
+    for (Slice& slice : stalling.slices) {
+      slice.samples_ns.back() = 31'000'000;
+      slice.preempted_share = preempted_share;
+      slice.cpu_s = 0.04 * (1 - preempted_share) * busy_cpus;
+    }
+    return decision_of({stalling, timed_row("b", 1.5e-3)}).ship;
+  };
+  EXPECT_EQ(shipped(0, 1), 1U);
+  EXPECT_EQ(shipped(0.1, 1), 1U);
+  EXPECT_EQ(shipped(0.75, 1), 0U);
+  // One of two threads waited for a CPU, and the other spun meanwhile.
+  EXPECT_EQ(shipped(0.375, 2), 0U);
+}
+
 TEST(Decision, AStoredRecordWithoutAnyGainsThem) {
   Record record = concluded({timed_row("a", 2e-3), timed_row("b", 1e-3)});
   record.decisions.clear();

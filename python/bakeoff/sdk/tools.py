@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 
-def run_tool(command: Sequence[str | Path], folder: Path, unsupported: str) -> str:
+def run_tool(command: Sequence[str | Path], folder: Path, unsupported: str = "") -> str:
     """Returns what it printed, which also goes to the log.
 
     If it fails, the first line that matches `unsupported` is raised as NotImplementedError.
@@ -23,7 +23,7 @@ def run_tool(command: Sequence[str | Path], folder: Path, unsupported: str) -> s
     if result.returncode == 0:
         return said
     name = Path(command[0]).name
-    if found := re.search(f"(?:{unsupported}).{{0,300}}", said):
+    if found := unsupported and re.search(f"(?:{unsupported}).{{0,300}}", said):
         raise NotImplementedError(f"{name}: {found[0]}")
     if result.returncode < 0:
         raise RuntimeError(f"{name} was killed by {signal.Signals(-result.returncode).name}")

@@ -1,4 +1,7 @@
-"""The step that turns `hf:` and `timm:` names into files, through the hub's own client and cache."""
+"""The step that turns `hf:` and `timm:` names, and folders that transformers has saved, into files to open.
+
+Names are fetched through the hub's own client and cache.
+"""
 
 import importlib.util
 import json
@@ -22,6 +25,10 @@ CONFIGS = [
     "tokenizer_config.json", "special_tokens_map.json", *SENTENCE_CONFIGS,
 ]  # fmt: skip
 VOCABULARIES = ["vocab.txt", "vocab.json", "merges.txt", "spiece.model", "sentencepiece.bpe.model"]
+LANGUAGE_MODEL_FILES = [
+    "tokenizer.json", "tokenizer.model", "added_tokens.json", "generation_config.json", "chat_template.jinja",
+    *VOCABULARIES, "config.json", "tokenizer_config.json", "special_tokens_map.json",
+]  # fmt: skip
 
 
 REACH_S = 4
@@ -80,9 +87,23 @@ class Repository:
         link.symlink_to(self.download(file))
 
 
+class SavedFolder(Repository):
+    def __init__(self, folder: Path) -> None:
+        self.name, self.revision = str(folder), None
+        self.files = [
+            str(path.relative_to(folder)) for path in sorted(folder.glob("*")) + sorted(folder.glob("*/*"))
+        ]
+
+    def download(self, file: str) -> Path:
+        return Path(self.name, file)
+
+
 def convert(step: Step) -> Made:
     scheme, _, name = step.options["name"].partition(":")
-    trusted = step.options["trust-pickle"] == "yes"
+    if scheme == "folder":
+        folder = SavedFolder(Path(name))
+        weights = next((file for file in SAFE_WEIGHTS + PICKLED_WEIGHTS if file in folder.files), None)
+        return _open(step, folder, weights or SAFE_WEIGHTS[0], "")
     if unreachable := _why_unreachable():
         constants.HF_HUB_OFFLINE = True
     if scheme == "timm":
@@ -92,19 +113,75 @@ def convert(step: Step) -> Made:
     parts = re.fullmatch(r"([\w.-]+(?:/[\w.-]+)?)(?:@(refs/[^/]+/[^/]+|[^/]+))?(?:/(.+))?", name)
     if not parts:
         raise SourceError("a name is hf:OWNER/MODEL, then perhaps @REVISION, then perhaps /FILE")
-    repository = Repository(parts[1], parts[2] and unquote(parts[2]), unreachable)
-    choices = [
-        file for file in repository.files if file.endswith(".onnx") or file in SAFE_WEIGHTS + PICKLED_WEIGHTS
-    ]
-    chosen = parts[3] or _usual(choices)
+    return _open(
+        step, Repository(parts[1], parts[2] and unquote(parts[2]), unreachable), parts[3], unreachable
+    )
+
+
+def _architecture(repository: Repository) -> str:
+    if "config.json" not in repository.files:
+        return ""
+    try:
+        return str(
+            (json.loads(repository.download("config.json").read_bytes()).get("architectures") or [""])[0]
+        )
+    except (AttributeError, ValueError) as error:
+        raise SourceError(f"its config.json cannot be read: {error}") from error
+
+
+def _link_language_model(repository: Repository, weights: str, folder: Path) -> None:
+    files = {weights, *(file for file in LANGUAGE_MODEL_FILES if file in repository.files)}
+    if weights.endswith(".index.json"):
+        files |= set(json.loads(repository.download(weights).read_bytes())["weight_map"].values())
+    for file in files:
+        if file not in repository.files or "/" in file:
+            raise SourceError(f"its weights file {file} is missing")
+        repository.link(file, folder / file)
+
+
+def _open(step: Step, repository: Repository, named: str | None, unreachable: str) -> Made:
+    own_weights = SAFE_WEIGHTS + PICKLED_WEIGHTS
+    choices = [file for file in repository.files if file.endswith((".onnx", ".gguf")) or file in own_weights]
+    # Some embedding models are built on a causal one, and only sentence-transformers' files tell.
+    task = step.options["task"]
+    may_generate = task == "text-generation" or (not task and "modules.json" not in repository.files)
+    architecture = _architecture(repository) if may_generate else ""
+    is_causal = architecture.endswith(("ForCausalLM", "LMHeadModel"))
+    chosen = (
+        named
+        or (is_causal and next((file for file in own_weights if file in choices), None))
+        or _usual(choices)
+    )
     if chosen not in choices:
         listed = (
             f"add one of these to the name: /{', /'.join(choices)}"
             if choices
-            else "it has no ONNX or transformers model"
+            else "it has no ONNX, GGUF or transformers model"
         )
         raise SourceError(f"it has no model file {chosen}; {listed}" if chosen else listed)
-    others = [file for file in choices if file != chosen and file not in PICKLED_WEIGHTS and not parts[3]]
+    if chosen in PICKLED_WEIGHTS and step.options["trust-pickle"] != "yes":
+        raise SourceError(
+            f"its weights, {chosen}, are a pickle, which is code; give --trust-pickle if you trust it"
+        )
+    if chosen.endswith(".gguf"):
+        stem = re.sub(r"\d{5}-of-\d{5}\.gguf$", "", chosen)
+        for file in [
+            file for file in choices if file == chosen or (stem != chosen and file.startswith(stem))
+        ]:
+            repository.link(file, step.folder / PurePosixPath(file).name)
+        return Made(PurePosixPath(chosen).name)
+    if is_causal and chosen in own_weights:
+        _link_language_model(repository, chosen, step.folder / "model")
+        return Made("model")
+    if (
+        architecture.endswith(("ForConditionalGeneration", "VisionEncoderDecoderModel"))
+        and chosen in own_weights
+    ):
+        raise SourceError(
+            f"{architecture} generates its answer step by step, and bakeoff times that only for causal "
+            "language models; --task other times one pass"
+        )
+    others = [file for file in choices if file != chosen and file not in PICKLED_WEIGHTS and not named]
     note = f"{step.options['name']} is the file {chosen}."
     if others:
         note += f" To pick another, add its path to the name: /{', /'.join(others)}."
@@ -113,7 +190,9 @@ def convert(step: Step) -> Made:
     for file in [*tokenizer_files, *CONFIGS]:
         if file in repository.files:
             repository.link(file, step.folder / file)
-    note += _link_originals_configs(repository, step.folder, unreachable)
+    is_local = isinstance(repository, SavedFolder)
+    if not is_local:
+        note += _link_originals_configs(repository, step.folder, unreachable)
     if chosen.endswith(".onnx"):
         for location in step.options["weights"].splitlines():
             file = str(PurePosixPath(chosen).parent / location)
@@ -122,13 +201,9 @@ def convert(step: Step) -> Made:
             repository.link(file, step.folder / location)
         repository.link(chosen, step.folder / PurePosixPath(chosen).name)
         return Made(PurePosixPath(chosen).name, [note])
-    if chosen in PICKLED_WEIGHTS and not trusted:
-        raise SourceError(
-            f"its weights, {chosen}, are a pickle, which is code; give --trust-pickle if you trust it"
-        )
     is_safe = chosen in SAFE_WEIGHTS
     call = f"transformers_model({repository.name!r}, {repository.revision!r}, {is_safe}, __file__)"
-    return Made(_write_script(step.folder, "transformers", call), [note])
+    return Made(_write_script(step.folder, "transformers", call), [] if is_local else [note])
 
 
 def _link_originals_configs(copy: Repository, folder: Path, unreachable: str) -> str:

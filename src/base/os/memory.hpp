@@ -15,8 +15,14 @@ struct MemoryLimit {
 /// sends.
 inline constexpr std::uint64_t output_copies = 5;
 
+struct ResidentBytes {
+  std::uint64_t all = 0;
+  std::uint64_t mapped = 0;  ///< This part is backed by files, so processes can share it.
+};
+
 /// Returns the resident memory of one process, which is 0 once it has ended.
-std::uint64_t resident_bytes(pid_t process);
+ResidentBytes resident_bytes(pid_t process);
+
 /// Returns that of a process and all its descendants.
 std::uint64_t family_resident_bytes(pid_t process);
 

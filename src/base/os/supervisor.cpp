@@ -51,7 +51,7 @@ void Supervisor::wait(int descriptor, short events, double seconds) {
 /// Only a running child can have grown, since each is weighed before it is stopped.
 void Supervisor::enforce_memory_limit() {
   if (!memory_limit.is_given) return;
-  std::uint64_t total = resident_bytes(::getpid());
+  std::uint64_t total = resident_bytes(::getpid()).all;
   std::pair<std::uint64_t, pid_t> largest{0, 0};
   for (const pid_t child : children_) {
     if (contains(ended_for_memory_, child)) continue;

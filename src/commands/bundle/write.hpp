@@ -10,6 +10,7 @@ struct ShippedBundle {
   std::vector<std::string> usage;     ///< These lines of Python use it once it is installed.
   std::vector<std::string> cautions;  ///< These sentences say what it cannot do.
   TextSamples samples;                ///< See BundleSettings::samples.
+  std::vector<std::string> commands;  ///< A language model has these in place of `usage`.
   fs::path folder;
 };
 

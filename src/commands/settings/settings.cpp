@@ -21,6 +21,8 @@ void take_values(Commands command, const TypedSettings& typed, Settings& setting
     const std::string flag = setting.is(Setting::operand) ? setting.form : "--" + setting.name;
     if (typed.at(setting.name).size() > 1 && !setting.is(Setting::repeats))
       throw InputError("{} takes one value", flag);
+    if (!setting.is(Setting::generative) && !setting.is(Setting::local))
+      settings.run.tensor_flags.push_back(flag);
     for (const std::string& text : typed.at(setting.name)) setting.take(settings, {flag, text});
   }
 }
@@ -63,12 +65,13 @@ std::vector<fs::path> files_named(const TypedSettings& typed, const std::vector<
 
 Settings parse_settings(Commands command, TypedSettings typed) {
   if (typed.contains("config")) merge_settings_file(command, typed["config"].front(), typed);
-  if (const auto host = environment_variable("BAKEOFF_HOST");
-      host && (command & (commands::run | commands::explain)) != 0)
-    typed.insert({"host", {*host}});
+  const auto host = environment_variable("BAKEOFF_HOST");
+  if (host && (command & (commands::run | commands::explain)) != 0) typed.insert({"host", {*host}});
   Settings settings;
   take_values(command, typed, settings);
   RunSettings& run = settings.run;
+  // The host that the user always has is no request about a language model.
+  if (run.host == host) std::erase(run.tensor_flags, "--host");
   run.sample_files = files_named(typed, {Paths::input, Paths::named_input, Paths::script, Paths::scripts});
   if (run.task.kind == TaskKind::classifier) run.inputs.label_kind = LabelKind::classes;
   if (run.task.kind == TaskKind::segmenter) run.inputs.label_kind = LabelKind::masks;

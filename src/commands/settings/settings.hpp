@@ -50,6 +50,7 @@ struct Setting {
     operand = 2,  ///< It is given without a flag, and help shows `form` in its place.
     local =
         4,  ///< It affects no result, so it is not sent to another machine and is no part of a resume key.
+    generative = 8,  ///< It applies to language models too.
   };
 
   std::string name;

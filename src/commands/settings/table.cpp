@@ -8,7 +8,15 @@
 namespace bakeoff {
 namespace {
 
-constexpr std::int64_t max_threads = 1024, max_batch = 1'000'000'000, max_frame_samples = 10'000'000;
+constexpr std::int64_t max_threads = 1024, max_batch = 1'000'000'000, max_frame_samples = 10'000'000,
+                       max_tokens = 1'000'000;
+
+constexpr std::array generative_names{"source",       "backend",           "precision",      "device",
+                                      "threads",      "prompt-tokens",     "new-tokens",     "task",
+                                      "data",         "text-columns",      "max-kl",         "seed",
+                                      "effort",       "trust-pickle",      "no-fallback",    "time-limit",
+                                      "timeout",      "convert-timeout",   "max-memory",     "max-latency",
+                                      "max-slowdown", "max-memory-growth", "max-peak-memory"};
 
 std::vector<Setting> all_settings() {
   using namespace commands;
@@ -72,7 +80,7 @@ std::vector<Setting> all_settings() {
        "Repeatable, or \"all\". Default: the quick, installed ones that suit the source; see `bakeoff doctor`",
        TAKE(s.run.backends.push_back(v.text)), repeats, Paths::interpreters,
        {{predict, "Repeatable, or \"all\". Default: the source's own"}}});
-  add({"precision", "LIST", models | predict, "fp32, tf32, fp16, bf16, int8. Default: fp32",
+  add({"precision", "LIST", models | predict, "fp32, tf32, fp16, bf16, int8; int4 for language models. Default: fp32",
        TAKE(append(s.run.precisions, v.words())), repeats, Paths::none,
        {{tune, "Those that you allow besides fp32: fp16, bf16, int8"}}});
   add({"device", "LIST", models | predict, "cpu, cuda, vulkan, gpu, npu. Default: cpu",
@@ -144,6 +152,12 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.inputs.stream.sample_rate =
             static_cast<int>(v.whole_number(lowest_sound_rate, highest_sound_rate)))});
 
+  group = "Text generation";
+  add({"prompt-tokens", "LIST", run, "The lengths of a language model's prompts. Default: 128",
+       TAKE(append(s.run.prompt_tokens, v.counts<std::size_t>(max_tokens))), repeats});
+  add({"new-tokens", "N", run, "How many tokens it makes after each prompt. Default: 32",
+       TAKE(s.run.new_tokens = static_cast<std::size_t>(v.whole_number(2, max_tokens)))});
+
   group = "Preprocessing (told by the model and its config, unless given)";
   add({"preset", "NAME", photos, join(mapped(presets(), [](const auto& preset) { return preset.first; })),
        TAKE(s.run.inputs.pixels.preset = lower_case(v.text))});
@@ -155,7 +169,7 @@ std::vector<Setting> all_settings() {
   }
 
   group = "Task (told by the model, unless given)";
-  add({"task", "KIND", models | predict, "classifier, detector, segmenter, embedding, ranker or other",
+  add({"task", "KIND", models | predict, "classifier, detector, segmenter, embedding, ranker, text-generation or other",
        TAKE(s.run.task.kind = v.place_in<TaskKind>(task_names))});
   add({"output", "NAME", models | predict, "The output that holds the answer", TAKE(s.run.task.output = v.text)});
   const std::vector<std::string_view> heads(head_names.begin(), head_names.end() - 1);
@@ -180,7 +194,7 @@ std::vector<Setting> all_settings() {
        "The share of the reference's score on the labels that you will trade; they then decide alone",
        TAKE(s.run.max_accuracy_drop = v.share()), 0, Paths::none,
        {{compare, "Lets answers change if the score on the labels loses no more than this share"}}});
-  add({"max-kl", "ERROR", models, "A classifier's limit on the mean KL from the reference. Default: 0.05",
+  add({"max-kl", "ERROR", models, "The limit on the mean KL from the reference. Default: 0.05, and 0.1 for a language model",
        TAKE(s.run.task.max_kl = v.within(parse_number(v.text), 1e-300, 1e3, "a positive number, such as 0.02"))});
   add({"min-agreement", "RATIO", models,
        "The least AP, IoU, cosine or order kept against the reference. Default: 0.8, 0.9, 0.99 or 0.95",
@@ -258,6 +272,7 @@ std::vector<Setting> all_settings() {
   add({"quiet", "", races | suite | predict | verify, "No progress on stderr", TAKE(s.quiet = v.truth()), local});
   // clang-format on
 #undef TAKE
+  for (Setting& setting : table) setting.traits |= contains(generative_names, setting.name) ? generative : 0U;
   return table;
 }
 

@@ -38,7 +38,7 @@ std::string key_of(const Engine& engine, const SuiteRun& run, const Destination&
 bool has_same_models(Engine& engine, const RunSettings& settings, const Record& record) {
   try {
     const Opener opener{engine, settings.convert_timeout_s, settings.trust_pickle,
-                        check_choices(engine.catalog, settings)};
+                        check_choices(engine.catalog, settings), settings.task.kind};
     return std::ranges::equal(settings.sources, record.sources,
                               [&](const std::string& path, const SourceRecord& then) {
                                 return open_source(opener, path).artifact.key == then.hash;

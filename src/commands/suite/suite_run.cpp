@@ -27,7 +27,7 @@ Record run_at(Engine& engine, const Settings& settings, const Destination& desti
   try {
     record = destination.kind == Destination::Kind::ssh
                  ? run_over_ssh(engine, settings, destination)
-                 : Evaluator(ModelProblem(engine, settings.run)).evaluate().record;
+                 : Evaluator(*problem_of_run(engine, settings.run)).evaluate().record;
   } catch (const InputError&) {
     throw;
   } catch (const RefusedThere& error) {

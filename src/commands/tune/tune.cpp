@@ -4,6 +4,8 @@
 
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
+#include "commands/bundle/folder.hpp"
+#include "commands/bundle/language_model.hpp"
 #include "commands/resume/resume.hpp"
 #include "commands/tune/elsewhere.hpp"
 #include "commands/tune/search.hpp"
@@ -132,8 +134,8 @@ void tune_all(const ModelProblem& problem, const Settings& settings, const std::
 }
 
 /// A row that is wrong does not keep the others from being shipped, and a gate that does not pass does.
-void ship_race(const ModelProblem& problem, const fs::path& out, Tuned& ran) {
-  const Evaluation evaluation = Evaluator(problem).evaluate();
+/// Returns each workload's row to ship. If one is lacking, or the gate did not pass, it returns none.
+std::vector<Winner> winners_of(const Evaluation& evaluation, Tuned& ran) {
   const Record& record = ran.records.emplace_back(evaluation.record);
   if (record.interrupted) throw Interrupted{record.exit_code - 128};
   ran.exit_code = record.exit_code;
@@ -148,9 +150,25 @@ void ship_race(const ModelProblem& problem, const fs::path& out, Tuned& ran) {
     ran.failure = fmt::format("no bundle was written, because {}", winners.size() < record.workloads.size()
                                                                        ? "a workload has no row to ship"
                                                                        : "the gate did not pass");
-    return;
+    return {};
   }
-  ran.bundles = publish(problem, winners, out);
+  return winners;
+}
+
+void ship_race(const ModelProblem& problem, const fs::path& out, Tuned& ran) {
+  const Evaluation evaluation = Evaluator(problem).evaluate();
+  if (const auto winners = winners_of(evaluation, ran); !winners.empty())
+    ran.bundles = publish(problem, winners, out);
+}
+
+void ship_race(const GenerationProblem& problem, const fs::path& out, Tuned& ran) {
+  const Evaluation evaluation = Evaluator(problem).evaluate();
+  if (winners_of(evaluation, ran).empty()) return;
+  const auto row = evaluation.record.decisions.back().ship;
+  if (!row)
+    throw Error(
+        "no bundle was written, because the winner depends on the prompt; give --prompt-tokens one length");
+  ran.bundles = {publish_language_model(problem, evaluation, *row, out)};
 }
 
 /// The records stay, whatever keeps their bundle from being written.
@@ -186,9 +204,16 @@ Tuned tune(Engine& engine, Settings settings, const std::optional<FarEnd>& far) 
 }
 
 Tuned run_and_ship(Engine& engine, Settings settings) {
+  require_replaceable(settings.out);
+  OpenedModels opened(engine, settings.run);
+  if (opened.sources.front().generates()) {
+    const GenerationProblem problem(std::move(opened));
+    return outcome_of([&](Tuned& ran) { ship_race(problem, settings.out, ran); }, "");
+  }
   aim_at_bundle(settings.run, settings.out);
-  if (settings.run.host.empty()) settings.run.host = "python";
-  const ModelProblem problem(engine, settings.run);
+  opened.settings.purpose = Purpose::bundle;
+  if (opened.settings.host.empty()) opened.settings.host = "python";
+  const ModelProblem problem(std::move(opened));
   return outcome_of([&](Tuned& ran) { ship_race(problem, settings.out, ran); }, "");
 }
 

@@ -32,6 +32,7 @@ void fields(auto& field, DescribedModel& value) {
   field("weights", value.rest.narrow_weights);
   field("class_names", value.rest.class_names);
   field("writes_inputs", value.rest.writes_inputs);
+  field("context_tokens", value.rest.context_tokens);
   field("file_bytes", value.rest.file_bytes);
   field("operators", value.rest.inventory.operators);
   field("parameters", value.rest.inventory.parameters);

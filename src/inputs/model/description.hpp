@@ -82,6 +82,8 @@ struct ModelDescription {
   bool is_multi_label = false;           ///< Its config says that each class's logit stands alone.
   std::optional<Pooling> pooling;        ///< It is set if sentence-transformers' files lie beside the model.
 
+  std::optional<std::size_t> context_tokens;  ///< A language model takes at most this many.
+
   bool has_integer_weights() const { return is_quantised || narrow_weights.starts_with("int"); }
 };
 

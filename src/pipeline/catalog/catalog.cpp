@@ -64,6 +64,16 @@ void find_runtime(Backend& backend) {
   }
 }
 
+/// `bakeoff install` builds this runtime.
+void find_built_runtime(const Environments& environments, Backend& backend) {
+  const Manifest& manifest = backend.manifest;
+  const fs::path folder = environments.folder() / manifest.name;
+  backend.runtime = folder / environments.built_folder() / backend.adapter.runtime;
+  if (fs::exists(backend.runtime)) return;
+  backend.missing =
+      (fs::exists(folder) ? "built for another CPU; run: " : "not installed; run: ") + manifest.install;
+}
+
 }  // namespace
 
 std::vector<Manifest> find_manifests(const fs::path& home) {
@@ -87,7 +97,7 @@ Backend Catalog::examine(const Manifest& manifest, const Adapter& adapter, const
   Backend backend{manifest, adapter, named, named != nullptr};
   if (backend.python == nullptr) backend.python = environments_.installed(manifest.name);
   if (backend.python == nullptr) backend.python = &environments_.main();
-  find_runtime(backend);
+  manifest.is_built_here() ? find_built_runtime(environments_, backend) : find_runtime(backend);
   return backend;
 }
 
@@ -167,10 +177,13 @@ std::string Catalog::missing_for(const Step& step, Clients clients) const {
   if (lacking.empty()) return "";
   if (&python != &environments_.main())
     return fmt::format("needs {}, which {} lacks", list_in_words(lacking), python.executable()->string());
-  const bool lives_apart =
-      step.venv || (!step.backend.empty() && backend(step.backend).manifest.install.starts_with("bakeoff "));
-  return fmt::format("needs {}; run: {}", list_in_words(lacking),
-                     lives_apart ? "bakeoff install " + step.backend : "pip install " + join(lacking, " "));
+  std::string command = "pip install " + join(lacking, " ");
+  if (!step.backend.empty()) {
+    const Manifest& owner = backend(step.backend).manifest;
+    if (step.venv || (owner.install.starts_with("bakeoff ") && !owner.is_built_here()))
+      command = "bakeoff install " + (step.venv && step.venv->is_on_request ? step.name : step.backend);
+  }
+  return fmt::format("needs {}; run: {}", list_in_words(lacking), command);
 }
 
 std::string Catalog::missing_for(const Route& route, Clients clients) const {

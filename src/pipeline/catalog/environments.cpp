@@ -1,4 +1,6 @@
 #include "pipeline/catalog/environments.hpp"
+#include "base/core/hash.hpp"
+#include "base/core/text.hpp"
 
 namespace bakeoff {
 namespace {
@@ -33,6 +35,11 @@ const Python* Environments::installed(const std::string& name) const {
   if (folder_.empty() || !fs::exists(folder_ / name / "bin/python", ignored)) return nullptr;
   if (!installed_.contains(name)) installed_.emplace(name, Python::in_plain_venv(context_, folder_ / name));
   return &installed_.at(name);
+}
+
+fs::path Environments::built_folder() const {
+  return "built-" +
+         Fingerprint().add(context_.machine.cpu).add(join(context_.machine.instruction_sets)).hex();
 }
 
 const Python& Environments::named(const std::string& path) const {

@@ -18,6 +18,9 @@ class Environments {
 
   /// The one that `bakeoff install` made for this backend or step; null if there is none.
   const Python* installed(const std::string& name) const;
+  /// Returns where an environment holds a runtime that was built for this CPU, relative to its folder.
+  fs::path built_folder() const;
+
   /// The one that a user names by its interpreter or its folder. Throws InputError.
   const Python& named(const std::string& path) const;
 

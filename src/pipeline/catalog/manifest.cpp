@@ -68,28 +68,52 @@ class Section {
   const toml::table* table_;
 };
 
-void parse_adapter(const toml::node* node, Manifest& manifest) {
-  const Section section(node, "adapter", {"host", "file", "build", "runtime", "devices", "serial"});
+Adapter adapter_in(const Section& section, const Manifest& manifest,
+                   const std::vector<std::string>& devices) {
   const Adapter adapter{section.text("host"),
                         section.text("file"),
                         manifest.qualified(section.text("build")),
                         section.text("runtime"),
-                        section.texts("devices", manifest.devices),
+                        section.texts("devices", devices),
                         section.truth("serial")};
   if (adapter.host != "native" && adapter.host != "python")
     throw InputError("\"host\" must be \"native\" or \"python\"");
   if (adapter.file.empty() == adapter.step.empty())
     throw InputError("[adapter] needs either \"file\" or \"build\"");
+  return adapter;
+}
+
+void parse_adapter(const toml::node* node, Manifest& manifest) {
+  const Adapter adapter =
+      adapter_in({node, "adapter", {"host", "file", "build", "runtime", "devices", "serial"}}, manifest,
+                 manifest.devices);
   if (contains(manifest.adapters, adapter.host, &Adapter::host))
     throw InputError("two adapters have the host \"{}\"", adapter.host);
   manifest.adapters.push_back(adapter);
 }
 
-std::optional<Venv> parse_venv(const toml::node* node) {
+/// A backend that only generates text needs no other adapter.
+void parse_adapters(const Section& top, Manifest& manifest) {
+  if (top.get("generator") != nullptr) {
+    const Section own(top.get("generator"), "generator",
+                      {"host", "file", "build", "runtime", "packages", "usage"});
+    manifest.generator = {adapter_in(own, manifest, {"cpu"}), own.texts("packages"), own.texts("usage")};
+  }
+  if (const toml::node* node = top.get("adapter"); node == nullptr && manifest.generator) {
+    manifest.adapters = {manifest.generator->adapter};
+  } else if (node != nullptr && node->is_array_of_tables()) {
+    for (const auto& each : *node->as_array()) parse_adapter(&each, manifest);
+  } else {
+    parse_adapter(node, manifest);
+  }
+}
+
+std::optional<Venv> parse_venv(const toml::node* node, const Manifest& manifest) {
   if (node == nullptr) return std::nullopt;
-  const Section venv(node, "venv", {"python", "packages"});
+  const Section venv(node, "venv", {"python", "packages", "build", "on_request"});
   if (venv.texts("packages").empty()) throw InputError("[venv] needs \"packages\"");
-  return Venv{venv.text("python"), venv.texts("packages")};
+  return Venv{venv.text("python"), venv.texts("packages"), manifest.qualified(venv.text("build")),
+              venv.truth("on_request")};
 }
 
 Option parse_option(const std::string& name, const toml::node* node) {
@@ -134,7 +158,7 @@ Step parse_step(const std::string& name, const toml::node* node, const Manifest&
           step.truth("samples"),
           step.truth("faithful"),
           manifest.name,
-          parse_venv(step.get("venv")),
+          parse_venv(step.get("venv"), manifest),
           step.text("pass"),
           step.truth("open")};
 }
@@ -178,7 +202,8 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
       {"summary",           "order",   "install",       "package",      "precisions",  "devices",
        "environment",       "adapter", "options",       "steps",        "formats",     "routes",
        "routes_at",         "bridges", "default_for",   "venv",         "explain",     "concurrency",
-       "routes_on_request", "tune",    "precisions_on", "dl_benchmark", "open_shapes", "int8"});
+       "routes_on_request", "tune",    "precisions_on", "dl_benchmark", "open_shapes", "int8",
+       "generator"});
   Manifest manifest{.name = folder.filename(),
                     .folder = folder,
                     .summary = top.text("summary"),
@@ -187,27 +212,25 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
                     .package = top.text("package"),
                     .precisions = top.texts("precisions", {"fp32"}),
                     .devices = top.texts("devices", {"cpu"}),
-                    .environment = top.settings("environment"),
-                    .venv = parse_venv(top.get("venv"))};
+                    .environment = top.settings("environment")};
+  manifest.venv = parse_venv(top.get("venv"), manifest);
   manifest.dl_benchmark = top.settings("dl_benchmark");
   if (manifest.devices.empty()) throw InputError("\"devices\" needs at least one");
   for (const auto& [device, node] : top.entries("precisions_on"))
     manifest.precisions_on[device] = texts_of(*node, device);
   if (top.get("default_for") != nullptr) manifest.default_for = top.texts("default_for");
-  if (table["adapter"].is_array_of_tables()) {
-    for (const auto& node : *table["adapter"].as_array()) parse_adapter(&node, manifest);
-  } else {
-    parse_adapter(top.get("adapter"), manifest);
-  }
+  parse_adapters(top, manifest);
   for (const auto& [name, node] : top.entries("options"))
     manifest.options.push_back(parse_option(name, node));
   for (const auto& [name, node] : top.entries("steps"))
     manifest.steps.push_back(parse_step(name, node, manifest));
   for (const auto& [name, node] : top.entries("formats")) {
-    const Section format(node, "formats." + name, {"extensions", "holds", "import", "reference", "count"});
+    const Section format(node, "formats." + name,
+                         {"extensions", "holds", "import", "reference", "count", "tokenizer"});
     manifest.formats.push_back({name, format.texts("extensions"), format.texts("holds"),
                                 manifest.qualified(format.text("import")), format.settings("reference"),
-                                manifest.qualified(format.text("count"))});
+                                manifest.qualified(format.text("count")),
+                                manifest.qualified(format.text("tokenizer"))});
   }
   for (const auto& [format, node] : top.entries("routes"))
     manifest.routes[format] = parse_routes(node, format, manifest);

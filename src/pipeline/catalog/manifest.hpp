@@ -24,6 +24,8 @@ struct Option {
 struct Venv {
   std::string python;  ///< A request as uv takes it; empty for the main interpreter.
   std::vector<std::string> packages;
+  std::string build_step;      ///< This step, if any, then builds the runtime for this CPU.
+  bool is_on_request = false;  ///< A step's environment is set up only if the step itself is named.
 };
 
 struct Adapter {
@@ -33,6 +35,13 @@ struct Adapter {
   std::string runtime;  ///< The runtime's library, as a pattern relative to the package's site folder.
   std::vector<std::string> devices;
   bool is_serial = false;  ///< It makes one call at a time, whatever the backend's concurrency.
+};
+
+/// This is how a backend runs language models.
+struct TextGenerator {
+  Adapter adapter;
+  std::vector<std::string> packages;  ///< A Python generator imports these.
+  std::vector<std::string> usage;     ///< These commands run a native one's "{file}" on "{threads}".
 };
 
 /// How much of the inputs' shapes a step's result depends on.
@@ -66,7 +75,8 @@ struct Format {
   std::vector<std::string> holds;       ///< A folder of this format has a match for one of these patterns.
   std::string import_step;              ///< It is empty for a format that the driver reads itself.
   StringMap reference_options;
-  std::string count_step;  ///< This step, if any, counts a model's arithmetic and bytes.
+  std::string count_step;      ///< This step, if any, counts a model's arithmetic and bytes.
+  std::string tokenizer_step;  ///< A format of language models has this, to turn text into tokens and back.
 };
 
 /// A route names steps, in order. An empty one loads the source as it is.
@@ -121,6 +131,7 @@ struct Manifest {
   std::optional<Venv> venv;
 
   std::vector<Adapter> adapters;  ///< Each host has one, and the first is the default.
+  std::optional<TextGenerator> generator;
   std::vector<Option> options;
   std::vector<Step> steps;
   std::vector<Format> formats;
@@ -136,6 +147,7 @@ struct Manifest {
   StringMap dl_benchmark;  ///< Its names for this backend's framework, each with the options that it means.
   std::string profile_step, trace_step;  ///< `bakeoff explain` runs these. Either may be empty.
 
+  bool is_built_here() const { return venv && !venv->build_step.empty(); }
   const Routes& routes_for(const std::string& precision) const {
     return routes_at.contains(precision) ? routes_at.at(precision) : routes;
   }

@@ -62,9 +62,8 @@ RunningStep::RunningStep(Context& context, const Python& python, const Step& ste
   process_.emplace(context.supervisor, command);
 }
 
-std::string RunningStep::state() const {
-  const std::string said = one_line(read_text(result_.string() + ".progress").value_or(""), 60);
-  return said.empty() ? step_.label : step_.label + ": " + said;
+std::string RunningStep::said() const {
+  return one_line(read_text(result_.string() + ".progress").value_or(""), 60);
 }
 
 bool RunningStep::is_over() { return process_->exit() || deadline_.remaining_s() <= 0; }

@@ -32,8 +32,10 @@ class RunningStep {
               const StepNeeds& needs, double limit_s);
 
   const Step& step() const { return step_; }
-  /// Its label, and how far it last said that it has come.
-  std::string state() const;
+  /// Returns how far it last said that it has come.
+  std::string said() const;
+  /// Returns its label with that.
+  std::string state() const { return said().empty() ? step_.label : step_.label + ": " + said(); }
   /// Returns true once the step has ended or run out of time.
   bool is_over();
   /// Waits, and returns what the step made, in a scratch folder of its own and without a key. Throws Fault.

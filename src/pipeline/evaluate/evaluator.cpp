@@ -7,6 +7,7 @@
 #include "base/core/units.hpp"
 #include "base/os/self.hpp"
 #include "inputs/workload/split.hpp"
+#include "pipeline/judge/answer_checker.hpp"
 #include "pipeline/race/race.hpp"
 #include "results/decide/ci_gate.hpp"
 
@@ -56,6 +57,7 @@ class Evaluator::Work {
       for (const Candidate& candidate : plan_.candidates) races_.insert(record_.race_of(candidate.row));
       for (; !races_.empty(); races_.erase(races_.begin())) race(*races_.begin());
       engine_.board.read();
+      problem_.complete(plan_.candidates);
     } catch (const Interrupted& interrupted) {
       signal = interrupted.signal;
     } catch (const Error&) {
@@ -227,6 +229,7 @@ class Evaluator::Work {
   void expect_end() {
     const double each_s = races_begun_ > 0 ? racing_.seconds() / races_begun_ : 0;
     if (races_begun_++ == 0) racing_.lap();
+    if (each_s == 0 && record_.is_of_generation()) return;  // Scoring its tokens outlasts any budget.
     const double most_s =
         record_.method.scenario.duration_s.value_or(effort_named(record_.method.effort)->budget_s) *
         static_cast<double>(plan_.candidates.size());
@@ -240,7 +243,7 @@ class Evaluator::Work {
     Scenario& scenario = record_.method.scenario;
     const bool is_one_of_many = plan_.candidates.front().row.workload != plan_.candidates.back().row.workload;
     std::string work = "racing " + count_of(entered.size(), "candidate");
-    if (!scenario.picks_batch && entered.front()->row.function.empty())
+    if (!scenario.picks_batch && entered.front()->row.function.empty() && !record_.is_of_generation())
       work += fmt::format(" at batch {}", workloads_[number].batch);
     if (!scenario.picks_batch && is_one_of_many)
       work += fmt::format(" ({} of {})", number + 1, workloads_.size());
@@ -276,6 +279,8 @@ class Evaluator::Work {
         context.effort.least_rounds = std::max(effort.least_rounds, context.checks.rotation);
       context.scenario = record_.method.scenario;
       context.device_warm_s = std::min({context.device_warm_s, each_s / 8, problem_.settings.timeout_s / 4});
+      context.threads_differ =
+          std::set(problem_.settings.threads.begin(), problem_.settings.threads.end()).size() > 1;
       context.most_slice_s = each_s / (2 * least_slices);
       if (Sketch& sketch = record_.workloads[workload].sketch; sketch.empty())
         sketch = sketch_of(context.checks.feed.call(0));

@@ -6,6 +6,7 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "inputs/workload/states.hpp"
+#include "pipeline/catalog/routes.hpp"
 #include "pipeline/evaluate/label_trial.hpp"
 #include "pipeline/open/memory.hpp"
 #include "pipeline/plan/model_plan.hpp"
@@ -18,8 +19,6 @@ namespace {
 
 /// The driver makes a call's inputs, and each worker keeps the timed calls' and a working copy.
 constexpr std::uint64_t input_copies = timed_calls + 3;
-
-bool wants_int8(const RunSettings& settings) { return contains(settings.precisions, "int8"); }
 
 bool leaves_batch_open(const ModelDescription& model, const InputFlags& flags, const Inputs& inputs) {
   return flags.batches.empty() && flags.inputs.empty() && flags.shapes.empty() &&
@@ -70,22 +69,30 @@ void require_heeded(const RunSettings& settings, const Plan& plan) {
 
 }  // namespace
 
-ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<Source> opened)
-    : Problem(its_engine, std::move(asked)), sources(std::move(opened)) {
-  if ((settings.calibration || settings.calibration_samples) && !wants_int8(settings))
-    throw InputError("--calibration{} is for int8; add --precision int8",
-                     settings.calibration ? "" : "-samples");
-  if (settings.max_accuracy_drop && !settings.inputs.labels && settings.task.metric.empty())
+ModelProblem::ModelProblem(OpenedModels opened) : Problem(opened), sources(std::move(opened.sources)) {
+  if (sources.front().generates())
     throw InputError(
-        "--max-accuracy-drop needs --labels or --metric; without them, --max-kl or --min-agreement sets the "
-        "limit");
-  for (const std::string& script :
-       {settings.task.metric, settings.task.has_decoder_script() ? settings.task.decode : ""}) {
-    if (!script.empty()) require_file(script);
-  }
-  choose_pipelines(engine, settings.pipelines, true);  // A wrong name is found before any slow work.
+        "{} generates text, which only `bakeoff run` on this machine takes{}", sources.front().path,
+        fs::is_directory(sources.front().artifact.path) ? "; --task other takes one pass over its tokens"
+                                                        : "");
+  if (settings.task.kind == TaskKind::text_generation || !settings.prompt_tokens.empty() ||
+      settings.new_tokens)
+    throw InputError(
+        "{} is for a language model, as a hub's name, a transformers folder or a .gguf file; {} is not "
+        "opened as one",
+        settings.new_tokens              ? "--new-tokens"
+        : settings.prompt_tokens.empty() ? "--task text-generation"
+                                         : "--prompt-tokens",
+        sources.front().path);
+  const auto makes_int4 = [&](const Manifest& own) {
+    return contains(own.precisions, "int4") &&
+           !routes_between(sources.front().format, own.routes_for("int4"), engine.catalog.manifests())
+                .empty();
+  };
+  if (contains(settings.precisions, "int4") && std::ranges::none_of(engine.catalog.manifests(), makes_int4))
+    throw InputError("--precision int4 is for language models while they generate text");
   const bool names_classes = settings.inputs.class_names && !settings.inputs.labels;
-  open_sources();
+  describe_classes();
   read_samples();
   if (settings.inputs.labels || (settings.task.says_anything() && settings.purpose != Purpose::prediction)) {
     // Settling runs the model, so a wrong call is refused first.
@@ -93,7 +100,7 @@ ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<So
     checked_specs(notes);
     settle_task();
   }
-  if (wants_int8(settings)) calibrations = plan_calibration(opener(), sources.front(), settings, inputs);
+  if (settings.wants_int8()) calibrations = plan_calibration(opener(), sources.front(), settings, inputs);
   for (std::size_t workload = 0; workload < calibrations.size() && !inputs.given.front()->states().empty();
        ++workload)
     calibrations[workload].samples = std::make_shared<const Given>(
@@ -106,7 +113,7 @@ ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<So
       !sources.front().description.has_integer_weights() &&
       std::ranges::any_of(sources, &ModelDescription::has_integer_weights, &Source::description);
   if (settings.purpose == Purpose::bundle) require_known_preprocessing("a bundle");
-  if (wants_int8(settings) || judges_source) require_known_preprocessing("a verdict on int8");
+  if (settings.wants_int8() || judges_source) require_known_preprocessing("a verdict on int8");
   if (settings.purpose == Purpose::prediction) {
     require_known_preprocessing("a prediction");
     require_every_input("a prediction");
@@ -117,18 +124,7 @@ ModelProblem::ModelProblem(Engine& its_engine, RunSettings asked, std::vector<So
   choose_specs();
 }
 
-void ModelProblem::open_sources() {
-  if (sources.empty()) std::ranges::for_each(settings.sources, require_source);
-  for (const auto& path : {settings.inputs.data, settings.inputs.labels, settings.inputs.class_names,
-                           settings.inputs.tokenizer, settings.calibration}) {
-    if (path) require_source(*path);
-  }
-  for (const fs::path& file : settings.sample_files) files.add(file);
-  for (std::size_t index = 0; index < settings.sources.size(); ++index) {
-    if (index == sources.size()) sources.push_back(open_source(opener(), settings.sources[index]));
-    sources[index].wiring = wire(sources[index], sources.front());
-    files.add(sources[index].files);
-  }
+void ModelProblem::describe_classes() {
   const bool shows_classes = settings.purpose != Purpose::race;
   try {
     take_config_classes(sources.front());
@@ -254,11 +250,6 @@ std::vector<std::string> ModelProblem::notes_on_samples() const {
   for (const Given* given : all_given()) append(notes, given->notes);
   for (const Calibration& calibration : calibrations) notes.push_back(calibration.skipped);
   return notes;
-}
-
-Opener ModelProblem::opener() const {
-  return {engine, std::min(settings.convert_timeout_s, rules.deadline.remaining_s()), settings.trust_pickle,
-          named};
 }
 
 void ModelProblem::plan_bundles(bool names_classes) {

@@ -4,20 +4,21 @@
 #include <set>
 
 #include "pipeline/evaluate/deployment.hpp"
-#include "pipeline/evaluate/problem.hpp"
+#include "pipeline/evaluate/opened_models.hpp"
 
 namespace bakeoff {
 
 class ModelProblem final : public Problem {
  public:
   /// Opens the sources, unless they are given, and reads the samples. Throws InputError for a wrong call.
-  ModelProblem(Engine& its_engine, RunSettings asked, std::vector<Source> opened = {});
+  ModelProblem(Engine& its_engine, RunSettings asked, std::vector<Source> opened = {})
+      : ModelProblem(OpenedModels(its_engine, std::move(asked), std::move(opened))) {}
+  explicit ModelProblem(OpenedModels opened);
 
   Plan plan(const std::vector<CandidateSpec>& wanted) const override;
   CheckPlan plan_checks(const Feed& feed, const std::vector<Candidate*>& candidates) const override;
   void check_further(Candidate& candidate) const override;
 
-  Opener opener() const;
   /// Returns the files that were read besides those that the settings name; see Given::opened.
   std::set<fs::path> opened_files() const;
   /// Returns those of the record's notes that may quote samples or name their files.
@@ -38,7 +39,7 @@ class ModelProblem final : public Problem {
   /// Both throw InputError, with the flags to type. `purpose` is what would be spoilt, such as "an accuracy".
   void require_known_preprocessing(const std::string& purpose) const;
   void require_every_input(const std::string& purpose) const;
-  void open_sources();
+  void describe_classes();
   void read_samples();
   void settle_task();
   void bind_labels();

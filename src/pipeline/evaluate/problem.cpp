@@ -40,7 +40,7 @@ Method method_for(const std::string& effort, std::uint64_t seed, const Scenario&
   return {effort, seed, judging, scenario};
 }
 
-Problem::Problem(Engine& its_engine, RunSettings asked)
+ProblemData::ProblemData(Engine& its_engine, RunSettings asked)
     : engine(its_engine),
       settings(with_defaults(std::move(asked), engine.machine)),
       named(check_choices(engine.catalog, settings)),
@@ -49,7 +49,7 @@ Problem::Problem(Engine& its_engine, RunSettings asked)
   engine.supervisor.memory_limit = {
       settings.max_memory_bytes.value_or(engine.probe.available_bytes().value_or(UINT64_MAX) / 10 * 9),
       settings.max_memory_bytes.has_value()};
-  if (const std::uint64_t own = resident_bytes(::getpid());
+  if (const std::uint64_t own = resident_bytes(::getpid()).all;
       settings.max_memory_bytes && *settings.max_memory_bytes < own)
     throw InputError("--max-memory is for the whole run, and bakeoff itself takes {}", format_bytes(own));
   // The race is then about the gate's own question.
@@ -60,6 +60,11 @@ Problem::Problem(Engine& its_engine, RunSettings asked)
   head.created = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   head.command = settings.command;
   head.machine = engine.machine;
+}
+
+Opener ProblemData::opener() const {
+  return {engine, std::min(settings.convert_timeout_s, rules.deadline.remaining_s()), settings.trust_pickle,
+          named, settings.task.kind};
 }
 
 const Given& Problem::samples(std::size_t workload, bool holds_out) const {

@@ -7,6 +7,7 @@
 #include "pipeline/open/settings.hpp"
 #include "pipeline/open/source.hpp"
 #include "tasks/gate/task_choice.hpp"
+#include "tasks/generation/queries.hpp"
 
 namespace bakeoff {
 
@@ -61,7 +62,8 @@ struct CheckPlan {
   Feed feed;
   AgreementCheck fresh_check;  ///< Each candidate starts from a copy of this.
   std::optional<TaskPlan> task;
-  std::string uncompared;  ///< This names the outputs that nobody is judged on, if there are any.
+  std::optional<QueryPlan> queries;  ///< A language model is given these, and not the feed.
+  std::string uncompared;            ///< This names the outputs that nobody is judged on, if there are any.
   std::vector<std::size_t> batched_outputs;
   std::vector<std::string> varying_operators;  ///< The work of these depends on their inputs' values.
   std::size_t rotation = timed_calls;          ///< Slices take this many calls in turn, if there are as many.

@@ -1,5 +1,6 @@
 #include "pipeline/judge/reference.hpp"
 #include "pipeline/judge/answer_reader.hpp"
+#include "pipeline/judge/query_checker.hpp"
 
 namespace bakeoff {
 namespace {
@@ -116,7 +117,8 @@ std::shared_ptr<const Reference> ReferenceRunner::answers(const Launcher& launch
   }
   const Route first_route = candidate.row.setup.route;
   launcher.load(candidate, worker_, [&](const StringMap& /*facts*/) {
-    Reference reference = take_answers(*worker_, checks, checks.feed, checks.budget);
+    Reference reference = checks.queries ? take_logits(*worker_, *checks.queries)
+                                         : take_answers(*worker_, checks, checks.feed, checks.budget);
     worker_->ask("load", UnloadRequest{});
     reference.name = candidate.row.name +
                      (candidate.row.setup.route == first_route ? "" : " (on a copy that computes the same)");

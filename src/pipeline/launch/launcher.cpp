@@ -54,7 +54,9 @@ void Launcher::build(std::vector<Candidate*> candidates) const {
     conversions.push_back(
         backend.adapter.step.empty()
             ? Conversion{{.path = backend.manifest.folder / backend.adapter.file}, {Route{}}}
-            : Conversion{.routes = {Route{backend.adapter.step}}, .clients = {&backend}});
+            : Conversion{.routes = {Route{backend.adapter.step}},
+                         .needs = {{{"runtime", backend.runtime}}},
+                         .clients = {&backend}});
     conversions.push_back(candidate->conversion);
   }
   const auto results = convert(conversions);

@@ -131,6 +131,12 @@ Reply Worker::slice(const TrafficRequest& request) {
   return collect_one(request.lead_s + request.window_s + (request.rate > 0 ? 20 / request.rate : 0)).body;
 }
 
+Message<Reply> Worker::append(const std::string& stage, const TokensRequest& request,
+                              std::span<const std::int64_t> tokens) {
+  const auto bytes = std::as_bytes(tokens);
+  return ask(stage, request, {{DType::int64, {std::ssize(tokens)}, {bytes.begin(), bytes.end()}}});
+}
+
 Message<Reply> Worker::last_outputs(std::size_t lane) {
   return as_judged(ask("recheck", LastOutputsRequest{lane}));
 }

@@ -35,6 +35,9 @@ class Worker {
   /// The reply also has the adapter's facts as they are by now.
   Message<Reply> last_outputs(std::size_t lane);
 
+  Message<Reply> append(const std::string& stage, const TokensRequest& request,
+                        std::span<const std::int64_t> tokens);
+
   void shorten_timeout(double seconds) { timeout_s_ = std::min(timeout_s_, seconds); }
   /// Returns whether its source keeps channels at the other end than the first source.
   bool moves_channels() const { return !wiring_.moves.empty(); }

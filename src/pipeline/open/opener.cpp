@@ -15,6 +15,7 @@ Artifact Opener::run(Step step, const std::string& subject, const fs::path& inpu
   if (const auto missing = engine.catalog.missing_for(step, {backend}); !missing.empty())
     throw Error("opening {} {}", subject, missing);
   options["trust-pickle"] = trust_pickle ? "yes" : "no";
+  if (backend != nullptr && contains(step.options, "runtime")) options["runtime"] = backend->runtime;
   for (const auto& option : options) step.options.push_back(option.first);
   engine.progress.begin(step.label);
   try {

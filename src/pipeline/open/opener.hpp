@@ -3,6 +3,7 @@
 
 #include "pipeline/catalog/choice.hpp"
 #include "pipeline/convert/artifact.hpp"
+#include "results/check/task_figures.hpp"
 
 namespace bakeoff {
 
@@ -11,6 +12,8 @@ struct Opener {
   double limit_s;
   bool trust_pickle;                 ///< Every step is told, as the option "trust-pickle".
   std::vector<BackendChoice> named;  ///< The --backend flags, which may say where a format's backend lives.
+  /// A hub's language model generates if this is unset or says so, and otherwise makes one pass.
+  std::optional<TaskKind> task = TaskKind::other;
 
   /// Returns one of bakeoff's own steps, which are in python/bakeoff/steps.
   Step own_step(const std::string& name, const std::string& label,

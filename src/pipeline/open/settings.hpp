@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/core/gate_limits.hpp"
+#include "base/core/lists.hpp"
 #include "base/core/scenario.hpp"
 #include "inputs/workload/given.hpp"
 #include "results/check/agreement.hpp"
@@ -34,6 +35,9 @@ struct RunSettings {
   std::optional<double> max_accuracy_drop;  ///< It is a share of the reference's score.
   GateLimits gate;
   TaskRequest task;
+  std::vector<std::size_t> prompt_tokens;
+  std::optional<std::size_t> new_tokens;
+  std::vector<std::string> tensor_flags;  ///< These were given, and mean nothing for a language model.
   /// It is set once the task has been tried on the model, and binds any labels to it.
   std::optional<Binding> binding;
   bool keeps_samples = false;  ///< The record may show samples, and a bundle may hold some.
@@ -48,6 +52,8 @@ struct RunSettings {
   /// These are all that the settings name, besides the sources.
   std::vector<std::filesystem::path> sample_files;
   std::vector<std::string> command;
+
+  bool wants_int8() const { return contains(precisions, "int8"); }
 };
 
 }  // namespace bakeoff

@@ -100,11 +100,21 @@ void read_onnx(const Catalog& catalog, Source& source) {
   }
 }
 
+/// A folder that transformers has saved is opened as a hub's repository is.
+bool is_saved_model(const fs::path& path) {
+  return fs::is_regular_file(path / "config.json") &&
+         !(glob(path / "*.safetensors").empty() && glob(path / "pytorch_model*.bin").empty());
+}
+
 void fetch(const Opener& opener, Source& source) {
+  const std::string name =
+      is_hub_name(source.path) ? source.path : "folder:" + fs::absolute(source.path).string();
   const auto fetch_with = [&](const std::vector<std::string>& weights) {
     const Artifact fetched =
         opener.run(opener.own_step("hub", "fetching " + source.path, {"huggingface-hub"}), source.path, {},
-                   {{"name", source.path}, {"weights", join(weights, "\n")}});
+                   {{"name", name},
+                    {"task", std::string(opener.task ? name_of(*opener.task) : "")},
+                    {"weights", join(weights, "\n")}});
     source.artifact.path = fetched.path;
     source.notes = fetched.notes;
   };
@@ -181,7 +191,12 @@ void require_file(const fs::path& path) {
 
 Source describe_source(const Opener& opener, const std::string& path) {
   Source source{.path = path, .artifact = {.path = fs::absolute(path)}};
-  if (is_hub_name(path)) fetch(opener, source);
+  if (!is_hub_name(path) && is_saved_model(path)) {
+    for (const fs::path& file : list_folder(path)) source.files.add(file);
+    fetch(opener, source);
+  } else if (is_hub_name(path)) {
+    fetch(opener, source);
+  }
   source.folder = folder_of_configs(source.artifact.path);
   source.tokenizer = tokenizer_near(source.artifact.path);
   const auto [claimant, format] = claim(opener.engine.catalog, source.artifact.path);
@@ -193,6 +208,8 @@ Source describe_source(const Opener& opener, const std::string& path) {
     read_onnx(opener.engine.catalog, source);
     return source;
   }
+  source.tokenizer_step = format->tokenizer_step;
+  if (source.generates()) source.files.add(path);
   const Backend* backend = source.reference.backend;
   if (!backend->missing.empty())
     throw Error("opening {} needs the {} backend: {}", path, backend->manifest.name, backend->missing);

@@ -26,6 +26,9 @@ struct Source {
   Wiring wiring;
   FileWatch files;  ///< Its hash is of these, unless it is a snapshot, which nothing else can change.
   std::set<std::string> sent_steps;  ///< Another machine has run these for it.
+  std::string tokenizer_step;        ///< Only a language model has this; see Format::tokenizer_step.
+
+  bool generates() const { return !tokenizer_step.empty(); }
 };
 
 /// A hub name is "hf:OWNER/MODEL" or "timm:MODEL".

@@ -33,6 +33,7 @@ Candidate begin_candidate(Engine& engine, const CandidateSpec& spec, const Workl
                {"device", spec.device},
                {"precision", spec.precision}});
   told["instruction-sets"] = join(engine.machine.instruction_sets, " ");
+  told["runtime"] = backend.runtime;
   told["backend"] = backend.manifest.name;
   told["seven-bit-steps"] = backend.manifest.repairs.seven_bit_steps;
   told["hardware"] = spec.device == "cpu" ? "" : engine.devices.identity();

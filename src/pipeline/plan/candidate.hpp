@@ -38,9 +38,10 @@ struct Candidate {
   bool has_other_pixels = false;   ///< Only its pipeline calls for that, so numbers that agree still decide.
   /// Its source is another version of the first, which labels alone may judge.
   bool may_be_retrained = false;
-  Doubt calibration_doubt;       ///< This counts if its artifact is calibrated.
-  std::string violation, doubt;  ///< A function's answers to varied inputs have shown these.
-  std::size_t worst_call = 0;    ///< It was furthest from the reference in this call.
+  Doubt calibration_doubt;                 ///< This counts if its artifact is calibrated.
+  std::string violation, doubt;            ///< A function's answers to varied inputs have shown these.
+  std::vector<std::int64_t> continuation;  ///< A language model has made these tokens greedily.
+  std::size_t worst_call = 0;              ///< It was furthest from the reference in this call.
 
   bool starts_from_text() const { return load.options.contains(text_option); }
   bool is_lowered() const { return rounding || is_judged_by_task; }

@@ -162,6 +162,8 @@ void require_effect(const Catalog& catalog, const BackendChoice& choice, const s
   for (const Option& option : manifest.options) {
     if (!option.is_for_converting || !choice.options.contains(option.name) || contains(options, option.name))
       continue;
+    if (sources.front().generates() && !is_read(catalog, choice, sources.front(), "int8", option.name))
+      throw InputError("option {} of {} does not act on text generation", option.name, manifest.name);
     if (std::ranges::any_of(sources, [&](const Source& source) {
           return is_read(catalog, choice, source, "int8", option.name);
         }))

@@ -54,6 +54,21 @@ std::vector<CandidateSpec> expand(const Catalog& catalog, const BackendChoice& c
 
 }  // namespace
 
+BackendChoice as_generator(const Catalog& catalog, BackendChoice choice) {
+  const Backend& usual = *choice.backend;
+  if (!usual.manifest.generator) return choice;
+  const Adapter& adapter = usual.manifest.generator->adapter;
+  if (choice.options.contains("host") && choice.options.at("host") != adapter.host)
+    throw InputError("{} generates text only with host={}", usual.manifest.name, adapter.host);
+  for (const Option& option : usual.manifest.options) {
+    if (!option.host.empty() && choice.options.contains(option.name))
+      throw InputError("option {} of {} does not act on text generation", option.name, usual.manifest.name);
+  }
+  choice.backend = &catalog.vary(usual.manifest, adapter, usual.python_was_named ? usual.python : nullptr,
+                                 usual.step_pythons);
+  return choice;
+}
+
 CandidateSpec spec_of(const Catalog& catalog, const Row& row) {
   StringMap options = row.options;
   options["host"] = row.host;
@@ -100,8 +115,11 @@ std::vector<CandidateSpec> expand_specs(const Catalog& catalog, const RunSetting
       spec.choice.options.insert(always.begin(), always.end());
     }
   }
-  if (settings.purpose != Purpose::prediction)
+  if (sources.front().generates()) {
+    for (CandidateSpec& spec : one_workload) spec.choice = as_generator(catalog, spec.choice);
+  } else if (settings.purpose != Purpose::prediction) {
     share_host(catalog, settings.host, named, sources, one_workload, notes);
+  }
   const std::size_t workloads = inputs.workloads.size();
   if (one_workload.size() * workloads > max_rows)
     throw InputError("the lists make {} rows; the limit is {}", one_workload.size() * workloads, max_rows);

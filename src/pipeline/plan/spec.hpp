@@ -19,6 +19,10 @@ struct CandidateSpec {
   bool is_disposable = false;  ///< It is one of many trials, whose last conversion stays out of the cache.
 };
 
+/// Returns the choice with the adapter by which its backend runs language models, if it has one. Throws
+/// InputError.
+BackendChoice as_generator(const Catalog& catalog, BackendChoice choice);
+
 /// Returns the spec that a row was planned from, but for its pipeline. Throws InputError.
 CandidateSpec spec_of(const Catalog& catalog, const Row& row);
 

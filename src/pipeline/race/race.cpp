@@ -8,6 +8,8 @@
 #include "base/core/text.hpp"
 #include "base/os/gpus.hpp"
 #include "base/stats/summary.hpp"
+#include "pipeline/race/call_racer.hpp"
+#include "pipeline/race/query_racer.hpp"
 #include "pipeline/race/traffic.hpp"
 #include "results/decide/scores.hpp"
 
@@ -15,6 +17,16 @@ namespace bakeoff {
 
 Race::Race(Context& context, const RaceLimits& limits, Record& record, std::size_t race)
     : context_(context), limits_(limits), record_(record), random_(record.method.seed + race) {}
+
+void Race::enter(WorkloadContext& workload, Candidate& candidate, const Row* baseline) {
+  if (workload.checks.queries) {
+    entered_.push_back(std::make_unique<QueryRacer>(workload, candidate));
+  } else {
+    entered_.push_back(std::make_unique<CallRacer>(workload, candidate));
+  }
+  racers_.push_back(entered_.back().get());
+  baselines_[&candidate.row] = baseline;
+}
 
 void Race::run() {
   qualify();
@@ -78,7 +90,7 @@ void Race::confirm_rates() {
 }
 
 void Race::note_in_workloads(bool WorkloadRecord::*flag, bool value) {
-  for (Racer& racer : racers_) record_.workloads[racer.row().workload].*flag = value;
+  for (Racer* racer : racers_) record_.workloads[racer->row().workload].*flag = value;
 }
 
 void Race::pool(Referee& referee) {
@@ -116,7 +128,7 @@ void Race::qualify() {
   std::uint64_t resident = 0;
   std::uint64_t largest = 0;
   for (std::size_t index = 0; index < racers_.size(); ++index) {
-    Racer& racer = racers_[index];
+    Racer& racer = *racers_[index];
     if (watch.seconds() > limits_.hard_seconds && !(limits_.races_first && index == 0)) {
       Fault{Status::timeout, "start", "not reached within --time-limit"}.mark(racer.row());
       continue;
@@ -131,7 +143,7 @@ void Race::qualify() {
     resident += racer.row().peak_bytes.value_or(0);
     largest = std::max(largest, racer.row().peak_bytes.value_or(0));
     // The next one may well be as large as the largest so far.
-    const std::uint64_t next = &racer == &racers_.back() ? 0 : largest;
+    const std::uint64_t next = &racer == racers_.back() ? 0 : largest;
     if (racers_.size() > 1 && resident + next > limits_.memory_bytes) interleaved_ = false;
     if (!has_room_on_device(index + 1)) interleaved_ = false;
     if (!interleaved_) std::ranges::for_each(qualified_, &Racer::dismiss);
@@ -156,7 +168,7 @@ void Race::qualify_beside_others(Racer& racer) {
 /// largest.
 bool Race::has_room_on_device(std::size_t next) {
   const bool is_wanted = std::any_of(racers_.begin() + static_cast<std::ptrdiff_t>(next), racers_.end(),
-                                     [](Racer& racer) { return racer.row().device != "cpu"; });
+                                     [](Racer* racer) { return racer->row().device != "cpu"; });
   const auto gpus = is_wanted ? read_gpus() : std::vector<Gpu>{};
   return std::ranges::none_of(qualified_, [&](Racer* racer) {
     const auto& use = racer->row().on_device;
@@ -249,6 +261,13 @@ Round Race::run_round(const std::vector<std::size_t>& order, std::size_t generat
       if (const auto& slice = slices.emplace_back(qualified_[racer]->slice(round, cpu, trace, lead_in_s)))
         cpu = slice->cpu;
     }
+    for (bool goes_on = true; std::exchange(goes_on, false);) {
+      for (std::size_t position = 0; position < order.size(); ++position) {
+        if (!qualified_[order[position]]->continue_slice(slices[position], cpu)) continue;
+        cpu = slices[position]->cpu;
+        goes_on = true;
+      }
+    }
     context_.supervisor.take_signals();
   }
   seconds += watch.seconds();
@@ -288,20 +307,22 @@ void Race::doubt_lone_reference() {
   const auto reference = std::ranges::find_if(racers_, &Racer::is_reference);
   if (reference == racers_.end()) return;
   const auto passed = [](const Row& row) { return row.agreement && row.agreement->verdict == Verdict::pass; };
-  const bool confirmed = std::ranges::any_of(racers_, [&](Racer& other) {
-    return passed(other.row()) && (other.row().backend != reference->row().backend ||
-                                   other.row().source != reference->row().source ||
-                                   other.row().function != reference->row().function);
+  const bool confirmed = std::ranges::any_of(racers_, [&](Racer* other) {
+    return passed(other->row()) && (other->row().backend != (*reference)->row().backend ||
+                                    other->row().source != (*reference)->row().source ||
+                                    other->row().function != (*reference)->row().function);
   });
-  const bool grounded =
-      std::ranges::any_of(racers_, [&](Racer& other) { return passed(other.row()) && other.is_faithful(); });
-  for (Racer& racer : racers_) {
-    if ((confirmed && grounded) || !passed(racer.row())) continue;
-    racer.row().agreement->verdict = Verdict::inconclusive;
-    racer.row().agreement->reason =
-        grounded ? "no other runtime confirms these answers; add one, or give expected outputs with --data"
-                 : "no runtime ran the source itself, so nothing vouches for its copies; give expected "
-                   "outputs with --data";
+  const bool grounded = std::ranges::any_of(
+      racers_, [&](Racer* other) { return passed(other->row()) && other->is_faithful(); });
+  for (Racer* racer : racers_) {
+    if ((confirmed && grounded) || !passed(racer->row())) continue;
+    racer->row().agreement->verdict = Verdict::inconclusive;
+    racer->row().agreement->reason =
+        grounded ? "no other runtime confirms these answers; add one"
+                 : "no runtime ran the source itself, so nothing vouches for its copies";
+    if (!racer->row().generation)
+      racer->row().agreement->reason +=
+          fmt::format("{} give expected outputs with --data", grounded ? ", or" : ";");
   }
 }
 

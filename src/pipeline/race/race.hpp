@@ -20,10 +20,8 @@ class Race {
 
   /// All workloads of a race have one effort and one scenario. A gate holds the candidate to `baseline`,
   /// unless that is null.
-  void enter(WorkloadContext& workload, Candidate& candidate, const Row* baseline) {
-    racers_.emplace_back(workload, candidate);
-    baselines_[&candidate.row] = baseline;
-  }
+  void enter(WorkloadContext& workload, Candidate& candidate, const Row* baseline);
+
   /// Rows hold every completed round, also when this throws Interrupted.
   void run();
 
@@ -53,7 +51,8 @@ class Race {
   bool interleaved_ = scenario_.pattern != Pattern::sustained;
   Random random_;
   LeadIns lead_ins_;
-  std::deque<Racer> racers_;
+  std::vector<std::unique_ptr<Racer>> entered_;
+  std::vector<Racer*> racers_;
   std::map<const Row*, const Row*> baselines_;
   std::vector<Racer*> qualified_;  ///< The referee numbers the racers by their place here.
   double qualifying_s_ = 0;

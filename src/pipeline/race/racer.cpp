@@ -4,10 +4,7 @@
 
 #include "base/core/text.hpp"
 #include "base/os/gpus.hpp"
-#include "base/stats/summary.hpp"
 #include "pipeline/catalog/routes.hpp"
-#include "pipeline/race/traffic.hpp"
-#include "results/decide/scores.hpp"
 
 namespace bakeoff {
 namespace {
@@ -24,11 +21,9 @@ Racer::Racer(WorkloadContext& workload, Candidate& candidate)
       engine_(workload.launcher.engine),
       candidate_(candidate),
       row_(candidate.row),
-      log_(engine_.scratch.fresh("-" + row_.backend + ".log")),
-      checker_(workload.checks, candidate) {}
+      log_(engine_.scratch.fresh("-" + row_.backend + ".log")) {}
 
-template <typename Action>
-void Racer::attempt(Action action) {
+void Racer::attempt(const std::function<void()>& action) {
   if (!can_run()) return;
   try {
     action();
@@ -102,31 +97,8 @@ void Racer::first_launch() {
     row_.setup.load_s = loaded.seconds;
     row_.stage_names = loaded.stage_names;
     read_back(loaded.facts);
-    CheckPlan& checks = workload_.checks;
-    if (!checks.reference) {
-      row_.setup.first_call_s = worker_->answer(checker_.feed().call(0), false).body.seconds;
-      // No other process can be asked for more samples later.
-      Reference own = take_answers(*worker_, checks, checker_.feed(),
-                                   {checks.budget.least_calls, workload_.effort.check_cap_s,
-                                    checks.budget.task_samples > 0 ? SIZE_MAX : 0});
-      own.name = row_.name;
-      checks.reference = std::make_shared<const Reference>(std::move(own));
-      is_reference_ = true;
-    }
-    checker_ = AnswerChecker(checks, candidate_);
-    checker_.check(*worker_, workload_.effort.check_cap_s);
-    row_.stage_names = checker_.stage_names().value_or(row_.stage_names);
-    row_.changed = checker_.changed();
-    row_.setup.first_call_s = row_.setup.first_call_s.value_or(checker_.first_call_s());
-    row_.accuracy = checker_.accuracy();
-    row_.sketch = checker_.sketches().first();
-    row_.longer_sketches = checker_.sketches().longer();
-    candidate_.worst_call = checker_.worst_call();
-    judge("check");
-    warm_up(true);
-    first_launch_s_ =
-        watch.seconds() - checker_.unrepeated_s() - (row_.on_device ? workload_.device_warm_s : 0);
-    check_placements();
+    const double unrepeated_s = check_first();
+    first_launch_s_ = watch.seconds() - unrepeated_s;
     if (row_.on_device) weigh_on_device(gpus);
   });
 }
@@ -181,16 +153,7 @@ void Racer::keep_facts(StringMap facts) {
 void Racer::judge(const std::string& stage, const std::string& lead_in) {
   // A later call cannot redeem a candidate by enlarging the scale.
   if (row_.status == Status::mismatch) return;
-  row_.agreement = checker_.result();
-  if (candidate_.may_be_retrained && row_.agreement->gate == "labels" && !candidate_.is_lowered()) {
-    row_.add_caution("answers otherwise than the first source, so it is judged by its accuracy alone");
-  } else if (row_.agreement->gate != "numbers" && !candidate_.is_judged_by_task &&
-             row_.agreement->verdict == Verdict::pass) {
-    row_.add_caution(
-        fmt::format("misses the limit on its numbers by less than a factor of {:g}, or only "
-                    "in a selection of boxes, so it is judged by its task",
-                    near_miss_factor));
-  }
+  row_.agreement = agreement();
   if (row_.agreement->verdict != Verdict::fail) return;
   std::string reason = lead_in + row_.agreement->reason;
   if (stage == "recheck" && lead_in.empty())
@@ -198,22 +161,6 @@ void Racer::judge(const std::string& stage, const std::string& lead_in) {
              "; it may overwrite its inputs or keep state" +
              (row_.concurrency > 1 ? ", or calls at once may disturb each other" : "");
   Fault{Status::mismatch, stage, reason, engine_.keep_log(log_, reason)}.mark(row_);
-}
-
-void Racer::warm_up(bool is_first) {
-  WarmUpRequest request{std::min(workload_.effort.warm_up_cap_s, workload_.launcher.settings.timeout_s / 2),
-                        warming_s()};
-  if (is_first && row_.on_device) request.least_s = request.rest_s = workload_.device_warm_s;
-  const Reply reply = worker_->ask("warm-up", request).body;
-  if (row_.on_device) engine_.devices.note_busy(row_.device);
-  // With photos, its calls would include their decoding.
-  if (!reply.samples_ns.empty() && row_.pipeline.empty())
-    row_.on_device->cold_s = median({reply.samples_ns.begin(), reply.samples_ns.end()}) * 1e-9;
-  call_s_ = reply.seconds;
-  busy_cpus_ = std::min<double>(reply.busy_cpus * row_.concurrency, engine_.machine.usable_cpus);
-  if (!reply.steady)
-    add_once(row_.notes, "was still speeding up when its warm-up ended; a higher --effort waits longer");
-  row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
 }
 
 void Racer::begin_launch() {
@@ -229,54 +176,17 @@ void Racer::await_load() {
 
 void Racer::get_ready() {
   attempt([&] {
-    last_timed_.reset();
-    checker_.check_again(*worker_);
-    judge("check");
-    warm_up(false);
+    has_timed_ = false;
+    check_again();
   });
-}
-
-Slice Racer::traffic_slice(const Scenario& scenario, std::uint64_t seed, double lead_in_s) {
-  TrafficRequest request = traffic_for(scenario, row_, {call_s_, workload_.most_slice_s}, seed);
-  request.inputs = last_timed_.value();
-  request.lead_s = std::max(request.lead_s, lead_in_s);
-  Reply reply = worker_->slice(request);
-  SliceTraffic traffic{request.rate, request.rate > 0 ? 0 : request.window_s, reply.completed,
-                       std::move(reply.arrivals_ns), std::move(reply.busy_ns)};
-  if (workload_.scenario.pattern == Pattern::sustained) {
-    traffic.temperature_c = engine_.probe.counters().temperature_c;
-    traffic.board_throttle_flags = engine_.board.read();
-  }
-  return {.cpu_s = reply.seconds,
-          .samples_ns = std::move(reply.samples_ns),
-          .call = request.inputs,
-          .traffic = std::move(traffic),
-          .preempted_share = reply.preempted_share};
-}
-
-Slice Racer::timed_slice(const SliceRequest& request) {
-  Reply reply =
-      worker_->slice(request, candidate_.load.pipeline ? checker_.feed().call(request.inputs) : Tensors{});
-  return {.cpu = reply.cpu,
-          .group = reply.calls,
-          .cpu_s = reply.seconds,
-          .samples_ns = std::move(reply.samples_ns),
-          .call = request.inputs,
-          .stages_ns = std::move(reply.stages_ns),
-          .preempted_share = reply.preempted_share};
 }
 
 std::optional<Slice> Racer::slice(std::size_t turn, int cpu, std::uint64_t seed, double lead_in_s) {
   std::optional<Slice> slice;
   attempt([&] {
     const double start_s = engine_.watch.seconds();
-    last_timed_ = checker_.timed_call(turn);
-    const SliceRequest request{*last_timed_, cpu, least_slice_calls(workload_.scenario), lead_in_s};
-    if (workload_.scenario.pattern != Pattern::back_to_back) {
-      slice = traffic_slice(workload_.scenario, seed, lead_in_s);
-    } else {
-      slice = row_.on_device ? device_slice(request) : timed_slice(request);
-    }
+    slice = begin_slice(turn, cpu, seed, lead_in_s);
+    has_timed_ = true;
     slice->start_s = start_s;
     slice->wall_s = engine_.watch.seconds() - start_s;
     if (row_.on_device) leave_device(*slice);
@@ -284,31 +194,16 @@ std::optional<Slice> Racer::slice(std::size_t turn, int cpu, std::uint64_t seed,
   return slice;
 }
 
-std::optional<RateTrial> Racer::try_rate(double rate, std::uint64_t seed, double limit_s) {
-  Scenario scenario{Pattern::server, Goal::p99, rate};
-  std::vector<Slice> slices;
-  std::size_t calls = 0;
-  attempt([&] {
-    // At a high rate the calls of a p99 take too short a time for a queue to build up.
-    for (const Stopwatch watch = engine_.stopwatch();
-         (calls < calls_for_p99 || watch.seconds() < 1) && watch.seconds() < limit_s;) {
-      last_timed_ = checker_.timed_call(slices.size());
-      calls += slices.emplace_back(traffic_slice(scenario, seed + slices.size())).samples_ns.size();
-    }
-  });
-  if (calls < calls_for_p99) return std::nullopt;
-  return rate_trial(slices, row_, workload_.scenario.p99_bound_s.value());
+void Racer::become_reference(Reference own) {
+  own.name = row_.name;
+  workload_.checks.reference = std::make_shared<const Reference>(std::move(own));
+  is_reference_ = true;
 }
 
 void Racer::finish() {
   attempt([&] {
-    if (!worker_ || !last_timed_) return;
-    for (auto lane = static_cast<std::size_t>(row_.concurrency); lane-- > 0;) {
-      auto reply = worker_->last_outputs(lane);
-      checker_.recheck(lane == 0 ? *last_timed_ : checker_.timed_call(*last_timed_ + lane),
-                       std::move(reply.tensors));
-      keep_facts(std::move(reply.body.facts));
-    }
+    if (!worker_ || !std::exchange(has_timed_, false)) return;
+    check_last();
     row_.peak_bytes = std::max(row_.peak_bytes.value_or(0), worker_->peak_bytes());
     if (const auto violation = take(row_.facts, "violation"); violation && row_.status == Status::ok) {
       row_.agreement->verdict = Verdict::fail;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/stats/referee.hpp"
-#include "pipeline/judge/answer_checker.hpp"
+#include "pipeline/judge/check_plan.hpp"
+#include "pipeline/launch/launcher.hpp"
 
 namespace bakeoff {
 
@@ -15,12 +16,14 @@ struct WorkloadContext {
   double device_warm_s = 1;  ///< How long a device rests to be cold, and works to be warm.
   /// Calls that follow a schedule keep to this, so that the race ends on time.
   double most_slice_s = HUGE_VAL;
+  bool threads_differ = false;
 };
 
 /// No method throws a Fault: it marks the row, ends the worker, and makes every later call do nothing.
 class Racer {
  public:
   Racer(WorkloadContext& workload, Candidate& candidate);
+  virtual ~Racer() = default;
 
   /// The first launch. It runs alone, so its costs are recorded, and it answers as many calls as time allows.
   /// If the runtime refuses the artifact, or a converted one gives wrong answers, the other routes are tried.
@@ -34,8 +37,15 @@ class Racer {
   /// `turn` picks the inputs. The calling thread begins on `cpu`, unless that is -1. `seed` makes a
   /// server's trace. It first works for `lead_in_s`, untimed.
   std::optional<Slice> slice(std::size_t turn, int cpu, std::uint64_t seed, double lead_in_s = 0);
+  /// A slice that is too long for one turn takes several. This takes its next, and returns false if it was
+  /// whole already. A fault takes the slice away.
+  virtual bool continue_slice(std::optional<Slice>& /*slice*/, int /*cpu*/) { return false; }
+
   /// Serves calls at this rate until there are enough for a p99, and gives up after `limit_s`.
-  std::optional<RateTrial> try_rate(double rate, std::uint64_t seed, double limit_s);
+  virtual std::optional<RateTrial> try_rate(double /*rate*/, std::uint64_t /*seed*/, double /*limit_s*/) {
+    return {};
+  }
+
   /// Checks the outputs of each lane's last timed call, and ends the worker.
   void finish();
   void dismiss();
@@ -53,36 +63,42 @@ class Racer {
   Candidate& candidate() { return candidate_; }
   const WorkloadContext& workload() const { return workload_; }
 
- private:
-  template <typename Action>
-  void attempt(Action action);
-  void first_launch();
-  bool may_be_misconverted() const;
-  void read_back(StringMap facts);
+ protected:
+  /// Checks and warms the loaded worker. Returns the seconds that it spent on what later launches leave out.
+  virtual double check_first() = 0;
+  /// Does the same after a later launch.
+  virtual void check_again() = 0;
+  /// Checks the worker once more after its last slice.
+  virtual void check_last() = 0;
+  virtual Agreement agreement() = 0;
+  virtual Slice begin_slice(std::size_t turn, int cpu, std::uint64_t seed, double lead_in_s) = 0;
+
+  void attempt(const std::function<void()>& action);
+  void become_reference(Reference own);
   void keep_facts(StringMap facts);
   void judge(const std::string& stage, const std::string& lead_in = "");
-  void warm_up(bool is_first);
-  Slice timed_slice(const SliceRequest& request);
-  Slice traffic_slice(const Scenario& scenario, std::uint64_t seed, double lead_in_s = 0);
-
-  // The following are in racer_device.cpp.
-  void meet_device(StringMap& facts);
   double warming_s() const;
-  void check_placements();
-  void weigh_on_device(const std::vector<Gpu>& before);
-  Slice device_slice(SliceRequest request);
-  void leave_device(Slice& slice);
 
   WorkloadContext& workload_;
   Engine& engine_;
   Candidate& candidate_;
   Row& row_;
-  fs::path log_;
-  AnswerChecker checker_;
   std::optional<Worker> worker_;
-  std::optional<std::size_t> last_timed_;
   std::vector<TensorPlace> placements_;  ///< The other placements (pinned, resident) in which it is timed.
-  double call_s_ = 0, busy_cpus_ = 0, first_launch_s_ = 0;
+  double call_s_ = 0, busy_cpus_ = 0;
+  bool has_timed_ = false;  ///< It has, since the last launch.
+
+ private:
+  void first_launch();
+  bool may_be_misconverted() const;
+  void read_back(StringMap facts);
+  // The following are in racer_device.cpp.
+  void meet_device(StringMap& facts);
+  void weigh_on_device(const std::vector<Gpu>& before);
+  void leave_device(Slice& slice);
+
+  fs::path log_;
+  double first_launch_s_ = 0;
   bool is_reference_ = false;
 };
 

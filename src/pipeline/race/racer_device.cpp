@@ -25,39 +25,10 @@ double Racer::warming_s() const {
   return row_.on_device ? engine_.devices.warming_s(row_.device, workload_.device_warm_s) : 0;
 }
 
-/// A figure counts only if the calls behind it answer rightly too.
-void Racer::check_placements() {
-  for (const TensorPlace placement : placements_) {
-    const std::size_t call = checker_.timed_call(static_cast<std::size_t>(placement));
-    timed_slice({.inputs = call, .placement = placement});
-    checker_.recheck(call, worker_->last_outputs(0).tensors);
-    judge("recheck",
-          fmt::format("right from ordinary memory, but with its tensors {} ",
-                      placement == TensorPlace::pinned ? "in pinned memory" : "left on the device"));
-  }
-}
-
 void Racer::weigh_on_device(const std::vector<Gpu>& before) {
   DeviceUse& use = row_.on_device.value();
   const auto free_before = free_bytes_of(before, use.uuid), free_now = free_bytes_of(read_gpus(), use.uuid);
   if (free_before && free_now && *free_before >= *free_now) use.memory_bytes = *free_before - *free_now;
-}
-
-/// The ranked calls come last, on the warmest device, and leave their outputs to be checked.
-Slice Racer::device_slice(SliceRequest request) {
-  SliceOnDevice own;
-  request.rewarm_s = std::max(request.rewarm_s, warming_s());
-  for (const TensorPlace placement : placements_) {
-    request.placement = placement;
-    Slice side = timed_slice(request);
-    (placement == TensorPlace::pinned ? own.pinned_ns : own.resident_ns) =
-        std::move(side.stages_ns.empty() ? side.samples_ns : side.stages_ns.at("inference"));
-    request.rewarm_s = 0;
-  }
-  request.placement = TensorPlace::pageable;
-  Slice slice = timed_slice(request);
-  slice.on_device = std::move(own);
-  return slice;
 }
 
 void Racer::leave_device(Slice& slice) {

@@ -1,5 +1,5 @@
 // `bakeoff install` sets up a backend's environment.
-#include "pipeline/catalog/install.hpp"
+#include "pipeline/convert/install.hpp"
 
 #include "base/core/text.hpp"
 #include "programs/cli/commands.hpp"
@@ -11,9 +11,9 @@ namespace bakeoff {
 int install_command(const Settings& command) {
   ProgressLine progress(false);
   Engine engine(progress);
-  for (const auto& name : command.operands) require_installable(engine.catalog.backend(name).manifest);
+  for (const auto& name : command.operands) require_installable(engine.catalog, name);
   for (const auto& name : command.operands) {
-    const auto sentences = install(engine, engine.catalog, engine.catalog.backend(name).manifest);
+    const auto sentences = install(engine, name);
     progress.clear();
     for (const auto& sentence : sentences) print(printable(sentence) + '\n');
   }

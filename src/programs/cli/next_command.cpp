@@ -50,6 +50,20 @@ std::optional<NextCommand> tuning_of(TypedSettings typed, const Record& record, 
   return next;
 }
 
+std::optional<NextCommand> handing_over_of(TypedSettings typed, const Record& record) {
+  const auto shipped = record.decisions.back().ship;
+  if (!shipped || typed["source"].size() > 1 || record.method.gate.any()) return std::nullopt;
+  const Row& row = record.results[*shipped];
+  typed["backend"] = {with_options(row.backend, row.options)};
+  typed["precision"] = {row.precision};
+  if (typed.contains("threads")) typed["threads"] = {std::to_string(row.threads)};
+  if (row.precision == "fp32") typed.erase("max-kl");
+  NextCommand next{"To get its files and the lines that run them:",
+                   arguments_for("run", commands::run, typed)};
+  next.arguments.emplace_back("--out shipped");
+  return next;
+}
+
 /// `explain` takes one workload, called back to back on the model alone.
 std::optional<NextCommand> explanation_of(TypedSettings typed, const Record& record, const Row& row) {
   if (row.concurrency > 1 || typed.contains("pipeline")) return std::nullopt;
@@ -79,6 +93,7 @@ std::optional<NextCommand> next_command(Commands which, const Settings& settings
   if (record.interrupted || record.decisions.empty()) return std::nullopt;
   const Decision& decision = record.decisions.back();
   TypedSettings typed = settings.typed;
+  if (record.is_of_generation()) return handing_over_of(std::move(typed), record);
   const auto wrong = std::ranges::find(record.results, Status::mismatch, &Row::status);
   if (which == commands::run && wrong != record.results.end() && typed["source"].size() == 1) {
     return explanation_of(std::move(typed), record, *wrong);

@@ -5,6 +5,7 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "commands/bundle/folder.hpp"
+#include "commands/bundle/language_model.hpp"
 #include "commands/bundle/settings.hpp"
 #include "inputs/workload/photo_files.hpp"
 #include "pipeline/open/text.hpp"
@@ -68,6 +69,7 @@ int predict_bundle_command(const Settings& command) {
     if (!contains(std::array{"source", "sample", "top", "json", "text-columns", "quiet"}, entry.first))
       throw InputError("--{} is not for a bundle, which holds its own settings", entry.first);
   }
+  refuse_language_model(folder);
   if (const auto parts = check_files(folder); parts != std::vector{folder})
     throw InputError("{} has a bundle for each workload; name one, such as {}", folder.string(),
                      parts.front().string());

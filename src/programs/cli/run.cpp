@@ -88,7 +88,7 @@ int run_command(const Settings& command) {
   if (!command.out.empty()) return run_and_ship_command(command);
   if (!command.on.empty()) return run_on_machines(command);
   return run_here(commands::run, command, [&](Engine& engine) {
-    return Evaluator(ModelProblem(engine, command.run)).evaluate().record;
+    return Evaluator(*problem_of_run(engine, command.run)).evaluate().record;
   });
 }
 

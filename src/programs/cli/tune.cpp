@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/core/text.hpp"
+#include "commands/bundle/language_model.hpp"
 #include "commands/bundle/verify.hpp"
 #include "commands/tune/elsewhere.hpp"
 #include "programs/cli/commands.hpp"
@@ -18,6 +19,12 @@ namespace bakeoff {
 namespace {
 
 std::string usage_of(const Settings& command, const std::vector<ShippedBundle>& bundles, const Style& style) {
+  if (const auto& commands = bundles.front().commands; !commands.empty()) {
+    std::string text =
+        style.paragraph("", fmt::format("The model is in {}. To run it:", shell_word(command.out)));
+    for (const std::string& line : commands) text += "    " + style.paint(line, Tone::strong) + '\n';
+    return text;
+  }
   std::string text = style.paragraph(
       "",
       fmt::format("The bundle is in {0}. To check it anywhere: bakeoff verify {0}", shell_word(command.out)));
@@ -68,6 +75,7 @@ int tune_command(const Settings& command) {
 
 int verify_command(const Settings& command) {
   const std::vector<fs::path> parts = check_files(command.operands.front());
+  refuse_language_model(command.operands.front());
   ProgressLine progress(command.quiet);
   Engine engine(progress);
 

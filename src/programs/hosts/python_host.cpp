@@ -139,6 +139,11 @@ class PythonAdapter {
                             bakeoff::placement_names.at(static_cast<std::size_t>(placement))));
   }
 
+  void reset() {
+    const Gil gil;
+    own(PyObject_CallMethod(model_.get(), "reset", nullptr));
+  }
+
   void set_inputs(const Views& inputs) {
     const Gil gil;
     call_ = own(PyObject_CallMethod(model_.get(), "bind", "(O)", list_of(inputs).get()));

@@ -14,7 +14,7 @@ std::string task_sentence(const TaskRecord& task) {
   return fmt::format("The task is \"{}\"{}, from output{} {}, because {}{}.", name_of(task.kind),
                      task.head.empty() ? "" : fmt::format(" with the head \"{}\"", task.head),
                      task.outputs.size() > 1 ? "s" : "", one_line(quoted_list(task.outputs), 200), task.why,
-                     is_asked            ? ""
+                     is_asked || task.kind == TaskKind::text_generation ? ""
                      : task.head.empty() ? "; --task and --output override that"
                                          : "; --task and --decode override that");
 }

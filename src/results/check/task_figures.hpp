@@ -11,9 +11,9 @@
 
 namespace bakeoff {
 
-enum class TaskKind { classifier, detector, segmenter, embedding, ranker, other };
-inline constexpr std::array<std::string_view, 6> task_names{"classifier", "detector", "segmenter",
-                                                            "embedding",  "ranker",   "other"};
+enum class TaskKind { classifier, detector, segmenter, embedding, ranker, text_generation, other };
+inline constexpr std::array<std::string_view, 7> task_names{
+    "classifier", "detector", "segmenter", "embedding", "ranker", "text-generation", "other"};
 inline std::string_view name_of(TaskKind kind) { return task_names.at(static_cast<std::size_t>(kind)); }
 
 /// What a workload's answers were taken to mean.

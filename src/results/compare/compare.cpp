@@ -47,7 +47,10 @@ bool are_comparable(const Entered& first, const Entered& second) {
          has_cost(second);
 }
 
+/// Returns how far a row's outputs may lie from another run's, as a relative error.
 double answer_limit(const Row& row) {
+  // A language model's own limit is on its KL. Its logits pass through a cache of fp16 at best.
+  if (row.generation) return row.precision_label() == "fp32" ? default_tolerance(DType::float16) : 0.1;
   double limit = 0;
   for (const OutputAgreement& output : row.agreement.value_or(Agreement{}).outputs)
     limit = std::max(limit, output.limit);
@@ -319,6 +322,11 @@ class Comparer {
                                 format_metric(metric, before)));
       // A row that its labels alone judged has no limit on its values.
       if (settings_.max_accuracy_drop || (row.agreement && row.agreement->gate == "labels")) return;
+    }
+    if (row.generation && row.agreement && baseline.agreement) {
+      const double before = baseline.agreement->kl.value_or(0), after = row.agreement->kl.value_or(0);
+      if (after > std::max(2 * before, 1e-4))
+        return fail(fmt::format("{} has mean KL {:.2g}, up from {:.2g}.", who, after, before));
     }
     const double distance = std::max(sketch_distance(baseline.sketch, row.sketch),
                                      sketch_distance(baseline.longer_sketches, row.longer_sketches));

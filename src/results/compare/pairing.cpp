@@ -87,6 +87,7 @@ std::string workload_key(const WorkloadRecord& workload, bool is_of_functions) {
   std::vector<std::string> parts;
   if (!is_of_functions) parts.push_back(fmt::format("batch {}", workload.batch));
   for (const auto& [name, size] : workload.dimensions) parts.push_back(fmt::format("{} {}", name, size));
+  if (workload.new_tokens > 0) parts.push_back(fmt::format("{} new tokens", workload.new_tokens));
   if (workload.rate) parts.push_back(fmt::format("{:g} calls a second", *workload.rate));
   return join(parts);
 }

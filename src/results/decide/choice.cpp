@@ -1,6 +1,7 @@
 #include "results/decide/choice.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/core/lists.hpp"
@@ -24,6 +25,10 @@ bool keeps_up(const Record& record, const std::optional<Ratio>& ratio) {
 
 /// Less is more precise. The limit on a row's error tells the floats apart, whoever lowered them.
 std::tuple<bool, double, bool> imprecision(const Row& row) {
+  // A language model's rows all have a KL, of which only the order of magnitude is sure.
+  if (row.generation)
+    return {true, std::ceil(std::log10(std::max(row.agreement->kl.value_or(0), 1e-4))),
+            row.precision_label() != "fp32"};
   double limit = 0;
   for (const OutputAgreement& output : row.agreement->outputs) limit = std::max(limit, output.limit);
   const bool is_judged_by_task = row.agreement->gate != "numbers";

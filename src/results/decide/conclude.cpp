@@ -125,6 +125,16 @@ void add_break_even(const std::vector<Row*>& rows, const std::vector<std::size_t
   }
 }
 
+void conclude_generation(Row& row, const WorkloadRecord& workload) {
+  TextGeneration& own = *row.generation;
+  const StageTime &first = row.stages.at(prefill_stage), &rest = row.stages.at(steps_stage);
+  const auto steps = static_cast<double>(workload.new_tokens - 1);
+  std::tie(own.first_token_s, own.first_token_low_s, own.first_token_high_s) =
+      std::tie(first.seconds, first.low, first.high);
+  std::tie(own.tokens_per_s, own.tokens_per_s_low, own.tokens_per_s_high) =
+      std::tuple(steps / rest.seconds, steps / rest.high, steps / rest.low);
+}
+
 void conclude_race(Record& record, std::size_t race) {
   const Scenario& scenario = record.method.scenario;
   std::vector<Row*> rows;
@@ -150,9 +160,10 @@ void conclude_race(Record& record, std::size_t race) {
   for (std::size_t candidate = 0; candidate < rows.size(); ++candidate)
     rows[candidate]->ratio = ratio_of(standings, candidate, 0);
   const bool has_stages =
-      !rows.empty() && std::ranges::none_of(rows, [](const Row* row) { return row->pipeline.empty(); });
+      !rows.empty() && std::ranges::none_of(rows, [](const Row* row) { return row->stage_names.empty(); });
   if (has_stages) conclude_stages(rows, record.method.judging);
   for (Row* row : rows) {
+    if (row->generation) conclude_generation(*row, record.workloads[row->workload]);
     if (row->on_device) conclude_device(*row, record.method.judging);
   }
   if (eligible.empty()) return;

@@ -28,7 +28,7 @@ std::string goal_figure(const Scenario& scenario, const Row& row) {
   }
   const auto tail_s = scenario.is_pooled() ? goal_latency_s(scenario, row) : std::nullopt;
   return tail_s ? fmt::format("{} at {}", format_seconds(*tail_s), name_of(scenario.goal))
-                : format_seconds(row.latency->median_s) + " a call";
+                : format_seconds(row.latency->median_s) + (row.generation ? " a query" : " a call");
 }
 
 std::string frame_sentence(const Scenario& scenario, const Row& row) {

@@ -29,6 +29,18 @@ std::vector<double> calls_s(const Slices& slices) {
   return times_s;
 }
 
+/// Returns what the slice's calls took, less what other programs cost them. While one of a call's threads
+/// waits for a CPU, the others wait for it, so the loss counts once for each CPU that the call keeps busy.
+double undisturbed_s(const Slice& slice) {
+  const auto count = static_cast<double>(slice.samples_ns.size());
+  const double all_s =
+      static_cast<double>(std::reduce(slice.samples_ns.begin(), slice.samples_ns.end())) * 1e-9;
+  const double fastest_s = static_cast<double>(std::ranges::min(slice.samples_ns)) * 1e-9;
+  const double busy_cpus = std::max(1.0, slice.cpu_s / (all_s * (1 - slice.preempted_share)));
+  return std::max(all_s * (1 - slice.preempted_share * busy_cpus),
+                  count * fastest_s * (1 - slice.preempted_share));
+}
+
 Slices slices_in(const Scenario& scenario, const Row& row, std::size_t generation) {
   Slices slices = ranked_slices(scenario, row);
   std::erase_if(slices, [&](const Slice* slice) { return slice->generation != generation; });
@@ -220,8 +232,7 @@ Interval mean_call_s(const Row& row) {
   std::vector<std::pair<double, double>> sums;
   double all_s = 0, calls = 0, squares = 0;
   for (const Slice& slice : row.slices) {
-    const auto total_ns = static_cast<double>(std::reduce(slice.samples_ns.begin(), slice.samples_ns.end()));
-    sums.emplace_back(total_ns * 1e-9, static_cast<double>(slice.samples_ns.size() * slice.group));
+    sums.emplace_back(undisturbed_s(slice), static_cast<double>(slice.samples_ns.size() * slice.group));
     all_s += sums.back().first;
     calls += sums.back().second;
   }

@@ -262,7 +262,9 @@ Plots Charts::time_order() const {
 
 Plots Charts::error_against_speed() const {
   return for_each_race(
-      "Error against time", "Relative L2 error of the worst output. Lower left is better.",
+      "Error against time",
+      record_.is_of_generation() ? "Mean KL from the reference. Lower left is better."
+                                 : "Relative L2 error of the worst output. Lower left is better.",
       [&](const RaceRows& race) {
         constexpr double exact = 1e-9;
         std::vector<Series> all;
@@ -270,7 +272,7 @@ Plots Charts::error_against_speed() const {
           if (!row->agreement || row->agreement->outputs.empty()) continue;
           double error = exact;
           for (const OutputAgreement& output : row->agreement->outputs)
-            error = std::max(error, output.relative_l2);
+            error = std::max(error, row->generation ? row->agreement->kl.value_or(0) : output.relative_l2);
           all.push_back({name_of_row(*row), colour_of(*row), {{{row->latency->median_s, error}}}});
         }
         auto errors = upwards(all);

@@ -105,14 +105,14 @@ std::string html_record(const Record& record, const Summary& summary) {
   return html_verdict(summary) + html_remarks(summary, {Tone::warning}) +
          html_section("Speed", html_plots(charts.ratios()) +
                                    (omissions.empty() ? "" : "<p class=\"faint\">" + omissions + "</p>") +
-                                   table_titled(summary, "Results")) +
+                                   table_titled(summary, "Results") + table_titled(summary, "Generation")) +
          html_section("Frontier", html_plots(frontier_plots(record))) +
          html_section("Failures", html_remarks(summary, {Tone::bad})) + html_findings(summary) +
          html_section("Scaling", html_plots(charts.scaling())) +
          html_section("Stages", html_plots(charts.stages()) + table_titled(summary, "Stages")) +
          html_section("Devices", table_titled(summary, "Devices")) +
          html_section("Answers", html_plots(charts.error_against_speed()) + table_titled(summary, "Answers") +
-                                     html_classes(record)) +
+                                     table_titled(summary, "Continuations") + html_classes(record)) +
          html_section("Samples that changed most", html_changed_samples(record)) +
          html_section("Steadiness", html_plots(steadiness)) +
          html_section("Costs", html_plots(charts.costs()) + table_titled(summary, "Set-up")) +

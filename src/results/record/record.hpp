@@ -169,6 +169,21 @@ struct RateTrial {
   bool holds = false;
 };
 
+/// A language model's row has these. Its call is a query: a prompt, and then the new tokens one by one.
+struct TextGeneration {
+  std::optional<double> bits_per_weight;  ///< Its stored weights take this much, with their scales.
+  std::string cache, activations;         ///< These are the types that the runtime really uses for them.
+  std::uint64_t private_bytes = 0;        ///< Its process held this much memory of its own after the race,
+  std::uint64_t mapped_bytes = 0;         ///< and this much that files back.
+  std::string continuation;               ///< This is bakeoff's own prompt, and what it makes of it greedily.
+  // The rest follows from the slices.
+  double first_token_s = 0, first_token_low_s = 0, first_token_high_s = 0;
+  double tokens_per_s = 0, tokens_per_s_low = 0, tokens_per_s_high = 0;  ///< These are after the first.
+};
+
+/// A query's stages. The first ends with the first new token, and the second makes the others.
+inline constexpr const char *prefill_stage = "prefill", *steps_stage = "further tokens";
+
 struct Row {
   // These say what was asked for.
   std::string name;
@@ -209,8 +224,9 @@ struct Row {
   std::optional<Explanation> explanation;
   std::optional<DeviceUse> on_device;
   std::optional<VariedInputs> varied;
+  std::optional<TextGeneration> generation;
   std::vector<RateTrial> rate_trials;  ///< Each is slower than the one before, until one holds.
-  /// A call that is timed in stages has these, in order. One is "inference".
+  /// A call that is timed in stages has these, in order. One is "inference", unless it is a query.
   std::vector<std::string> stage_names;
   std::vector<Slice> slices;
 
@@ -260,6 +276,7 @@ struct WorkloadRecord {
   std::vector<Sketch> longer_sketches;
   std::optional<double> rate;  ///< It replaces the scenario's, where several are swept.
   std::optional<StreamRecord> stream;
+  std::uint64_t new_tokens = 0;  ///< A query makes this many. Its prompt's length is the dimension "prompt".
 };
 
 struct SourceRecord {
@@ -312,6 +329,7 @@ struct Record {
   std::string title() const;
   /// It has none if the run never began, as on a machine that could not be reached.
   bool has_machine() const { return !machine.architecture.empty(); }
+  bool is_of_generation() const { return !workloads.empty() && workloads.front().new_tokens > 0; }
   bool is_of_functions() const { return !results.empty() && !results.front().function.empty(); }
   /// Returns whether a workload's decision names this one of `results`.
   bool ships(const Row& row) const;

@@ -10,6 +10,7 @@
 #include "results/decide/names.hpp"
 #include "results/decide/rejection.hpp"
 #include "results/decide/scores.hpp"
+#include "results/report/generation.hpp"
 #include "results/report/row_table.hpp"
 
 namespace bakeoff {
@@ -125,6 +126,23 @@ Table race_table(const Record& record) {
   return rows.table;
 }
 
+Table token_race_table(const Record& record) {
+  RowTable rows(record, [](const Row&) { return true; });
+  add_token_speeds(rows);
+  rows.cells("time over best", left, [](const Row& row) { return standing_cell(row, true); });
+  rows.cells("mean KL", right, [](const Row& row) {
+    if (!row.agreement) return Cell{};
+    const std::string kl = row.agreement->kl ? fmt::format("{:.2g}", *row.agreement->kl) : "";
+    return row.agrees()                              ? Cell{kl}
+           : row.agreement->verdict == Verdict::fail ? Cell{"✗ " + kl, Tone::bad}
+                                                     : Cell{"? " + kl, Tone::warning};
+  });
+  rows.table.end_essentials();
+  add_bits_per_weight(rows);
+  add_size(rows, record, "memory", &Row::peak_bytes);
+  return rows.table;
+}
+
 /// It has a line for each candidate and a column for each workload.
 Table sweep_table(const Record& record) {
   std::map<std::string, const Row*> firsts;
@@ -175,6 +193,9 @@ std::vector<KeyFigure> key_figures(const Record& record, const Row& row) {
   const Names names(record);
   std::vector<KeyFigure> figures{
       {goal_heading(record.method.scenario), goal_cell(record, row), names.in_full(row)}};
+  if (row.generation)
+    figures.push_back({"tokens/s", format_rate(row.generation->tokens_per_s),
+                       "after a first token in " + format_seconds(row.generation->first_token_s)});
   const Row* other = record.tuning ? &record.results.front() : runner_up(record, row);
   if (other != nullptr && other != &row && other->latency) {
     const auto gain = ratio_between(record, *other, row);
@@ -218,15 +239,19 @@ const Row* runner_up(const Record& record, const Row& shipped) {
 
 FirstScreen first_screen_of(const Record& record) {
   FirstScreen screen;
-  const bool is_sweep = record.workloads.size() > 1 && !record.method.scenario.picks_batch && !record.tuning;
+  const bool is_sweep = record.workloads.size() > 1 && !record.method.scenario.picks_batch &&
+                        !record.tuning && !record.is_of_generation();
   if (!record.results.empty())
-    screen.table = record.tuning ? finalists_table(record)
-                   : is_sweep    ? sweep_table(record)
-                                 : race_table(record);
+    screen.table = record.tuning               ? finalists_table(record)
+                   : is_sweep                  ? sweep_table(record)
+                   : record.is_of_generation() ? token_race_table(record)
+                                               : race_table(record);
   const auto is_paired = [&](const Row& row) { return paired_cost_s(record, row).has_value(); };
   if (is_sweep) {
     screen.key = fmt::format("The best row has its {}, and each other its time over the best's.",
                              goal_heading(record.method.scenario));
+  } else if (record.is_of_generation()) {
+    screen.key = "Rows are ranked by the time of a whole query.";
   } else if (std::ranges::any_of(record.results, is_paired)) {
     screen.key = "≈ follows from the ratio, since the machine's speed changed during the race.";
   }

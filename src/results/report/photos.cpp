@@ -37,7 +37,8 @@ std::string end_to_end_sentence(const Record& record, const Row& best) {
 std::vector<std::string> end_to_end_sentences(const Record& record) {
   std::vector<std::string> sentences;
   for (const Row& row : record.results) {
-    if (row.rank == Rank::best && !row.stages.empty()) sentences.push_back(end_to_end_sentence(record, row));
+    if (row.rank == Rank::best && !row.stages.empty() && !row.generation)
+      sentences.push_back(end_to_end_sentence(record, row));
   }
   return sentences;
 }

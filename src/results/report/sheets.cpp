@@ -108,6 +108,10 @@ SheetLine own_line(const Record& record, const Row& row) {
       record.method.scenario.goal == Goal::median ? goal_interval_s(record, row) : std::nullopt;
   line.number("median_low_s", median_s, &Interval::low);
   line.number("median_high_s", median_s, &Interval::high);
+  const auto generation = row.latency ? row.generation : std::nullopt;
+  line.number("first_token_s", generation, &TextGeneration::first_token_s);
+  line.number("tokens_per_s", generation, &TextGeneration::tokens_per_s);
+  line.number("bits_per_weight", generation, &TextGeneration::bits_per_weight);
   return line;
 }
 

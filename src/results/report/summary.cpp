@@ -11,6 +11,7 @@
 #include "results/decide/names.hpp"
 #include "results/report/explanation.hpp"
 #include "results/report/first_screen.hpp"
+#include "results/report/generation.hpp"
 #include "results/report/remarks.hpp"
 #include "results/report/sentences.hpp"
 #include "results/report/terminal.hpp"
@@ -35,6 +36,12 @@ std::string settings_line(const Record& record, bool brief) {
     if (!names.concurrency_varies && record.method.scenario.is_concurrent())
       settings.push_back(fmt::format("{} at once", row.concurrency));
   }
+  if (record.is_of_generation()) {
+    const WorkloadRecord& first = record.workloads.front();
+    if (record.workloads.size() == 1 && first.dimensions.contains("prompt"))
+      settings.push_back(fmt::format("{} prompt tokens", first.dimensions.at("prompt")));
+    settings.push_back(count_of(first.new_tokens, "new token"));
+  }
   Scenario scenario = record.method.scenario;
   if (!record.workloads.empty() && record.workloads.front().rate) scenario.rate.reset();
   if (const std::string label = scenario_label(scenario); !label.empty()) settings.push_back(label);
@@ -42,7 +49,7 @@ std::string settings_line(const Record& record, bool brief) {
   if (brief && !record.workloads.empty() && !record.is_of_functions()) {
     const WorkloadRecord& workload = record.workloads.front();
     if (workload.stream) settings.push_back("a stream of " + count_of(workload.stream->frames, "frame"));
-    if (workload.task && workload.task->kind != TaskKind::other)
+    if (workload.task && workload.task->kind != TaskKind::other && !record.is_of_generation())
       settings.emplace_back(name_of(workload.task->kind));
     if (!workload.inputs.empty()) settings.push_back(workload.inputs);
   }
@@ -89,10 +96,9 @@ Summary summarise(const Record& record) {
   Summary summary{.title = record.title(), .settings = settings_line(record, false), .tone = tone_of(record)};
   for (const Decision& decision : record.decisions) summary.verdict.push_back(decision.in_full());
   std::ranges::move(judge_gate(record).sentences, std::back_inserter(summary.verdict));
-  summary.tables = {{"Results", results_table(record)},
-                    {"Stages", stages_table(record)},
-                    {"Devices", devices_table(record)},
-                    {"Answers", answers_table(record)},
+  summary.tables = {{"Results", results_table(record)}, {"Generation", generation_table(record)},
+                    {"Stages", stages_table(record)},   {"Devices", devices_table(record)},
+                    {"Answers", answers_table(record)}, {"Continuations", continuations_table(record)},
                     {"Set-up", setup_table(record)}};
   std::erase_if(summary.tables, [](const TitledTable& each) { return each.table.columns().empty(); });
   summary.remarks = remarks_on(record);

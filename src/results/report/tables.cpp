@@ -148,8 +148,9 @@ void add_task_columns(const Record& record, RowTable& rows) {
   if (std::ranges::any_of(record.results, [](const Row& row) { return row.accuracy && row.accuracy->top1; }))
     return;
   column("same top answer", [](const auto&, const auto& own) {
-    return own.task == TaskKind::classifier ? fmt::format("{} of {}", own.samples - own.flips, own.samples)
-                                            : "";
+    return own.task == TaskKind::classifier || own.task == TaskKind::text_generation
+               ? fmt::format("{} of {}", own.samples - own.flips, own.samples)
+               : "";
   });
 }
 
@@ -238,7 +239,7 @@ Table results_table(const Record& record) {
 }
 
 Table stages_table(const Record& record) {
-  RowTable rows(record, [](const Row& row) { return !row.stages.empty(); });
+  RowTable rows(record, [](const Row& row) { return !row.stages.empty() && !row.generation; });
   const auto stage = [&](const std::string& name) {
     const auto of_stage = [&](std::string (*text)(const StageTime&)) {
       return [&name, text](const Row& row) {

@@ -380,6 +380,21 @@ void fields(auto& field, RateTrial& value) {
   field("calls", value.calls);
   field("holds", value.holds);
 }
+void fields(auto& field, TextGeneration& value) {
+  field("first_token_s", value.first_token_s);
+  field("first_token_low_s", value.first_token_low_s);
+  field("first_token_high_s", value.first_token_high_s);
+  field("tokens_per_s", value.tokens_per_s);
+  field("tokens_per_s_low", value.tokens_per_s_low);
+  field("tokens_per_s_high", value.tokens_per_s_high);
+  field("bits_per_weight", value.bits_per_weight);
+  field("cache", value.cache);
+  field("activations", value.activations);
+  field("private_bytes", value.private_bytes);
+  field("mapped_bytes", value.mapped_bytes);
+  field("continuation", value.continuation);
+}
+
 void fields(auto& field, Row& value) {
   field("name", value.name);
   field("source", value.source);
@@ -394,6 +409,7 @@ void fields(auto& field, Row& value) {
   field("function", value.function);
   field("suspicion", value.suspicion);
   field("varied", value.varied);
+  field("generation", value.generation);
   field("rate", value.rate);
   field("rate_trials", value.rate_trials);
   field("on_device", value.on_device);
@@ -444,6 +460,7 @@ void fields(auto& field, WorkloadRecord& value) {
   field("held_out", value.held_out);
   field("task", value.task);
   field("stream", value.stream);
+  field("new_tokens", value.new_tokens);
   field("ranks_total", value.ranks_total);
   field("work", value.work);
   field("rate", value.rate);

@@ -87,8 +87,13 @@ void require_consistent(const Record& record) {
     if (row.concurrency < 1 || row.concurrency > 1024)
       throw InputError("row \"{}\" has an impossible concurrency", row.name);
     if (row.rank && !row.latency) throw InputError("row \"{}\" has a rank and no time", row.name);
+    const bool is_query = record.workloads[row.workload].new_tokens > 1;
+    const std::string main_stage = is_query ? prefill_stage : "inference";
+    if (!row.slices.empty() &&
+        (is_query != row.generation.has_value() || (is_query && !contains(row.stage_names, steps_stage))))
+      throw InputError("row \"{}\" is not of its workload's kind", row.name);
     const auto lacks_stage = [&](const std::string& stage) { return !row.stages.contains(stage); };
-    if (!row.stages.empty() && (lacks_stage("total") || !contains(row.stage_names, "inference") ||
+    if (!row.stages.empty() && (lacks_stage("total") || !contains(row.stage_names, main_stage) ||
                                 std::ranges::any_of(row.stage_names, lacks_stage)))
       throw InputError("row \"{}\" lacks one of its stages", row.name);
     for (const Slice& slice : row.slices) {
@@ -99,11 +104,12 @@ void require_consistent(const Record& record) {
       const auto has_stage = [&](const std::string& stage) {
         return slice.stages_ns.contains(stage) && are_times(slice.stages_ns.at(stage));
       };
-      const bool timed = slice.group > 0 && slice.preempted_share >= 0 && slice.preempted_share < 1 &&
-                         are_times(slice.samples_ns) && suits(record.method.scenario, slice) &&
-                         slice.stages_ns.size() == row.stage_names.size() &&
-                         std::ranges::all_of(row.stage_names, has_stage) &&
-                         (row.pipeline.empty() ? slice.stages_ns.empty() : has_stage("inference"));
+      const bool timed =
+          slice.group > 0 && slice.preempted_share >= 0 && slice.preempted_share < 1 &&
+          are_times(slice.samples_ns) && suits(record.method.scenario, slice) &&
+          slice.stages_ns.size() == row.stage_names.size() &&
+          std::ranges::all_of(row.stage_names, has_stage) &&
+          (row.pipeline.empty() && !is_query ? slice.stages_ns.empty() : has_stage(main_stage));
       // Rounds can be missing only where they were void, so their numbers stay near the count of slices.
       if (!timed || std::max(slice.generation, slice.round) > row.slices.size() + 10'000) {
         throw InputError("row \"{}\" has a damaged slice", row.name);

@@ -23,9 +23,11 @@ BAKEOFF_FIELDS(AnswerManyRequest, calls, output)
 BAKEOFF_FIELDS(WarmUpRequest, cap_s, least_s, rest_s)
 BAKEOFF_FIELDS(SliceRequest, inputs, cpu, single_calls, rewarm_s, placement)
 BAKEOFF_FIELDS(TrafficRequest, inputs, rate, is_poisson, seed, calls, lead_s, window_s, is_continued)
+BAKEOFF_FIELDS(TokensRequest, prompt, turn_s, wants_logits, cpu)
+BAKEOFF_FIELDS(ResidentBytes, all, mapped)
 BAKEOFF_FIELDS(LastOutputsRequest, lane)
 BAKEOFF_FIELDS(Reply, status, error, seconds, calls, steady, cpu, peak_bytes, facts, samples_ns, stage_names,
-               stages_ns, completed, arrivals_ns, busy_ns, busy_cpus, preempted_share, boxes)
+               stages_ns, completed, arrivals_ns, busy_ns, busy_cpus, preempted_share, boxes, resident)
 
 struct TensorHeader {
   DType dtype = DType::float32;

@@ -8,12 +8,13 @@
 
 #include "base/core/device.hpp"
 #include "base/core/tensor.hpp"
+#include "base/os/memory.hpp"
 #include "base/os/stream.hpp"
 #include "inputs/image/head.hpp"
 
 namespace bakeoff {
 
-inline constexpr std::uint32_t protocol_version = 5;
+inline constexpr std::uint32_t protocol_version = 6;
 
 using StringMap = std::map<std::string, std::string>;
 
@@ -121,14 +122,23 @@ struct TrafficRequest {
   bool is_continued = false;  ///< No rival has run since the last slice.
 };
 
+/// Appends the attached tokens to a language model, with a call for each. The reply has each call's
+/// `samples_ns`, and is otherwise like a slice's.
+struct TokensRequest {
+  std::size_t prompt = 0;  ///< Unless it is 0, the model is reset, and the first call takes this many tokens.
+  double turn_s = 0;       ///< No further call begins after this long, so some tokens may be left.
+  bool wants_logits = false;  ///< The reply then has each call's output, and the `facts` again.
+  int cpu = -1;
+};
+
 /// The reply has the outputs of the last call, without a new one, and the `facts` again.
 struct LastOutputsRequest {
   std::size_t lane = 0;
 };
 
-using Request =
-    std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest, SliceRequest,
-                 LastOutputsRequest, AnswerManyRequest, TrafficRequest, FreshRequest, HeadRequest>;
+using Request = std::variant<OpenRequest, LoadRequest, UnloadRequest, AnswerRequest, WarmUpRequest,
+                             SliceRequest, LastOutputsRequest, AnswerManyRequest, TrafficRequest,
+                             FreshRequest, HeadRequest, TokensRequest>;
 
 struct Reply {
   int status = 0;  ///< One of the adapter interface's codes.
@@ -138,6 +148,7 @@ struct Reply {
   bool steady = true;
   int cpu = -1;
   std::uint64_t peak_bytes = 0;  ///< It is 0 in the reply to a slice, which does as little as it can.
+  ResidentBytes resident;        ///< The same holds for this.
   StringMap facts;
   std::vector<std::int64_t> samples_ns;
   std::vector<std::string> stage_names;

@@ -205,6 +205,12 @@ void LoadedModel::take_inputs(const Tensors& joined, std::vector<std::size_t>& o
   replaced_.clear();
 }
 
+void LoadedModel::reset() {
+  if (adapter_.version < 3 || adapter_.reset == nullptr)
+    throw AdapterFault{BAKEOFF_UNSUPPORTED, "the adapter has no reset(), so it cannot generate text"};
+  require(adapter_.reset(model_));
+}
+
 void LoadedModel::restore_inputs() {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (!originals_[i].empty()) std::memcpy(inputs_[i].data, originals_[i].data(), originals_[i].size());

@@ -39,6 +39,8 @@ class LoadedModel {
   void take_inputs(const Tensors& joined, std::vector<std::size_t>& offsets,
                    TensorPlace placement = TensorPlace::pageable);
   void run() { pipeline_ ? run_from_files() : run_and_wait(); }
+  /// Has a language model forget its tokens.
+  void reset();
   bool spoils_inputs() const { return spoils_inputs_; }
   void restore_inputs();
   void use_head(HeadRequest request, Decoder decoder);

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <optional>
 
+#include <unistd.h>
 #include <numeric>
 #include "base/core/error.hpp"
 #include "base/core/stopwatch.hpp"
@@ -13,6 +14,8 @@
 
 namespace bakeoff {
 namespace {
+
+constexpr std::uint32_t oldest_adapter_version = 2;
 
 /// The timed calls are the last; those before them warmed the worker.
 std::map<std::string, std::vector<std::int64_t>> stages_of(const LoadedModel& model, std::size_t samples,
@@ -53,8 +56,10 @@ class Server {
     }
     if (!std::holds_alternative<SliceRequest>(request.body) &&
         !std::holds_alternative<TrafficRequest>(request.body) &&
-        !std::holds_alternative<AnswerManyRequest>(request.body))
+        !std::holds_alternative<AnswerManyRequest>(request.body)) {
       reply.body.peak_bytes = process_peak_bytes();
+      reply.body.resident = resident_bytes(::getpid());
+    }
     return reply;
   }
 
@@ -67,7 +72,7 @@ class Server {
       throw AdapterFault{BAKEOFF_UNAVAILABLE, error.what()};
     }
     if (adapter_ == nullptr) throw AdapterFault{BAKEOFF_UNAVAILABLE, "the adapter needs a newer bakeoff"};
-    if (adapter_->version < BAKEOFF_ADAPTER_VERSION)
+    if (adapter_->version < oldest_adapter_version)
       throw AdapterFault{BAKEOFF_UNAVAILABLE,
                          "the adapter was built with an older adapter.h; build it again"};
     return {};
@@ -204,6 +209,31 @@ class Server {
     reply.preempted_share = turn.lost_share(
         request.rate > 0 ? sum_s(reply.samples_ns) : turn.wall_s * static_cast<double>(lanes.size()));
     return {std::move(reply), {}};
+  }
+
+  Message<Reply> on(const TokensRequest& request) {
+    const auto tokens = std::span(attached_.at(0).data);
+    move_to(request.cpu);
+    if (request.prompt > 0) model().reset();
+    Message<Reply> reply;
+    const TurnWatch watch;
+    const Stopwatch turn;
+    for (std::size_t done = 0; done < tokens.size() && (done == 0 || turn.seconds() < request.turn_s);) {
+      const std::size_t count = done == 0 ? std::max<std::size_t>(1, request.prompt) : 1;
+      const auto own = tokens.subspan(done, count * sizeof(std::int64_t));
+      model().set_inputs({{DType::int64, {static_cast<std::int64_t>(count)}, {own.begin(), own.end()}}});
+      const std::int64_t start_ns = SystemClock::now_ns();
+      model().run();
+      reply.body.samples_ns.push_back(std::max<std::int64_t>(1, SystemClock::now_ns() - start_ns));
+      if (request.wants_logits) append(reply.tensors, model().outputs());
+      done += own.size();
+    }
+    const Turn whole = watch.so_far();
+    reply.body.seconds = whole.cpu_s;
+    reply.body.cpu = current_cpu();
+    reply.body.preempted_share = whole.lost_share(sum_s(reply.body.samples_ns), whole.cpu_s);
+    if (request.wants_logits) reply.body.facts = model().describe();
+    return reply;
   }
 
   Message<Reply> on(const LastOutputsRequest& request) {

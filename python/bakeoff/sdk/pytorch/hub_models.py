@@ -91,6 +91,9 @@ def transformers_model(
                 1, getattr(config, "num_channels", 3), *([size] * 2 if isinstance(size, int) else size)
             )
         }
+    elif model.main_input_name == "input_features" and hasattr(config, "max_source_positions"):
+        # Whisper's encoder halves the frames of its spectrogram.
+        inputs = {"input_features": torch.randn(1, config.num_mel_bins, 2 * config.max_source_positions)}
     else:
         raise SourceError(
             f"bakeoff has no example of {model.main_input_name}; write a .py file whose build() gives one"

@@ -5,11 +5,11 @@
 
 namespace bakeoff {
 
-/// Throws InputError if the backend declares no environment.
-void require_installable(const Manifest& manifest);
+/// `name` is a backend's, or that of one of its steps. Throws InputError if it has no environment.
+void require_installable(const Catalog& catalog, const std::string& name);
 
 /// Replaces those that exist, each only once its successor is whole. Returns a sentence for each. Throws
 /// Error.
-std::vector<std::string> install(Context& context, const Catalog& catalog, const Manifest& manifest);
+std::vector<std::string> install(Engine& engine, const std::string& wanted);
 
 }  // namespace bakeoff
