@@ -1,11 +1,13 @@
 """Olive's search for the fastest static int8 within a limit on KL: MODEL SAMPLES LIMIT SECONDS FOLDER
 
 accuracy_control.py runs it in Olive's own environment. Half of the samples calibrate, and half judge.
+It needs olive-ai 0.10 and transformers 4, since 0.13 loses the settings of a custom metric.
 """
 
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 os.environ["OLIVE_DISABLE_TELEMETRY"] = "1"
@@ -33,6 +35,11 @@ def main(model: str, file: str, limit: str, seconds: str, folder: str) -> None:
         own = log_shares(onnxruntime.InferenceSession(candidate.model_path), judging)
         return float((np.exp(expected) * (expected - own)).sum(axis=1).mean())
 
+    # Olive finds a metric only by its name in a script.
+    sys.modules["metric_of_search"] = ModuleType("metric_of_search")
+    vars(sys.modules["metric_of_search"])["mean_kl"] = mean_kl
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    (script := Path(folder, "metric.py")).write_text("from metric_of_search import mean_kl\n")
     kl = {
         "name": "kl",
         "priority": 1,
@@ -40,7 +47,12 @@ def main(model: str, file: str, limit: str, seconds: str, folder: str) -> None:
         "goal": {"type": "threshold", "value": float(limit)},
     }
     metrics = [
-        {"name": "kl", "type": "custom", "sub_types": [kl], "user_config": {"evaluate_func": mean_kl}},
+        {
+            "name": "kl",
+            "type": "custom",
+            "sub_types": [kl],
+            "user_config": {"user_script": str(script), "evaluate_func": "mean_kl"},
+        },
         {
             "name": "time",
             "type": "latency",

@@ -1,4 +1,9 @@
-"""Tries every CUDA path of bakeoff that this Python's packages allow, and writes one file of results."""
+"""Tries every CUDA path of bakeoff that this Python's packages allow, and writes one file of results.
+
+A path is "clock", "twins", "nvml", "iree", "BACKEND/PRECISION", "race/NAME" or "overtaking/BACKEND". The
+first three and the last run alone. The others run side by side, so their answers count and their
+times do not.
+"""
 
 import argparse
 import gzip

@@ -1,4 +1,4 @@
-"""Writes the files that follow from the driver: the record's schema, its Python types and Python's keywords.
+"""Writes what follows from the driver: the record's schema and types, Python's keywords and docs/flags.md.
 
 Run it after a change to the record or to the table of settings. With --check it only says whether a file
 is out of date.
@@ -102,6 +102,35 @@ def keywords(table: dict[str, dict[str, dict[str, Any]]]) -> str:
     return f"{text}\n\nFORMS = {forms}\nREPEATED = {repeated}\n"
 
 
+def flags_page(table: dict[str, dict[str, dict[str, Any]]]) -> str:
+    def lines(settings: dict[str, dict[str, Any]]) -> str:
+        text = "| Flag | Meaning |\n|---|---|\n"
+        for name, setting in settings.items():
+            flag = f"--{name} {setting['form']}".strip()
+            text += (
+                "| "
+                + " | ".join(cell.replace("|", "\\|") for cell in (f"`{flag}`", setting["help"]))
+                + " |\n"
+            )
+        return text
+
+    run = table["run"]
+    text = (
+        f"# Flags\n\n<!-- {NOTICE} -->\nThese are the flags of `bakeoff run`. The other commands share many "
+        "of them, and each command's `--help` lists those that it takes.\n"
+        "Times may have a unit: `us`, `ms`, `s`, `min` or `h`.\n"
+    )
+    for group in dict.fromkeys(setting["group"] for setting in run.values()):
+        text += f"\n## {group}\n\n" + lines({name: own for name, own in run.items() if own["group"] == group})
+    others = {
+        f"{name} {own['form']}".strip() + f"` of `{command}": own | {"form": ""}
+        for command, settings in table.items()
+        for name, own in settings.items()
+        if name not in run or own["form"] != run[name]["form"] or (command, name) == ("tune", "max-memory")
+    }
+    return f"{text}\n## Flags of other commands\n\n{lines(others)}"
+
+
 def formatted(text: str) -> str:
     command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "generated.py"]
     return subprocess.check_output(command, input=text, text=True, cwd=ROOT)
@@ -109,12 +138,14 @@ def formatted(text: str) -> str:
 
 def main() -> int:
     schema = subprocess.check_output([DRIVER, "schema"], text=True)
+    table = json.loads(subprocess.check_output([DRIVER, "settings"]))
     files = {
         ROOT / "docs/record.schema.json": schema,
         ROOT / "python/bakeoff/_record_types.py": formatted(record_types(json.loads(schema))),
         ROOT / "python/bakeoff/_settings.py": formatted(
-            keywords(json.loads(subprocess.check_output([DRIVER, "settings"])))
+            keywords({name: table[name] for name in ("run", "tune", "race")})
         ),
+        ROOT / "docs/flags.md": flags_page(table),
     }
     stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     for path in stale:

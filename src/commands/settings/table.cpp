@@ -53,7 +53,7 @@ std::vector<Setting> all_settings() {
        TAKE(s.operands = {v.one_of({"bash", "zsh", "fish"})}), operand});
   add({"config", "FILE", models, "Settings in TOML, keyed by these flags' names; flags override them",
        [](Settings& /*s*/, const Value& /*v*/) {}, local});
-  add({"size", "LIST", race, "In place of the file's sizes",
+  add({"size", "LIST", race, "The sizes to race, in place of the file's",
        TAKE(append(s.sizes, v.counts<std::int64_t>(std::int64_t{1} << 53))), repeats});
   add({"top", "N", predict, "How many classes to show. Default: 5",
        TAKE(s.top = static_cast<std::size_t>(std::min<std::uint64_t>(v.whole_number(1), max_batch)))});
@@ -85,7 +85,7 @@ std::vector<Setting> all_settings() {
        {{tune, "Those that you allow besides fp32: fp16, bf16, int8"}}});
   add({"device", "LIST", models | predict, "cpu, cuda, vulkan, gpu, npu. Default: cpu",
        TAKE(append(s.run.devices, v.words())), repeats});
-  add({"threads", "LIST", models, "Default: one for each physical performance core",
+  add({"threads", "LIST", models, "How many threads a runtime gets. Default: one for each physical performance core",
        TAKE(append(s.run.threads, v.counts<int>(max_threads))), repeats, Paths::none,
        {{tune, "Those to try. Default: from 1 to every usable CPU"}}});
   add({"pipeline", "LIST", run | predict,
@@ -117,7 +117,7 @@ std::vector<Setting> all_settings() {
        TAKE(s.scenario.max_latency_s = v.within(parse_number(v.text) ? std::nullopt : parse_seconds(v.text),
                                                 1e-300, 1e6, "a time with its unit, such as 50ms")),
        0, Paths::none, {{race | compare, "A limit on the figure that ranks, such as 50ms"}}});
-  add({"duration", "TIME", loads, "Of each sustained turn. Default: 3min",
+  add({"duration", "TIME", loads, "The length of each sustained turn. Default: 3min",
        TAKE(s.scenario.duration_s = v.within(parse_seconds(v.text), 0.1, 86'400, "a time from 0.1s to 24h"))});
 
   group = "Inputs (generated unless given)";
@@ -133,12 +133,12 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.inputs.labels = v.text), 0, Paths::input});
   add({"class-names", "FILE", models | predict, "A line for each class, in order. Default: the model's own",
        TAKE(s.run.inputs.class_names = v.text), 0, Paths::input});
-  add({"tokenizer", "FILE", models | predict, "For text. Default: the model's tokenizer.json",
+  add({"tokenizer", "FILE", models | predict, "The tokenizer for text. Default: the model's tokenizer.json",
        TAKE(s.run.inputs.tokenizer = v.text), 0, Paths::input});
   add({"text-columns", "A[,B]", models | predict, "A table's column of text, or its pair, by heading or number",
        TAKE(append(s.run.inputs.text_columns, v.texts());
             if (s.run.inputs.text_columns.size() > 2) v.refuse("one column, or two for a pair")), repeats});
-  add({"seed", "N", races, "For generated inputs and the order of slices. Default: 0",
+  add({"seed", "N", races, "The seed of generated inputs and of the order of slices. Default: 0",
        TAKE(s.run.seed = v.whole_number(0))});
 
   group = "Streams";
@@ -188,7 +188,7 @@ std::vector<Setting> all_settings() {
   add({"calibration", "PATH", models | predict, "Samples to calibrate int8 on. Default: a part of --data, held out",
        TAKE(s.run.calibration = v.text), 0, Paths::input,
        {{predict, "Samples to calibrate int8 on. Default: some of the photos"}}});
-  add({"calibration-samples", "N", models, "Default: 256, and at most a quarter of --data",
+  add({"calibration-samples", "N", models, "How many calibrate. Default: 256, and at most a quarter of --data",
        TAKE(s.run.calibration_samples = static_cast<std::size_t>(v.whole_number(1, max_batch)))});
   add({"max-accuracy-drop", "PERCENT", models | compare,
        "The share of the reference's score on the labels that you will trade; they then decide alone",
@@ -214,14 +214,14 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.trust_pickle = v.truth())});
   add({"no-fallback", "", models, "Try no other route, such as a prepared copy, when a candidate's first fails",
        TAKE(s.run.no_fallback = v.truth())});
-  add({"time-limit", "SECONDS", races, "For the whole run; races are shortened to fit",
+  add({"time-limit", "SECONDS", races, "A limit for the whole run; races are shortened to fit",
        TAKE(s.run.time_limit_s = v.seconds()), 0, Paths::none,
        {{tune, "For the whole search. Default: 10min a workload"}}});
-  add({"timeout", "SECONDS", races, "For one load or one call. Default: 120", TAKE(s.run.timeout_s = v.seconds())});
-  add({"convert-timeout", "SECONDS", races, "For one conversion step. Default: 1800",
+  add({"timeout", "SECONDS", races, "A limit for one load or one call. Default: 120", TAKE(s.run.timeout_s = v.seconds())});
+  add({"convert-timeout", "SECONDS", races, "A limit for one conversion step. Default: 1800",
        TAKE(s.run.convert_timeout_s = v.seconds())});
   add({"max-memory", "SIZE", run | explain | race,
-       "For the whole run; candidates that need more together take turns. Default: 90% of what is free",
+       "A limit for the whole run; candidates that need more together take turns. Default: 90% of what is free",
        TAKE(s.run.max_memory_bytes = v.bytes())});
   add({"max-memory", "SIZE", tune, "The most that the shipped setting's process may need",
        TAKE(s.shipping.memory_bytes = v.bytes())});

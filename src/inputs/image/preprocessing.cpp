@@ -111,7 +111,7 @@ const std::vector<PixelFlag>& pixel_flags() {
   static const std::vector<PixelFlag> flags{
       {"max-pixels", "N", "A larger photo is refused. Default: 120 million"},
       {"exif", "ignore|apply", "The photo's orientation. Default: apply"},
-      {"size", "WxH", "Of the tensor"},
+      {"size", "WxH", "The tensor's width and height. Default: the input's"},
       {"fit", "crop|letterbox|stretch|native", "How the photo gets that size; native keeps its own"},
       {"crop-ratio", "RATIO", "The share of the resized photo that is kept. Default: 0.875 for crop"},
       {"centre", "round|floor", "Where an odd margin puts the crop: as torchvision, or as transformers"},
@@ -122,12 +122,13 @@ const std::vector<PixelFlag>& pixel_flags() {
       {"colour", "rgb|bgr|grey", "The channels"},
       {"bits", "N", "How many bits a 16-bit PNG uses, such as 12; their range is brought to 0-255"},
       {"scale", "NUMBER", "A value is (pixel * scale - mean) / std; such as 1/255"},
-      {"mean", "N[,N,N]", "In the order of the tensor's channels"},
-      {"std", "N[,N,N]", "Likewise"},
+      {"mean", "N[,N,N]", "The means, in the order of the tensor's channels"},
+      {"std", "N[,N,N]", "The deviations, in the same order"},
       {"quantise", "STEP,ZERO", "A value then becomes value / STEP + ZERO. Default: the input's own"},
       {"layout", "nchw|nhwc", "Channels first, or last"},
-      {"dtype", "TYPE", "Such as float32 or uint8"},
-      {"size-order", "hw|wh", "For a second input that takes the photo's size. Default: hw"},
+      {"dtype", "TYPE", "The tensor's type, such as float32 or uint8"},
+      {"size-order", "hw|wh",
+       "For a second input that takes the photo's size. Default: hw, or wh for orig_target_sizes"},
   };
   return flags;
 }

@@ -1,4 +1,4 @@
-// A manifest is a backend's backend.toml. docs/adding-a-backend.md describes each key.
+// A manifest is a backend's backend.toml. examples/backends/every-key.toml describes each key.
 #pragma once
 
 #include <filesystem>

@@ -29,17 +29,19 @@ int printed(const std::string& text) {
   return exit_ok;
 }
 
-/// scripts/generate.py makes Python's keywords from this.
-int print_settings_table(const Settings& /*settings*/) {
+/// scripts/generate.py makes Python's keywords and the manual's page of flags from this.
+std::string settings_table(const std::vector<Subcommand>& all) {
   Json table;
-  for (const auto& [name, bit] :
-       {std::pair{"run", commands::run}, {"tune", commands::tune}, {"race", commands::race}}) {
-    for (const Setting& setting : settings_of(bit)) {
-      if (!setting.is(Setting::operand))
-        table[name][setting.name] = {{"form", setting.form}, {"repeats", setting.is(Setting::repeats)}};
+  for (const Subcommand& command : all) {
+    for (const Setting& setting : settings_of(command.bit)) {
+      if (setting.is(Setting::operand)) continue;
+      table[command.name][setting.name] = {{"form", setting.form},
+                                           {"repeats", setting.is(Setting::repeats)},
+                                           {"group", setting.group},
+                                           {"help", setting.help}};
     }
   }
-  return printed(dump(table) + '\n');
+  return dump(table) + '\n';
 }
 
 std::vector<Subcommand> subcommands(const CLI::App& app) {
@@ -89,7 +91,8 @@ std::vector<Subcommand> subcommands(const CLI::App& app) {
       {"schema", 0, [](const Settings& /*settings*/) { return printed(record_json_schema()); },
        "Print the JSON Schema of a record", {"> record.schema.json"}},
       {"serve", 0, [](const Settings& /*settings*/) { return serve_one_run(); }, "What --on starts over ssh"},
-      {"settings", 0, print_settings_table, "Print the table of settings"}};
+      {"settings", 0, [&app](const Settings& /*settings*/) { return printed(settings_table(subcommands(app))); },
+     "Print the table of settings"}};
   // clang-format on
 }
 
