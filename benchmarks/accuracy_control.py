@@ -34,7 +34,8 @@ def quantise(source: Path, samples: Any, limit: float, out: Path) -> None:
 
     def validate(compiled: Any, subset: Any) -> tuple[float, list[float]]:
         calls, expected = zip(*subset, strict=True)
-        scores = -(np.exp(expected) * (expected - log_shares(compiled, list(calls)))).sum(axis=1)
+        # NNCF wants a score that rises with quality, and divides by that of the source.
+        scores = 1 - (np.exp(expected) * (expected - log_shares(compiled, list(calls)))).sum(axis=1)
         return float(scores.mean()), scores.tolist()
 
     calibration = nncf.Dataset(list(samples[:CALIBRATING, None]))

@@ -59,7 +59,13 @@ def test_the_gpus_state_is_recorded_and_its_memory_decides_who_lives_together(ba
     )
     use = two.rows[1]["on_device"]
     assert (use["memory_bytes"], use["clock_mhz"]["value"], use["throttles"]) == (3e9, 1200, ["heat"])
-    assert "in use by 2 other programs" in two.said and "held its clock down (heat)" in two.said
+    assert "held its clock down (heat)" in two.said
+
+    # What other programs take meanwhile would be counted as the row's.
+    bakeoff.environment["STAND_IN_SHARED"] = "1"
+    shared = bakeoff.run(double, "--device=cuda", backends=[backend] * 3).agreed()
+    assert "in use by 2 other programs" in shared.said and not shared.record["workloads"][0]["interleaved"]
+    assert [row["on_device"]["memory_bytes"] for row in shared.rows] == [None] * 3
 
 
 def test_a_gpu_that_admits_one_process_has_its_rows_take_turns(bakeoff, double, stand_in):

@@ -117,8 +117,8 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long lo
   return give(reasons, 0x21ULL);
 }
 int nvmlDeviceGetComputeRunningProcesses_v3(void* /*device*/, unsigned* count, void* /*list*/) {
-  *count = 2;
-  return nvml::insufficient_size;
+  *count = std::getenv("STAND_IN_SHARED") == nullptr ? 0 : 2;
+  return *count == 0 ? nvml::success : nvml::insufficient_size;
 }
 
 /// Each live process that is listed in the file STAND_IN_USERS takes 3 GB of 8.

@@ -173,9 +173,8 @@ bool Race::has_room_on_device(std::size_t next) {
   return std::ranges::none_of(qualified_, [&](Racer* racer) {
     const auto& use = racer->row().on_device;
     const auto gpu = use ? std::ranges::find(gpus, use->uuid, &Gpu::uuid) : gpus.end();
-    return gpu != gpus.end() &&
-           (gpu->is_exclusive == true ||
-            use->memory_bytes.value_or(0) > gpu->free_bytes.value_or(UINT64_MAX) / 10 * 9);
+    return gpu != gpus.end() && (gpu->is_exclusive == true ||
+                                 racer->device_bytes() > gpu->free_bytes.value_or(UINT64_MAX) / 10 * 9);
   });
 }
 

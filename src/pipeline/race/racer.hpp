@@ -59,6 +59,8 @@ class Racer {
   /// Returns what the first launch took, without the work that later ones do not repeat: routes that failed,
   /// and labels.
   double first_launch_s() const { return first_launch_s_; }
+  /// Returns how much of its GPU's free memory went during its first launch, to whichever program.
+  std::uint64_t device_bytes() const { return device_bytes_; }
   Row& row() { return row_; }
   Candidate& candidate() { return candidate_; }
   const WorkloadContext& workload() const { return workload_; }
@@ -99,6 +101,7 @@ class Racer {
 
   fs::path log_;
   double first_launch_s_ = 0;
+  std::uint64_t device_bytes_ = 0;
   bool is_reference_ = false;
 };
 

@@ -25,10 +25,19 @@ double Racer::warming_s() const {
   return row_.on_device ? engine_.devices.warming_s(row_.device, workload_.device_warm_s) : 0;
 }
 
+/// What the free memory has shrunk by is the row's own only if no other program uses the GPU.
 void Racer::weigh_on_device(const std::vector<Gpu>& before) {
   DeviceUse& use = row_.on_device.value();
-  const auto free_before = free_bytes_of(before, use.uuid), free_now = free_bytes_of(read_gpus(), use.uuid);
-  if (free_before && free_now && *free_before >= *free_now) use.memory_bytes = *free_before - *free_now;
+  const std::vector<Gpu> now = read_gpus();
+  const auto free_before = free_bytes_of(before, use.uuid), free_now = free_bytes_of(now, use.uuid);
+  if (!free_before || !free_now || *free_before < *free_now) return;
+  device_bytes_ = *free_before - *free_now;
+  const auto processes = [&](const std::vector<Gpu>& gpus) {
+    const auto gpu = std::ranges::find(gpus, use.uuid, &Gpu::uuid);
+    return gpu == gpus.end() ? 0 : gpu->processes.value_or(0);
+  };
+  if (processes(engine_.devices.at_start()) == 0 && processes(now) <= processes(before) + 1)
+    use.memory_bytes = device_bytes_;
 }
 
 void Racer::leave_device(Slice& slice) {
