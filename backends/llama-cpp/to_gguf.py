@@ -9,7 +9,7 @@ from bakeoff.sdk.tools import run_tool
 
 def convert(step: Step) -> Made:
     script = Path(step.options["runtime"]).parents[1] / "converter/convert_hf_to_gguf.py"
-    arguments = [step.source, "--outtype", "f32", "--outfile", step.folder / "model.gguf"]
+    arguments: list[str | Path] = [step.source, "--outtype", "f32", "--outfile", step.folder / "model.gguf"]
     run_tool(
         [sys.executable, script, *arguments],
         step.folder,

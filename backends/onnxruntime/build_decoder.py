@@ -3,6 +3,7 @@
 import math
 import sys
 import tempfile
+from pathlib import Path
 
 import onnx
 import torch
@@ -18,7 +19,7 @@ _ACTIVATIONS = {2: "fp16", 3: "bf16", 4: "int8"}
 
 def convert(step: Step) -> Made:
     with tempfile.TemporaryDirectory() as unused:
-        arguments = [
+        arguments: list[str | Path] = [
             "-i",
             step.source,
             "-o",

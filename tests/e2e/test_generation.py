@@ -113,7 +113,9 @@ def test_planted_faults_of_the_cache_are_caught(bakeoff, made):
 
 
 def test_each_stage_has_its_own_calls_and_rows_take_turns_within_a_query(bakeoff, made):
-    outcome = planted(bakeoff, made, "none", "waits", flags=("--prompt-tokens=16", "--new-tokens=6")).agreed()
+    outcome = planted(
+        bakeoff, made, "none", "waits", flags=("--prompt-tokens=16", "--new-tokens=6", "--threads=1")
+    ).agreed()
     quick, slow = outcome.rows
     assert outcome.record["decisions"][-1]["ship"] == 0 and slow["rank"] == "slower"
     own = slow["generation"]

@@ -32,6 +32,13 @@ TEST(Texts, TwoColumnsAreAPairInTheOrderOfTheirMeaning) {
   EXPECT_EQ(texts_in("a.csv", "\"q, one\",p one,4.5\nq two,p two,0.25\n"), pairs);
 }
 
+TEST(Texts, ARowOfWordsAboveSentencesIsAHeader) {
+  const std::string rows = "is it,a b\nwas it,c d\nif it,e f\ndo it,g h\n";
+  EXPECT_EQ(texts_in("a.csv", "question,snippet\n" + rows).size(), 4U);
+  EXPECT_EQ(texts_in("a.csv", "why,it is\n" + rows).size(), 5U);
+  EXPECT_EQ(texts_in("a.csv", "cat,dog\nsun,moon\nup,down\nin,out\nred,blue\n").size(), 5U);
+}
+
 TEST(Texts, ATsvThatQuotesNothingKeepsItsQuotesAndItsRows) {
   EXPECT_EQ(texts_in("a.tsv", "text\tlabel\n\"open\t1\nplain\t0\nclosed\"\t1\n"),
             (TextSamples{{"\"open"}, {"plain"}, {"closed\""}}));

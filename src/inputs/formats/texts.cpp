@@ -87,10 +87,19 @@ TextTable split_table(std::string_view text, const TextRequest& request,
                                             .keeps_spaces = true})};
   if (table.body.empty()) throw InputError("it has no rows");
   require_one_width(table.body);
-  // A word above a column of numbers or of classes is a heading.
+  // A word above a column of numbers or of classes is a heading, and so is a row of words above sentences.
   const SheetRow first = table.body.front();
   const auto rest = std::span(table.body).subspan(1);
   const auto labels = first.width > 1 ? unheaded_label_column(table.body, request.names) : std::nullopt;
+  const auto has_space = [](std::string_view cell) { return trim(cell).find(' ') != cell.npos; };
+  const auto sentences = std::ranges::count_if(
+      rest, [&](const SheetRow& row) { return std::ranges::any_of(row.cells, has_space); });
+  const auto is_word = [&](const std::string& cell) {
+    return !has_space(cell) && !is_numeric(cell) && !request.names.knows(cell);
+  };
+  if (first.width > 1 && !request.has_labels && std::ranges::all_of(first.cells, is_word) && sentences >= 4 &&
+      10 * sentences >= 9 * std::ssize(rest))
+    return {first, body_under(std::move(table.body), 0)};
   for (std::size_t column = 0; column < first.width; ++column) {
     const std::string word(trim(first.cell(column)));
     const auto has_it = [&](const SheetRow& row) { return trim(row.cell(column)) == word; };

@@ -9,6 +9,7 @@
 #include "inputs/formats/sound.hpp"
 #include "inputs/workload/photo_files.hpp"
 #include "inputs/workload/recipe.hpp"
+#include "inputs/workload/states.hpp"
 
 namespace bakeoff {
 namespace {
@@ -78,11 +79,12 @@ class FrameReader {
       framing_.input = input;
     }
     if (names.size() == 1) return;
-    throw InputError(
-        "sound goes to one input of floats, and the model has {}",
-        names.empty()
-            ? "none that lacks values"
-            : quoted_list(names) + "; give the others values with --input, or feed them back with --state");
+    if (names.empty())
+      throw InputError("sound goes to one input of floats, and the model has none that lacks values");
+    const std::string flags = suggested_state_flags(model_);
+    throw InputError("sound goes to one input of floats, and the model has {}; {}", quoted_list(names),
+                     flags.empty() ? "give the others values with --input, or feed them back with --state"
+                                   : "it seems to have state, so give: " + flags);
   }
 
   /// A frame lies along the input's one long axis, or else along its last open one.

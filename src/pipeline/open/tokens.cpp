@@ -27,8 +27,7 @@ Tokens tokenise(const Opener& opener, const fs::path& tokenizer, const std::vect
   for (const TensorSpec& spec : wanted) inputs[spec.name] = spec.batch_axis;
   const fs::path file = opener.engine.scratch.fresh(".json");
   replace_file(file, [&](std::ostream& out) { out << dump(Json(samples)); });
-  const Step step = opener.own_step("tokenise", "tokenising " + fs::path(subject).filename().string(),
-                                    {"tokenizers", "numpy"});
+  const Step step = opener.own_step("tokenise", "tokenising", {"tokenizers", "numpy"});
   const Artifact made = opener.run(step, subject, file,
                                    {{"tokenizer", fs::absolute(tokenizer)},
                                     {"length", length ? std::to_string(*length) : ""},
