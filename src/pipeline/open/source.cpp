@@ -101,9 +101,9 @@ void read_onnx(const Catalog& catalog, Source& source) {
 }
 
 /// A folder that transformers has saved is opened as a hub's repository is.
-bool is_saved_model(const fs::path& path) {
-  return fs::is_regular_file(path / "config.json") &&
-         !(glob(path / "*.safetensors").empty() && glob(path / "pytorch_model*.bin").empty());
+bool is_saved_model(const Catalog& catalog, const fs::path& path) {
+  const Format* format = fs::is_regular_file(path / "config.json") ? claim(catalog, path).second : nullptr;
+  return format != nullptr && !format->tokenizer_step.empty();
 }
 
 void fetch(const Opener& opener, Source& source) {
@@ -191,7 +191,7 @@ void require_file(const fs::path& path) {
 
 Source describe_source(const Opener& opener, const std::string& path) {
   Source source{.path = path, .artifact = {.path = fs::absolute(path)}};
-  if (!is_hub_name(path) && is_saved_model(path)) {
+  if (!is_hub_name(path) && is_saved_model(opener.engine.catalog, path)) {
     for (const fs::path& file : list_folder(path)) source.files.add(file);
     fetch(opener, source);
   } else if (is_hub_name(path)) {
