@@ -25,6 +25,8 @@ def groups():
     for name, manifest in MANIFESTS.items():
         if "functions" in manifest["routes"]:  # It takes no models; see test_race.py.
             continue
+        if "adapter" not in manifest:  # It only generates text; see test_generation.py.
+            continue
         if "cpu" not in manifest.get("devices", ["cpu"]):  # See test_gpu.py.
             continue
         first, *others = (

@@ -36,7 +36,7 @@ def test_every_example_in_the_help_and_the_manual_has_a_command_and_flags_that_e
         ("report --max-f", ""),
         ("run --backend op", "openvino"),
         ("run --effort = t", "thorough"),
-        ("run --precision fp32,i", "fp32,int8"),
+        ("run --precision fp32,i", "fp32,int8 fp32,int4"),
         ("run --data mo", ""),
     ],
 )

@@ -18,15 +18,14 @@ def test_the_tutorial_leads_from_a_photo_to_an_application(bakeoff):
     site = bakeoff.folder / "site"
     environment = bakeoff.environment | {
         "PATH": f"{COMMAND.parent}:{bakeoff.environment['PATH']}",
-        # The bundle is installed beside the tests' own environment, which has its dependencies already.
-        "PIP_TARGET": str(site),
-        "PIP_NO_DEPS": "1",
         "PYTHONPATH": str(site),
     }
+    # The bundle is installed beside the tests' own environment, which has its dependencies already.
+    pip = 'pip() { python -m pip "$@" --no-deps --target site; }\n'
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     printed = []
     for language, text in blocks[1:]:
-        command = ["bash", "-ec", text] if language == "sh" else [sys.executable, "-P", "-c", text]
+        command = ["bash", "-ec", pip + text] if language == "sh" else [sys.executable, "-P", "-c", text]
         result = subprocess.run(
             command, cwd=bakeoff.folder, env=environment, capture_output=True, text=True, check=False
         )
