@@ -7,13 +7,16 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <map>
 #include <sstream>
 
 #include "base/core/text.hpp"
-#include "base/os/processor.hpp"
 
 namespace bakeoff {
 namespace {
+
+/// A core with at most this share of the best one's capacity is an efficiency core.
+constexpr double efficiency_capacity = 0.7;
 
 /// The rest of the first line that starts with `key` and a separator.
 std::optional<std::string> field(const std::optional<std::string>& text, std::string_view key) {
@@ -63,9 +66,28 @@ std::vector<std::string> instruction_sets(const std::optional<std::string>& cpui
        {"sse4_2",      "avx",         "avx2",     "fma",      "avx_vnni", "avx512f", "avx512_vnni",
         "avx512_bf16", "avx512_fp16", "amx_int8", "amx_bf16", "neon",     "asimd",   "asimdhp",
         "asimddp",     "i8mm",        "bf16",     "sve",      "sve2",     "sme"}) {
-    if (std::ranges::find(flags, name) != flags.end()) sets.emplace_back(name);
+    if (contains(flags, name)) sets.emplace_back(name);
   }
   return sets;
+}
+
+std::string arm_core_name(const std::string& implementer, const std::string& part) {
+  static const std::map<std::string, std::string> parts_of_arm{
+      {"0xd03", "Cortex-A53"},  {"0xd05", "Cortex-A55"},  {"0xd08", "Cortex-A72"}, {"0xd0b", "Cortex-A76"},
+      {"0xd0c", "Neoverse-N1"}, {"0xd40", "Neoverse-V1"}, {"0xd41", "Cortex-A78"}, {"0xd42", "Cortex-A78AE"},
+      {"0xd49", "Neoverse-N2"}, {"0xd4f", "Neoverse-V2"}};
+  return implementer == "0x41" && parts_of_arm.contains(part)
+             ? "Arm " + parts_of_arm.at(part)
+             : fmt::format("part {} of implementer {}", part, implementer);
+}
+
+/// The list has the kernel's form, such as "0-3,8".
+bool lists_cpu(const std::string& list, int cpu) {
+  return std::ranges::any_of(split(list, ','), [&](const std::string& range) {
+    const auto ends = split(range, '-');
+    return parse_integer(ends.front()).value_or(INT64_MAX) <= cpu &&
+           cpu <= parse_integer(ends.back()).value_or(-1);
+  });
 }
 
 }  // namespace
@@ -95,8 +117,7 @@ std::vector<fs::path> Probe::cgroups(const std::string& controller) const {
   for (const auto& line : split(read("proc/self/cgroup").value_or(""), '\n')) {
     const auto parts = split(line, ':');
     if (parts.size() < 3) continue;
-    const auto controllers = split(parts[1], ',');
-    if (!parts[1].empty() && std::ranges::find(controllers, controller) == controllers.end()) continue;
+    if (!parts[1].empty() && !contains(split(parts[1], ','), controller)) continue;
     const fs::path mount = fs::path("sys/fs/cgroup") / (parts[1].empty() ? "" : controller);
     for (fs::path group = fs::path(parts[2]).relative_path(); !group.empty(); group = group.parent_path()) {
       folders.push_back(mount / group);
@@ -119,10 +140,49 @@ std::optional<double> Probe::quota_cpus() const {
   return least;
 }
 
+std::string Probe::processor_name() const {
+  std::map<std::string, std::string> values;
+  std::vector<std::string> arm_cores;
+  for (const std::string& line : split(read("proc/cpuinfo").value_or(""), '\n')) {
+    const std::size_t colon = line.find(':');
+    if (colon == std::string::npos) continue;
+    const std::string key(trim(line.substr(0, colon)));
+    values[key] = trim(line.substr(colon + 1));
+    if (key == "CPU part") add_once(arm_cores, arm_core_name(values["CPU implementer"], values[key]));
+  }
+  // Only a Raspberry Pi's kernel has "Model". On Arm, "model name" is missing or names only the architecture.
+  if (values.contains("Model")) return values["Model"];
+  if (arm_cores.empty()) return values.contains("model name") ? values["model name"] : "unknown";
+  std::string board = read("sys/firmware/devicetree/base/model").value_or("");
+  std::erase(board, '\0');
+  return board.empty() ? list_in_words(arm_cores) : fmt::format("{} ({})", board, list_in_words(arm_cores));
+}
+
+void Probe::count_cores(Machine& machine) const {
+  // Intel's hybrid processors list their efficiency cores, and the others give each core a capacity.
+  const auto atoms = read("sys/devices/cpu_atom/cpus");
+  std::map<std::string, double> capacities;  // A core goes by the list of its CPUs.
+  for (const int cpu : allowed_cpus_) {
+    const fs::path folder = fmt::format("sys/devices/system/cpu/cpu{}", cpu);
+    const auto siblings = read(folder / "topology/thread_siblings_list");
+    if (!siblings) return;
+    capacities[*siblings] = !atoms                   ? read_number(folder / "cpu_capacity").value_or(1)
+                            : lists_cpu(*atoms, cpu) ? efficiency_capacity
+                                                     : 1;
+  }
+  double best = 0;
+  for (const auto& core : capacities) best = std::max(best, core.second);
+  const auto is_efficient = [&](const auto& core) {
+    return core.second < best && core.second <= efficiency_capacity * best;
+  };
+  machine.cores = static_cast<int>(capacities.size());
+  machine.efficiency_cores = static_cast<int>(std::ranges::count_if(capacities, is_efficient));
+}
+
 Machine Probe::machine() const {
   Machine machine;
   const auto cpuinfo = read("proc/cpuinfo");
-  machine.cpu = processor_name(root_);
+  machine.cpu = processor_name();
   machine.instruction_sets = instruction_sets(cpuinfo);
   utsname system{};
   ::uname(&system);
@@ -136,10 +196,7 @@ Machine Probe::machine() const {
   const auto listed = std::ranges::count_if(split(cpuinfo.value_or(""), '\n'),
                                             [](const auto& line) { return line.starts_with("processor"); });
   machine.cpus = std::max(machine.allowed_cpus, static_cast<int>(listed));
-  if (const auto cores = cores_of(root_, allowed_cpus_)) {
-    machine.cores = cores->all;
-    machine.efficiency_cores = cores->efficiency;
-  }
+  count_cores(machine);
   machine.quota_cpus = quota_cpus();
   // Rounded down: a thread too many is throttled, which spoils every timing.
   machine.usable_cpus = std::clamp(static_cast<int>(machine.quota_cpus.value_or(machine.allowed_cpus)), 1,

@@ -35,6 +35,10 @@ class Probe {
   /// This process's cgroup and its ancestors, for cgroup v2 and for v1's `controller`.
   std::vector<fs::path> cgroups(const std::string& controller) const;
   std::optional<double> quota_cpus() const;
+  /// Returns the board's or the processor's name, or "unknown".
+  std::string processor_name() const;
+  /// Counts the physical cores that the allowed CPUs lie on, if the system tells.
+  void count_cores(Machine& machine) const;
 
   fs::path root_;
   std::vector<int> allowed_cpus_;
