@@ -19,6 +19,7 @@ struct Served {
   std::function<std::int64_t(std::int64_t call)> cost_ns;
   std::int64_t calls = 0, now_ns = 0, slept_ns = 0;
   void run() { now_ns += cost_ns(calls++); }
+  static bool restore_inputs() { return false; }
 };
 
 struct ServedClock {

@@ -13,6 +13,8 @@ struct Script {
   std::int64_t calls = 0;
   std::int64_t now_ns = 0;
   void run() { now_ns += cost_ns(calls++); }
+  static bool spoils_inputs() { return false; }
+  static bool restore_inputs() { return false; }
 };
 
 struct ScriptedClock {

@@ -211,7 +211,7 @@ void LoadedModel::reset() {
   require(adapter_.reset(model_));
 }
 
-void LoadedModel::restore_inputs() {
+void LoadedModel::copy_originals() {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (!originals_[i].empty()) std::memcpy(inputs_[i].data, originals_[i].data(), originals_[i].size());
   }

@@ -42,7 +42,11 @@ class LoadedModel {
   /// Has a language model forget its tokens.
   void reset();
   bool spoils_inputs() const { return spoils_inputs_; }
-  void restore_inputs();
+  /// Returns whether there was anything to restore.
+  bool restore_inputs() {
+    if (spoils_inputs_) copy_originals();
+    return spoils_inputs_;
+  }
   void use_head(HeadRequest request, Decoder decoder);
   /// Returns each sample's boxes from the last call, and none without a head.
   std::vector<Boxes> boxes();
@@ -64,6 +68,7 @@ class LoadedModel {
   std::vector<OutputView> head_inputs();
   std::vector<Boxes> find_boxes(std::span<const OutputView> outputs, const Suppression& suppression) const;
   void resize_input(std::size_t input, const Shape& shape);
+  void copy_originals();
   void run_from_files();
   void run_and_wait() {
     require(adapter_.run(model_));

@@ -27,21 +27,6 @@ struct WarmUp {
   bool steady = false;  ///< It is false if the cap came while the time was still falling.
 };
 
-template <typename Model>
-bool spoils_inputs(const Model& model) {
-  if constexpr (requires { model.spoils_inputs(); }) return model.spoils_inputs();
-  return false;
-}
-
-/// Returns whether there was anything to restore.
-template <typename Model>
-bool restore_inputs(Model& model) {
-  if constexpr (requires { model.spoils_inputs(); }) {
-    if (model.spoils_inputs()) model.restore_inputs();
-  }
-  return spoils_inputs(model);
-}
-
 /// `model.run()` is the call. If `model.spoils_inputs()`, they are restored before each, outside the clock.
 template <typename Model, typename Clock = SystemClock>
 class Timer {
@@ -95,13 +80,13 @@ class Timer {
     if (single_calls > 0) group_ = 1;
     for (const std::int64_t begin = clock_.now_ns();
          static_cast<double>(clock_.now_ns() - begin) + call_ns_ < rewarm_s * 1e9;) {
-      restore_inputs(model_);
+      model_.restore_inputs();
       model_.run();
     }
     const std::int64_t start = clock_.now_ns();
     for (std::int64_t calls = 0, spent = 0; static_cast<double>(spent) + call_ns_ <= max_rewarm_ns; ++calls) {
       if (calls >= rewarm_calls && spent >= min_rewarm_ns) break;
-      restore_inputs(model_);
+      model_.restore_inputs();
       model_.run();
       spent = clock_.now_ns() - start;
     }
@@ -128,7 +113,7 @@ class Timer {
   static constexpr double min_warm_up_ns = 20'000'000;
 
   void regroup() {
-    group_ = spoils_inputs(model_)
+    group_ = model_.spoils_inputs()
                  ? 1
                  : static_cast<std::size_t>(std::ceil(min_sample_ns / std::max(call_ns_, 1.0)));
   }
@@ -140,7 +125,7 @@ class Timer {
     const std::int64_t start = clock_.now_ns();
     std::int64_t last = start;
     do {
-      if (restore_inputs(model_)) last = clock_.now_ns();
+      if (model_.restore_inputs()) last = clock_.now_ns();
       for (std::size_t call = 0; call < group; ++call) model_.run();
       const std::int64_t now = clock_.now_ns();
       samples_ns_.push_back(std::max<std::int64_t>(now - last, 1));

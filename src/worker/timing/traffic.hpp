@@ -26,7 +26,7 @@ class Traffic {
   void warm(Model& model) {
     if (request_.is_continued || request_.rate == 0) return;
     do {
-      restore_inputs(model);
+      model.restore_inputs();
       model.run();
       ++all_calls_;
     } while (request_.is_poisson && clock_.now_ns() - made_ns_ < rewarm_ns);
@@ -37,7 +37,7 @@ class Traffic {
     std::call_once(begun_, [&] { begin(); });
     if (request_.rate == 0) return saturate(model, lanes_[lane]);
     while (const auto call = next_call()) {
-      restore_inputs(model);
+      model.restore_inputs();
       const std::int64_t free_ns = clock_.now_ns();
       clock_.sleep_until_ns(call->due_ns);
       // A paced call is timed by itself. A server's client has been waiting since it was due.
@@ -131,7 +131,7 @@ class Traffic {
     std::size_t calls = 0, seen = 0;
     try {
       for (std::int64_t start_ns = clock_.now_ns(); start_ns < end_ns_ || seen == 0; ++calls) {
-        if (restore_inputs(model)) start_ns = clock_.now_ns();
+        if (model.restore_inputs()) start_ns = clock_.now_ns();
         model.run();
         const std::int64_t now_ns = std::max(clock_.now_ns(), start_ns + 1);
         if (now_ns > origin_ns_) {
@@ -152,7 +152,7 @@ class Traffic {
       throw;
     }
     for (--unfinished_; unfinished_ > 0; ++calls) {
-      restore_inputs(model);
+      model.restore_inputs();
       model.run();
     }
     all_calls_ += calls;
