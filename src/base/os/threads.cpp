@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <utility>
 #include <vector>
 
@@ -32,42 +33,16 @@ void share_out(std::size_t pieces, std::size_t threads,
   }
 }
 
-ParkedThread::~ParkedThread() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_dismissed_ = true;
-  }
-  changed_.notify_all();
-  thread_.join();
+std::future<void> ParkedThread::post(std::function<void()> task) {
+  const std::scoped_lock lock(mutex_);
+  task_ = std::packaged_task<void()>(std::move(task));
+  posted_.notify_one();
+  return task_.get_future();
 }
 
-void ParkedThread::post(std::function<void()> task) {
-  {
-    const std::scoped_lock lock(mutex_);
-    task_ = std::move(task);
-  }
-  changed_.notify_all();
-}
-
-void ParkedThread::wait() {
+void ParkedThread::serve(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !task_; });
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-}
-
-void ParkedThread::serve() {
-  for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
-    changed_.wait(lock, [&] { return task_ || is_dismissed_; });
-    if (!task_) return;
-    lock.unlock();
-    try {
-      task_();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    lock.lock();
-    task_ = nullptr;
-  }
+  while (posted_.wait(lock, stop, [&] { return task_.valid(); })) std::exchange(task_, {})();
 }
 
 }  // namespace bakeoff

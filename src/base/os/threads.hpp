@@ -3,8 +3,8 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <exception>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -15,26 +15,19 @@ namespace bakeoff {
 void share_out(std::size_t pieces, std::size_t threads,
                const std::function<void(std::size_t, std::size_t)>& work);
 
-/// Runs one task at a time, and sleeps between them.
+/// Runs one task at a time, and sleeps between them. It finishes its task before it ends.
 class ParkedThread {
  public:
-  /// Finishes its task first.
-  ~ParkedThread();
-
   /// The one before must have been waited for.
-  void post(std::function<void()> task);
-  /// Throws what the task threw.
-  void wait();
+  std::future<void> post(std::function<void()> task);
 
  private:
-  void serve();
+  void serve(const std::stop_token& stop);
 
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::function<void()> task_;
-  std::exception_ptr failure_;
-  bool is_dismissed_ = false;
-  std::thread thread_{[this] { serve(); }};
+  std::condition_variable_any posted_;
+  std::packaged_task<void()> task_;
+  std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
 };
 
 }  // namespace bakeoff

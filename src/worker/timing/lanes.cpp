@@ -10,26 +10,25 @@ Lanes::Lanes(const BakeoffAdapter& adapter, void* runtime, const LoadRequest& re
                        "the manifest says that the model is shared, and the adapter cannot"};
   while (size() < static_cast<std::size_t>(request.concurrency)) {
     Lane& lane = others_.emplace_back();
-    lane.thread.post(
-        [&] { lane.model.emplace(adapter, runtime, request, nullptr, request.shares ? &first_ : nullptr); });
-    lane.thread.wait();
+    const LoadedModel* shared = request.shares ? &first_ : nullptr;
+    lane.thread.post([&] { lane.model.emplace(adapter, runtime, request, nullptr, shared); }).get();
   }
 }
 
 void Lanes::on(std::size_t lane, const Task& task) {
   if (lane == 0) return task(first_, 0);
   Lane& other = others_.at(lane - 1);
-  other.thread.post([&] { task(*other.model, lane); });
-  other.thread.wait();
+  other.thread.post([&] { task(*other.model, lane); }).get();
 }
 
 void Lanes::on_each(const Task& task) {
+  std::vector<std::future<void>> ends(size());
   for (std::size_t lane = 1; lane < size(); ++lane)
-    others_[lane - 1].thread.post([&, lane] { task(*others_[lane - 1].model, lane); });
+    ends[lane] = others_[lane - 1].thread.post([&, lane] { task(*others_[lane - 1].model, lane); });
   std::exception_ptr failure;
   for (std::size_t lane = 0; lane < size(); ++lane) {
     try {
-      lane == 0 ? task(first_, 0) : others_[lane - 1].thread.wait();
+      lane == 0 ? task(first_, 0) : ends[lane].get();
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }
