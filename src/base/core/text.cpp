@@ -81,11 +81,7 @@ std::string shell_word(const std::string& text) {
   return '\'' + join(split(text, '\''), "'\\''") + '\'';
 }
 
-std::string shell_line(const std::vector<std::string>& words) {
-  std::string line;
-  for (const auto& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
-  return line;
-}
+std::string shell_line(const std::vector<std::string>& words) { return join(mapped(words, shell_word), " "); }
 
 std::string file_name_for(std::string_view text) {
   std::string name;
@@ -176,7 +172,7 @@ std::optional<std::string> nearest_word(std::string_view typed, const std::vecto
 }
 
 void add_once(std::vector<std::string>& list, std::string text) {
-  if (std::ranges::find(list, text) == list.end()) list.push_back(std::move(text));
+  if (!contains(list, text)) list.push_back(std::move(text));
 }
 
 }  // namespace bakeoff

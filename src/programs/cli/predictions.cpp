@@ -47,26 +47,22 @@ namespace {
 std::string render_digests(const std::vector<ShownOutput>& outputs, const Style& style) {
   if (outputs.size() == 1 && !outputs[0].classes.empty())
     return render_classes(outputs[0].classes, "probability", style);
-  Table table;
-  const auto column = [&](const char* heading, Table::Align align,
-                          const std::function<std::string(const OutputDigest&)>& text) {
-    std::vector<Cell> cells;
-    cells.reserve(outputs.size());
-    for (const ShownOutput& output : outputs) cells.push_back({text(output.digest)});
-    table.add_column(heading, align, cells);
-  };
   const auto figure = [](std::optional<double> value) { return value ? fmt::format("{:.4g}", *value) : ""; };
-  using enum Table::Align;
-  column("output", left, [](const auto& output) { return one_line(output.name, 40); });
-  column("type", left, &OutputDigest::dtype);
-  column("shape", left, [](const auto& output) { return format_shape(output.shape); });
-  column("min", right, [&](const auto& output) { return figure(output.least); });
-  column("mean", right, [&](const auto& output) { return figure(output.mean); });
-  column("max", right, [&](const auto& output) { return figure(output.most); });
-  column("NaN or infinite", right,
-         [](const auto& output) { return output.not_finite > 0 ? std::to_string(output.not_finite) : ""; });
-  column("first values", left, [](const auto& output) { return one_line(join(output.first, " "), 60); });
-  std::string text = table.render(style);
+  Table::Rows lines;
+  for (const auto& [own, classes] : outputs) {
+    lines.push_back({{one_line(own.name, 40)},
+                     {own.dtype},
+                     {format_shape(own.shape)},
+                     {figure(own.least)},
+                     {figure(own.mean)},
+                     {figure(own.most)},
+                     {own.not_finite > 0 ? std::to_string(own.not_finite) : ""},
+                     {one_line(join(own.first, " "), 60)}});
+  }
+  std::string text =
+      Table({"output", "type", "shape", "min", "mean", "max", "NaN or infinite", "first values"}, "<<<>>>><",
+            lines)
+          .render(style);
   for (const ShownOutput& output : outputs) {
     if (!output.classes.empty())
       text += style.paint("  " + output.digest.name + ":") + '\n' +

@@ -225,11 +225,7 @@ std::span<const BakeoffTensor> LoadedModel::output_views() {
   return {views, count};
 }
 
-Tensors LoadedModel::outputs() {
-  Tensors tensors;
-  for (const auto& view : output_views()) tensors.push_back(copy_of(view));
-  return tensors;
-}
+Tensors LoadedModel::outputs() { return mapped(output_views(), copy_of); }
 
 void LoadedModel::append_output(std::size_t index, Tensor& joined) {
   const auto views = output_views();
