@@ -18,11 +18,8 @@ Interval around(double value, std::vector<double> draws, std::size_t samples) {
   std::erase_if(draws, [](double draw) { return !std::isfinite(draw); });
   // A figure that many draws lack rests on three samples or fewer, which cannot show how much it varies.
   if (100 * draws.size() < 97 * bootstrap_draws || samples < 2) return {value, -HUGE_VAL, HUGE_VAL};
-  const double centre = mean(draws);
-  double squares = 0;
-  for (const double draw : draws) squares += (draw - centre) * (draw - centre);
   const double half_width = student_t_quantile(0.975, static_cast<double>(samples - 1)) *
-                            std::sqrt(squares / static_cast<double>(draws.size() - 1));
+                            std::sqrt(sum_of_squares(draws) / static_cast<double>(draws.size() - 1));
   return {value, value - half_width, value + half_width};
 }
 
@@ -46,10 +43,9 @@ std::optional<Interval> mean_interval(const std::vector<double>& values) {
   if (values.size() < 2) return std::nullopt;
   const double centre = mean(values);
   if (!std::isfinite(centre)) return std::nullopt;
-  double squares = 0;
-  for (const double value : values) squares += (value - centre) * (value - centre);
   const auto count = static_cast<double>(values.size());
-  const double half_width = student_t_quantile(0.975, count - 1) * std::sqrt(squares / (count - 1) / count);
+  const double half_width =
+      student_t_quantile(0.975, count - 1) * std::sqrt(sum_of_squares(values) / (count - 1) / count);
   return Interval{centre, centre - half_width, centre + half_width};
 }
 

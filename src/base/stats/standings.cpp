@@ -50,13 +50,12 @@ UsualSums usual_sums(const std::vector<Generation>& generations, std::size_t can
   return usual;
 }
 
-GenerationEstimate pooled_estimate(const std::vector<Round>& pooled, std::size_t candidate,
-                                   std::size_t against) {
+TrimmedMean pooled_estimate(const std::vector<Round>& pooled, std::size_t candidate, std::size_t against) {
   const double value = pooled.front()[candidate] - pooled.front()[against];
   std::vector<double> squares;
   for (std::size_t i = 1; i < pooled.size(); ++i)
     squares.push_back(square(pooled[i][candidate] - pooled[i][against] - value));
-  return {{value, mean(squares)}, value};
+  return {value, mean(squares)};
 }
 
 std::optional<GenerationEstimate> estimate(const Generation& generation, std::size_t candidate,
@@ -84,9 +83,8 @@ std::optional<GenerationEstimate> estimate(const Generation& generation, std::si
   TrimmedMean all = trimmed_mean(differences);
   if (std::isnan(all.variance)) all.variance = square(lone_round_spread) / static_cast<double>(pairs.size());
   if (!generation.pooled.empty()) {
-    if (const auto pooled = pooled_estimate(generation.pooled, candidate, against);
-        !std::isnan(pooled.all.value))
-      return GenerationEstimate{pooled.all, pooled.quiet, stretch};
+    if (const auto pooled = pooled_estimate(generation.pooled, candidate, against); !std::isnan(pooled.value))
+      return GenerationEstimate{pooled, pooled.value, stretch};
     all.variance += square(unseen_tail_spread);
   }
   differences.resize(quiet_rounds);

@@ -21,6 +21,13 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+double sum_of_squares(const std::vector<double>& values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return squares;
+}
+
 TrimmedMean trimmed_mean(std::vector<double> values) {
   std::ranges::sort(values);
   const auto cut = static_cast<std::ptrdiff_t>(values.size() / 4);
@@ -28,11 +35,8 @@ TrimmedMean trimmed_mean(std::vector<double> values) {
   if (values.size() < 3) return {mean(kept), std::nan("")};
 
   for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
-  const double centre = mean(values);
-  double squares = 0;
-  for (const double value : values) squares += (value - centre) * (value - centre);
   const auto count = static_cast<double>(kept.size());
-  return {mean(kept), squares / (count * (count - 1))};
+  return {mean(kept), sum_of_squares(values) / (count * (count - 1))};
 }
 
 double student_t_quantile(double probability, double degrees_of_freedom) {

@@ -10,6 +10,8 @@ namespace bakeoff {
 double quantile(std::vector<double> values, double probability);
 double median(std::vector<double> values);
 double mean(const std::vector<double>& values);
+/// Returns the sum of the squared distances from the mean.
+double sum_of_squares(const std::vector<double>& values);
 
 struct TrimmedMean {
   double value = 0;
