@@ -13,7 +13,7 @@ int run_command(const Settings& command);
 int explain_command(const Settings& command);
 int race_command(const Settings& command);
 int suite_command(const Settings& command);
-/// Reports what `make` did, and how to use its bundle.
+/// This is `bakeoff run` with --out.
 int run_and_ship_command(const Settings& command);
 /// This is `bakeoff predict` where the source is a bundle.
 int predict_bundle_command(const Settings& command);

@@ -62,11 +62,11 @@ bool same_verdict(const Row& stored, const Row& fresh) {
 
 int report_command(const Settings& command) {
   int status = exit_ok;
-  require_outputs(command.outputs, record_files(command.operands));
-  if (command.outputs.contains("json") && record_files(command.operands).size() > 1)
+  const auto files = record_files(command.operands);
+  require_outputs(command.outputs, files);
+  if (command.outputs.contains("json") && files.size() > 1)
     throw InputError("--json holds one record; give it only one");
-  std::vector<Record> records;
-  for (const auto& file : record_files(command.operands)) records.push_back(read_record(file));
+  std::vector<Record> records = mapped(files, read_record);
   for (Record& record : records) {
     if (command.recomputes) {
       const auto stored = record.results;
