@@ -10,7 +10,6 @@
 #include "base/os/encoding.hpp"
 #include "base/os/files.hpp"
 #include "inputs/formats/file_join.hpp"
-#include "inputs/formats/label_files.hpp"
 
 namespace bakeoff {
 

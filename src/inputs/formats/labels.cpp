@@ -10,7 +10,7 @@
 #include "base/core/units.hpp"
 #include "base/os/files.hpp"
 #include "inputs/formats/arrays.hpp"
-#include "inputs/formats/label_files.hpp"
+#include "inputs/formats/file_join.hpp"
 #include "inputs/formats/picture_labels.hpp"
 #include "inputs/formats/table.hpp"
 

@@ -6,7 +6,7 @@
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
 #include "base/os/files.hpp"
-#include "inputs/formats/label_files.hpp"
+#include "inputs/formats/file_join.hpp"
 #include "inputs/image/pipeline.hpp"
 
 namespace bakeoff {

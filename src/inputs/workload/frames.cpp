@@ -6,6 +6,7 @@
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "base/os/files.hpp"
+#include "inputs/formats/file_join.hpp"
 #include "inputs/formats/sound.hpp"
 #include "inputs/workload/photo_files.hpp"
 #include "inputs/workload/recipe.hpp"

@@ -8,35 +8,17 @@
 #include "base/core/error.hpp"
 #include "base/core/text.hpp"
 #include "base/os/files.hpp"
+#include "inputs/formats/file_join.hpp"
 #include "inputs/image/pipeline.hpp"
 
 namespace bakeoff {
 namespace {
 
-constexpr int photo_folder_depth = 3;
-
 bool is_named_as(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   return contains(extensions, lower_case(path.extension()));
 }
 
-void gather_files(const fs::path& folder, int depth, std::vector<fs::path>& files) {
-  for (auto& path : glob(folder / "*")) {
-    std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) {
-      files.push_back(std::move(path));
-    } else if (depth > 0) {
-      gather_files(path, depth - 1, files);
-    }
-  }
-}
-
 }  // namespace
-
-std::vector<fs::path> files_below(const fs::path& folder) {
-  std::vector<fs::path> files;
-  gather_files(folder, photo_folder_depth, files);
-  return files;
-}
 
 bool is_named_as_samples(const fs::path& file) {
   return (is_named_as(file, {".npy", ".npz", ".pb"}) ||

@@ -17,8 +17,6 @@ struct PhotoFile {
   std::optional<unsigned> deep_peak;  ///< This is its largest value, if it has 16 bits.
 };
 
-/// Returns the files in a folder and up to three levels below it, by name and without hidden ones.
-std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder);
 /// Returns whether it is named as a file of samples in an array.
 bool is_named_as_samples(const std::filesystem::path& file);
 
