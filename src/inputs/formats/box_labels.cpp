@@ -1,6 +1,5 @@
 #include "inputs/formats/picture_labels.hpp"
 
-#include <numeric>
 #include <sstream>
 
 #include "base/core/error.hpp"
@@ -52,23 +51,20 @@ constexpr std::size_t max_coco_bytes = 1 << 30, max_yolo_bytes = 16 << 20;
 /// Each photo has its boxes' rows, one after the other.
 using BoxRows = std::vector<std::vector<double>>;
 
-Labels boxes_from(BoxRows rows, Labels labels, const LabelRequest& request) {
+Labels boxes_from(BoxRows rows, const LabelRequest& request) {
   if (std::ranges::all_of(rows, &std::vector<double>::empty))
     throw InputError("it has no box for any of the photos");
-  for (const auto& photo : rows) {
-    for (std::size_t at = 4; at < photo.size(); at += box_label_columns)
-      labels.categories.try_emplace(static_cast<std::int64_t>(photo[at]));
-  }
-  labels.kind = LabelKind::boxes;
-  labels.names = request.names.all();
-  labels.files = request.files;
-  labels.positions.resize(rows.size());
-  std::iota(labels.positions.begin(), labels.positions.end(), 0);
-  labels.read = [all = std::make_shared<const BoxRows>(std::move(rows))](std::size_t position) {
+  const auto all = std::make_shared<const BoxRows>(std::move(rows));
+  const auto read = [all](std::size_t position) {
     const std::vector<double>& own = all->at(position);
     return Tensor::of(DType::float64,
                       {static_cast<std::int64_t>(own.size() / box_label_columns), box_label_columns}, own);
   };
+  Labels labels = labels_of_kind(LabelKind::boxes, read, request);
+  for (const auto& photo : *all) {
+    for (std::size_t at = 4; at < photo.size(); at += box_label_columns)
+      labels.categories.try_emplace(static_cast<std::int64_t>(photo[at]));
+  }
   return labels;
 }
 
@@ -125,9 +121,10 @@ Labels coco_labels(const CocoFile& coco, const LabelRequest& request, std::vecto
   if (join.named < coco.images.size())
     notes.push_back(fmt::format("The labels have {}, of which {} are in --data.",
                                 count_of(coco.images.size(), "image"), format_count(join.named)));
-  Labels labels{.form = LabelForm::named};
+  Labels labels = boxes_from(std::move(rows), request);
+  labels.form = LabelForm::named;
   for (const CocoCategory& category : coco.categories) labels.categories[category.id] = category.name;
-  return boxes_from(std::move(rows), std::move(labels), request);
+  return labels;
 }
 
 /// A line is a class and a box's centre and size, or a class and the points of an outline.
@@ -196,18 +193,19 @@ std::optional<Labels> read_yolo_boxes(const fs::path& folder, const LabelRequest
   const std::vector<fs::path> files = label_files(folder, ".txt", request.files);
   if (std::ranges::all_of(files, &fs::path::empty)) return std::nullopt;
   const std::vector<Size> sizes = request.photo_sizes();
-  Labels labels;
+  std::vector<fs::path> opened;
   BoxRows rows(files.size());
   try {
     for (std::size_t photo = 0; photo < files.size(); ++photo) {
-      if (!files[photo].empty())
-        rows[photo] = yolo_rows(labels.opened.emplace_back(files[photo]), sizes[photo]);
+      if (!files[photo].empty()) rows[photo] = yolo_rows(opened.emplace_back(files[photo]), sizes[photo]);
     }
-    if (labels.opened.size() < files.size())
+    if (opened.size() < files.size())
       notes.push_back(
           fmt::format("The labels have no file for {}, which in YOLO's format means that there is no object.",
-                      count_of(files.size() - labels.opened.size(), "photo")));
-    return boxes_from(std::move(rows), std::move(labels), request);
+                      count_of(files.size() - opened.size(), "photo")));
+    Labels labels = boxes_from(std::move(rows), request);
+    labels.opened = std::move(opened);
+    return labels;
   } catch (const InputError& error) {
     throw InputError("cannot use {}: {}", folder.string(), error.what());
   }

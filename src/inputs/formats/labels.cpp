@@ -87,17 +87,7 @@ Array from_file(const fs::path& path, const LabelRequest& request, std::vector<s
   return in_order_of_files(std::move(rows), request.files);
 }
 
-Labels labels_of_kind(LabelKind kind, std::function<Tensor(std::size_t)> read, const LabelRequest& request) {
-  Labels labels{.names = request.names.all(),
-                .positions = std::vector<std::size_t>(request.samples),
-                .files = request.files,
-                .kind = kind,
-                .read = std::move(read)};
-  std::iota(labels.positions.begin(), labels.positions.end(), 0);
-  return labels;
-}
-
-Labels labels_of_kind(LabelKind kind, Array rows, const LabelRequest& request) {
+Labels labels_by_row(LabelKind kind, Array rows, const LabelRequest& request) {
   return labels_of_kind(
       kind,
       [rows = std::move(rows)](std::size_t position) {
@@ -228,7 +218,7 @@ Labels classes_in(const fs::path& path, const Tensor& found, bool is_folder, con
 
 Labels labels_in(const fs::path& path, const Array& rows, const LabelRequest& request,
                  std::vector<std::string>& notes) {
-  if (request.takes_anything) return labels_of_kind(LabelKind::anything, rows, request);
+  if (request.takes_anything) return labels_by_row(LabelKind::anything, rows, request);
   Shape sides(rows.shape.begin() + 1, rows.shape.end());
   std::erase(sides, 1);
   if (sides.size() == 2 && request.may_be_masks) return masks_in(path, rows, sides, request, notes);
@@ -236,7 +226,7 @@ Labels labels_in(const fs::path& path, const Array& rows, const LabelRequest& re
   Tensor found = rows.whole();
   if (found.dtype == DType::string && sides.empty()) {
     const auto sets = request.wants_class_sets ? from_listed_names(found, request.names) : std::nullopt;
-    return sets ? labels_of_kind(LabelKind::class_sets, Array::of(*sets), request)
+    return sets ? labels_by_row(LabelKind::class_sets, Array::of(*sets), request)
                 : classes_in(path, found, false, request, notes);
   }
   const std::vector<double> values =
@@ -247,7 +237,7 @@ Labels labels_in(const fs::path& path, const Array& rows, const LabelRequest& re
             std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
         stray != values.end())
       throw InputError("{} has no score for sample {}", path.string(), stray - values.begin() + 1);
-    return labels_of_kind(LabelKind::scores, Array::of(std::move(found)), request);
+    return labels_by_row(LabelKind::scores, Array::of(std::move(found)), request);
   }
   if (sides.empty()) return classes_in(path, found, false, request, notes);
   if (sides.size() > 1 || !is_binary)
@@ -256,10 +246,20 @@ Labels labels_in(const fs::path& path, const Array& rows, const LabelRequest& re
         "it",
         format_shape(rows.shape));
   if (const auto classes = from_one_hot(found)) return classes_in(path, *classes, false, request, notes);
-  return labels_of_kind(LabelKind::class_sets, Array::of(std::move(found)), request);
+  return labels_by_row(LabelKind::class_sets, Array::of(std::move(found)), request);
 }
 
 }  // namespace
+
+Labels labels_of_kind(LabelKind kind, std::function<Tensor(std::size_t)> read, const LabelRequest& request) {
+  Labels labels{.names = request.names.all(),
+                .positions = std::vector<std::size_t>(request.samples),
+                .files = request.files,
+                .kind = kind,
+                .read = std::move(read)};
+  std::iota(labels.positions.begin(), labels.positions.end(), 0);
+  return labels;
+}
 
 Labels read_labels(const fs::path& path, const LabelRequest& request, std::vector<std::string>& notes) {
   if (std::error_code ignored; !fs::is_directory(path, ignored)) {
@@ -271,7 +271,7 @@ Labels read_labels(const fs::path& path, const LabelRequest& request, std::vecto
   if (!labels) labels = read_masks(path, request, notes);
   if (labels) return std::move(*labels);
   const Tensor names = from_folders(path, request.files);
-  return request.takes_anything ? labels_of_kind(LabelKind::anything, Array::of(names), request)
+  return request.takes_anything ? labels_by_row(LabelKind::anything, Array::of(names), request)
                                 : classes_in(path, names, true, request, notes);
 }
 

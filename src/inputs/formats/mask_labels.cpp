@@ -1,6 +1,5 @@
 #include "inputs/formats/picture_labels.hpp"
 
-#include <numeric>
 #include <set>
 
 #include "base/core/error.hpp"
@@ -51,20 +50,16 @@ Labels masks_from(const std::function<Tensor(std::size_t)>& read,
   if (has_void) notes.emplace_back("Pixels that a mask marks with 255 do not count.");
   const std::int32_t meaning = is_binary ? 1 : has_void ? -1 : void_pixel;
 
-  Labels labels{.names = request.names.all(),
-                .positions = std::vector<std::size_t>(request.samples),
-                .files = request.files,
-                .kind = LabelKind::masks};
-  std::iota(labels.positions.begin(), labels.positions.end(), 0);
-  for (const std::int32_t number : present)
-    labels.categories.try_emplace(number == void_pixel ? meaning : number);
-  labels.categories.erase(-1);
-  if (labels.categories.empty()) throw InputError("the masks have no pixel that counts");
-  labels.read = [read, meaning](std::size_t position) {
+  const auto read_classes = [read, meaning](std::size_t position) {
     Tensor mask = read(position);
     std::ranges::replace(pixels_of(mask), void_pixel, meaning);
     return mask;
   };
+  Labels labels = labels_of_kind(LabelKind::masks, read_classes, request);
+  for (const std::int32_t number : present)
+    labels.categories.try_emplace(number == void_pixel ? meaning : number);
+  labels.categories.erase(-1);
+  if (labels.categories.empty()) throw InputError("the masks have no pixel that counts");
   return labels;
 }
 

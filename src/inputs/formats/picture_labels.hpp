@@ -6,6 +6,9 @@
 
 namespace bakeoff {
 
+/// `read` gives the label of each of the request's samples.
+Labels labels_of_kind(LabelKind kind, std::function<Tensor(std::size_t)> read, const LabelRequest& request);
+
 /// Returns nothing unless the file is meant to be COCO's JSON of instances.
 std::optional<Labels> read_coco_boxes(const std::filesystem::path& file, const LabelRequest& request,
                                       std::vector<std::string>& notes);
