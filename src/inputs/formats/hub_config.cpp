@@ -1,5 +1,7 @@
 #include "inputs/formats/hub_config.hpp"
 
+#include <fmt/format.h>
+
 #include "base/core/error.hpp"
 #include "base/core/json.hpp"
 #include "base/core/text.hpp"
@@ -30,9 +32,7 @@ std::vector<double> numbers_in(const nlohmann::json& json) {
 }
 
 std::string listed_numbers(const nlohmann::json& json) {
-  const auto values = numbers_in(json);
-  const auto parts = mapped(values, [&](const double value) { return fmt::format("{:.8g}", value); });
-  return join(parts, ",");
+  return fmt::format("{:.8g}", fmt::join(numbers_in(json), ","));
 }
 
 PixelSettings from_timm(const nlohmann::json& config) {

@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 #include <map>
@@ -280,9 +281,7 @@ bool is_numeric(const std::string& cell) {
 }
 
 bool is_missing(const std::string& cell) {
-  const std::string word = lower_case(cell);
-  return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "nan" || word == "null" ||
-         word == "none" || word == "?" || word == "-";
+  return contains(std::array{"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}, lower_case(cell));
 }
 
 std::string simplified(const std::string& name) {

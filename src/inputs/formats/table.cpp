@@ -1,6 +1,7 @@
 #include "inputs/formats/table.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/core/text.hpp"
 #include "inputs/formats/columns.hpp"
@@ -70,8 +71,8 @@ Matrix find_matrix(const SheetRows& head, std::optional<std::size_t> wanted, boo
     const auto missing =
         std::ranges::count_if(body, [&](const SheetRow& row) { return is_missing(row.cell(column)); });
     const std::string name = matrix.header != nullptr ? simplified(matrix.header->cell(column)) : "value";
-    const bool is_no_input = name.empty() || name == "id" || name == "index" || name == "label" ||
-                             name == "labels" || name == "class" || name == "target";
+    const bool is_no_input =
+        contains(std::array{"", "id", "index", "label", "labels", "class", "target"}, name);
     if (numeric > 0 && 2 * numeric >= std::ssize(body) - missing && !is_no_input)
       matrix.columns.push_back(column);
   }
@@ -140,14 +141,12 @@ std::map<std::size_t, Tensor> table_inputs(std::string_view text, const std::vec
     throw InputError("no column is named {}{}", quoted_list(names),
                      most == 0 ? "" : "; its header has: " + one_line(quoted_list(nearest.cells), 300));
   }
-  std::vector<SheetColumns> groups;
-  groups.reserve(wanted.size());
-  for (const std::size_t index : wanted) {
+  const auto groups = mapped(wanted, [&](std::size_t index) {
     const std::size_t column = column_named(place->header, inputs[index].name).value();
     if (has_labels && column == label_column(place->header))
       throw InputError("its column \"{}\" would be both an input and the labels", inputs[index].name);
-    groups.push_back({{column}, *inputs[index].dtype});
-  }
+    return SheetColumns{{column}, *inputs[index].dtype};
+  });
   Tensors tensors = read_columns(body_under(split_rows(text, {place->delimiter}), place->row), groups);
   std::map<std::size_t, Tensor> result;
   for (std::size_t i = 0; i < wanted.size(); ++i) result[wanted[i]] = std::move(tensors[i]);

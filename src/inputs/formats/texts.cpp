@@ -112,10 +112,9 @@ TextTable split_table(std::string_view text, const TextRequest& request,
 }
 
 std::string describe(const TextTable& table, const Columns& columns) {
-  std::vector<std::string> names;
-  for (const std::size_t column : columns)
-    names.push_back(table.header ? '"' + one_line(table.header->cell(column), 40) + '"'
-                                 : std::to_string(column + 1));
+  const auto names = mapped(columns, [&](std::size_t column) {
+    return table.header ? '"' + one_line(table.header->cell(column), 40) + '"' : std::to_string(column + 1);
+  });
   return (columns.size() == 1 ? "column " : "columns ") + list_in_words(names);
 }
 

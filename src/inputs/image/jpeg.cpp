@@ -106,8 +106,8 @@ class JpegReader {
   /// Files store 255 for no ink, as Photoshop does. Like Pillow, this takes no colour profile into account.
   static void from_ink(std::span<Pixel> pixels) {
     for (Pixel& pixel : pixels) {
-      const unsigned checks = pixel >> 24;
-      const auto channel = [&](int shift) { return checks - ((~pixel >> shift & 255) * checks + 127) / 255; };
+      const unsigned black = pixel >> 24;
+      const auto channel = [&](int shift) { return black - ((~pixel >> shift & 255) * black + 127) / 255; };
       pixel = pixel_of(channel(0), channel(8), channel(16));
     }
   }

@@ -13,10 +13,6 @@ static_assert(std::endian::native == std::endian::little, "tensors are copied fr
 
 using protozero::pbf_reader;
 
-void append(std::vector<std::byte>& bytes, const void* data, std::size_t count) {
-  bytes.insert(bytes.end(), static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + count);
-}
-
 NamedTensor parse(pbf_reader message) {
   NamedTensor result;
   Tensor& tensor = result.tensor;
@@ -33,11 +29,7 @@ NamedTensor parse(pbf_reader message) {
       // Packed floats and doubles are laid out as raw_data is.
       case bytes_field(4):
       case bytes_field(9):
-      case bytes_field(10): {
-        const auto view = message.get_view();
-        append(tensor.data, view.data(), view.size());
-        break;
-      }
+      case bytes_field(10): append(tensor.data, std::as_bytes(std::span(text_of(message)))); break;
       case number_field(5):
       case bytes_field(5):
       case number_field(7):
@@ -52,7 +44,8 @@ NamedTensor parse(pbf_reader message) {
   tensor.dtype = *dtype;
   if (dtype == DType::string) return {result.name, Tensor::of_strings(tensor.shape, strings)};
   // Narrow integers, and the bits of 16-bit floats, are stored one to a varint.
-  for (const std::int64_t& value : integers) append(tensor.data, &value, size_of(*dtype));
+  for (const std::int64_t& value : integers)
+    append(tensor.data, std::as_bytes(std::span(&value, 1)).first(size_of(*dtype)));
   if (tensor.data.size() != element_count(tensor.shape) * size_of(*dtype)) {
     throw InputError("its {} bytes of data do not fill shape {} of {}", tensor.data.size(),
                      format_shape(tensor.shape), name_of(*dtype));

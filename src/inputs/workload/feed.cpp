@@ -22,7 +22,7 @@ Tensor filled(const Tensor& value, const Shape& shape) {
 
 std::size_t Feed::size() const {
   if (!given_.expected.empty()) return given_.expected.size();
-  const auto batch = static_cast<std::size_t>(std::max<std::int64_t>(1, workload_.batch));
+  const auto rows = static_cast<std::size_t>(batch());
   std::size_t calls = 1;
   for (const GivenInput& input : given_.inputs) {
     const std::size_t samples =
@@ -30,7 +30,7 @@ std::size_t Feed::size() const {
                       : 0;
     const std::size_t generated = given_.stream ? generated_frames : generated_calls;
     calls = std::max(
-        {calls, input.calls.size(), (samples + batch - 1) / batch, input.has_values() ? 0 : generated});
+        {calls, input.calls.size(), (samples + rows - 1) / rows, input.has_values() ? 0 : generated});
   }
   // One frame alone would never use a state that the model made.
   return calls == 1 && !given_.states().empty() ? generated_frames : calls;

@@ -21,7 +21,7 @@ bool types_values(const PixelFlags& flags) {
   return flags.typed.contains("scale") || flags.typed.contains("mean") || flags.typed.contains("std");
 }
 
-/// StringMap in layers, each of which overrides those before it.
+/// It holds settings in layers, each of which overrides those before it.
 class Layers {
  public:
   void add(const PixelSettings& settings, const std::string& origin) {
@@ -132,8 +132,7 @@ void require_within_range(const std::vector<PixelChoice>& choices, const TensorS
 
 const PixelSettings& preset_named(const std::string& name) {
   if (presets().contains(name)) return presets().at(name);
-  std::vector<std::string> names;
-  for (const auto& preset : presets()) names.push_back(preset.first);
+  const auto names = mapped(presets(), [](const auto& preset) { return preset.first; });
   throw InputError("--preset cannot be \"{}\"; it takes: {}", name, join(names));
 }
 
@@ -193,9 +192,7 @@ PixelSettings guess(const ModelDescription& model, const PhotoInputs& inputs, co
 }
 
 std::vector<Dimension> fixed_at(const Shape& shape) {
-  std::vector<Dimension> dimensions;
-  for (const std::int64_t size : shape) dimensions.push_back({size});
-  return dimensions;
+  return mapped(shape, [](std::int64_t size) { return Dimension{size}; });
 }
 
 void require_agreement(const PixelFlags& flags, const PixelSettings& facts, const TensorSpec& spec) {

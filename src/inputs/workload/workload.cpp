@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t max_workloads = 10'000;
 
-using Sizes = DimensionSizes;
-
 /// A size to propose for an open dimension that is not the batch.
 std::int64_t typical_size(const ModelDescription& model, const TensorSpec& spec, std::size_t axis,
                           std::int64_t batch) {
@@ -47,7 +45,7 @@ std::optional<std::int64_t> batch_in(const std::optional<Shape>& shape, const Te
 class Resolver {
  public:
   Resolver(const ModelDescription& model, const Given& given, std::optional<std::int64_t> batch,
-           const Sizes& dimensions)
+           const DimensionSizes& dimensions)
       : model_(model),
         given_(given),
         asked_batch_(batch),
@@ -238,7 +236,7 @@ class Resolver {
   }
 
   bool is_formula(const std::string& name) const {
-    Sizes any;
+    DimensionSizes any;
     for (const std::string& each : open_dimension_names(model_)) any[each] = 1 << 12;
     return worked_out(name, any).has_value();
   }
@@ -286,7 +284,7 @@ class Resolver {
   const ModelDescription& model_;
   const Given& given_;
   std::optional<std::int64_t> asked_batch_;
-  Sizes sizes_;
+  DimensionSizes sizes_;
   Workload workload_;
 };
 
@@ -310,12 +308,12 @@ std::string shape_conflict(const TensorSpec& spec, const Shape& shape, bool from
 std::vector<Workload> plan_workloads(const ModelDescription& model, const Given& given) {
   std::vector<std::optional<std::int64_t>> batches(given.batches.begin(), given.batches.end());
   if (batches.empty()) batches.emplace_back();
-  std::vector<Sizes> combinations(1);
+  std::vector<DimensionSizes> combinations(1);
   for (const auto& dimension : given.dimensions) {
     if (combinations.size() * dimension.sizes.size() * batches.size() > max_workloads) {
       throw InputError("--batch and --dim make more than {} workloads", max_workloads);
     }
-    std::vector<Sizes> longer;
+    std::vector<DimensionSizes> longer;
     for (const auto& combination : combinations) {
       for (const std::int64_t size : dimension.sizes) longer.emplace_back(combination)[dimension.name] = size;
     }
