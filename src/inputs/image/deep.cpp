@@ -1,7 +1,8 @@
-#include "inputs/image/deep.hpp"
-
+// This file resizes and normalises pictures of 16-bit pixels, which the vectorised pass would round to 8.
 #include <algorithm>
 #include <cmath>
+
+#include "inputs/image/kernels.hpp"
 
 namespace bakeoff {
 namespace {

@@ -26,4 +26,8 @@ struct Canvas {
 void resample(const UprightPixels& pixels, const Taps& across, const Taps& down, const Canvas& canvas,
               std::vector<std::int32_t>& scratch);
 
+/// This is resample() without rounding. `pixels` lie in `bitmap`, and are first multiplied by `gain`.
+void resample_deep(const Bitmap& bitmap, const UprightPixels& pixels, const Taps& across, const Taps& down,
+                   const Canvas& canvas, double gain);
+
 }  // namespace bakeoff

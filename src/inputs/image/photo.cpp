@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "base/core/error.hpp"
-#include "inputs/image/deep.hpp"
+#include "inputs/image/kernels.hpp"
 
 namespace bakeoff {
 namespace {
