@@ -81,6 +81,17 @@ TEST(Boxes, NoOutputsOfAnyShapeMakeAHeadReadPastTheirEnd) {
   EXPECT_GT(decoded, 50);
 }
 
+TEST(Boxes, CocoIdsAndCrowdFlagsMayBeWrittenAsFloats) {
+  const TempFolder folder;
+  const auto sizes = [] { return std::vector{Size{40, 30}}; };
+  const LabelRequest request{.samples = 1, .files = {"a.jpg"}, .photo_sizes = sizes};
+  std::vector<std::string> notes;
+  const std::string coco = R"({"images": [{"id": 7, "file_name": "a.jpg"}],
+      "annotations": [{"image_id": 7.0, "category_id": 4, "iscrowd": 1.0, "bbox": [2, 4, 10, 20]}]})";
+  EXPECT_THAT(read_labels(folder.write("a.json", coco), request, notes).read(0).numbers(),
+              ElementsAre(2, 4, 12, 24, 4, 1));
+}
+
 TEST(Boxes, DamagedLabelsAreRefusedOrRead) {
   const TempFolder folder;
   const LabelRequest request{.samples = 1, .files = {"a.jpg"}, .photo_sizes = [] {

@@ -18,6 +18,8 @@ struct CocoScalar {
 };
 void from_json(const Json& json, CocoScalar& value) {
   value.text = json.is_string() ? json.get<std::string>() : dump(json);
+  // pandas writes 1 as 1.0 in a column that has gaps.
+  if (json.is_number_float() && value.text.ends_with(".0")) value.text.resize(value.text.size() - 2);
 }
 
 struct CocoImage {
