@@ -1,27 +1,11 @@
 #include "results/record/record.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/core/text.hpp"
 #include "base/stats/summary.hpp"
 
 namespace bakeoff {
-
-std::string_view name_of(Status status) {
-  constexpr std::array names{"ok", "mismatch", "unsupported", "unavailable", "failed", "crashed", "timeout"};
-  return names.at(static_cast<std::size_t>(status));
-}
-
-std::string_view name_of(Rank rank) {
-  constexpr std::array names{"best", "tie", "unresolved", "slower"};
-  return names.at(static_cast<std::size_t>(rank));
-}
-
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"pass", "fail", "inconclusive"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
 
 double Slice::median_s() const {
   return median({samples_ns.begin(), samples_ns.end()}) * 1e-9 / static_cast<double>(group);

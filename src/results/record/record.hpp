@@ -1,7 +1,7 @@
 // The record holds all of a run. Every report is a function of it; docs/record.md describes its JSON.
 #pragma once
 
-#include <iosfwd>
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,9 +24,14 @@ inline constexpr int record_schema = 1;
 
 enum class Status { ok, mismatch, unsupported, unavailable, failed, crashed, timeout };
 
-std::string_view name_of(Status status);
-std::string_view name_of(Rank rank);
-std::string_view name_of(Verdict verdict);
+inline constexpr std::array<std::string_view, 7> status_names{
+    "ok", "mismatch", "unsupported", "unavailable", "failed", "crashed", "timeout"};
+inline constexpr std::array<std::string_view, 4> rank_names{"best", "tie", "unresolved", "slower"};
+inline constexpr std::array<std::string_view, 3> verdict_names{"pass", "fail", "inconclusive"};
+
+inline std::string_view name_of(Status value) { return status_names.at(static_cast<std::size_t>(value)); }
+inline std::string_view name_of(Rank value) { return rank_names.at(static_cast<std::size_t>(value)); }
+inline std::string_view name_of(Verdict value) { return verdict_names.at(static_cast<std::size_t>(value)); }
 
 /// What a slice has besides its latencies, in any scenario but back to back.
 struct SliceTraffic {

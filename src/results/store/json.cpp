@@ -11,52 +11,35 @@
 namespace bakeoff {
 namespace {
 
-constexpr Pattern last_of(Pattern /*any*/) { return Pattern::sustained; }
-constexpr Goal last_of(Goal /*any*/) { return Goal::throughput; }
-constexpr TaskKind last_of(TaskKind /*any*/) { return TaskKind::other; }
-constexpr Status last_of(Status /*any*/) { return Status::timeout; }
-constexpr Obstacle last_of(Obstacle /*any*/) { return Obstacle::erratic; }
-constexpr Ground last_of(Ground /*any*/) { return Ground::nothing_ran; }
-constexpr CaveatKind last_of(CaveatKind /*any*/) { return CaveatKind::wrong_function; }
-constexpr Rank last_of(Rank /*any*/) { return Rank::slower; }
-constexpr Verdict last_of(Verdict /*any*/) { return Verdict::inconclusive; }
+auto words_of(Pattern /*any*/) { return pattern_names; }
+auto words_of(Goal /*any*/) { return goal_names; }
+auto words_of(TaskKind /*any*/) { return task_names; }
+auto words_of(Status /*any*/) { return status_names; }
+auto words_of(Obstacle /*any*/) { return obstacle_names; }
+auto words_of(Ground /*any*/) { return ground_names; }
+auto words_of(CaveatKind /*any*/) { return caveat_names; }
+auto words_of(Rank /*any*/) { return rank_names; }
+auto words_of(Verdict /*any*/) { return verdict_names; }
 
 template <typename Enum>
-std::vector<std::string> words_of() {
-  std::vector<std::string> words;
-  for (int value = 0; value <= static_cast<int>(last_of(Enum{})); ++value)
-    words.emplace_back(name_of(static_cast<Enum>(value)));
-  return words;
-}
-
-template <typename Enum>
-Enum parse_name(const Json& json) {
-  const auto words = words_of<Enum>();
-  const auto found = std::ranges::find(words, json.get<std::string>());
-  if (found == words.end()) throw InputError("it holds the unknown word {}", dump(json));
-  return static_cast<Enum>(found - words.begin());
-}
+concept IsStoredAsWord = requires(Enum value) {
+  words_of(value);
+};
 
 }  // namespace
 
-void to_json(Json& json, Status value) { json = name_of(value); }
-void to_json(Json& json, Rank value) { json = name_of(value); }
-void to_json(Json& json, Verdict value) { json = name_of(value); }
-void to_json(Json& json, TaskKind value) { json = name_of(value); }
-void to_json(Json& json, Pattern value) { json = name_of(value); }
-void to_json(Json& json, Goal value) { json = name_of(value); }
-void to_json(Json& json, Obstacle value) { json = name_of(value); }
-void to_json(Json& json, Ground value) { json = name_of(value); }
-void to_json(Json& json, CaveatKind value) { json = name_of(value); }
-void from_json(const Json& json, Obstacle& value) { value = parse_name<Obstacle>(json); }
-void from_json(const Json& json, Ground& value) { value = parse_name<Ground>(json); }
-void from_json(const Json& json, CaveatKind& value) { value = parse_name<CaveatKind>(json); }
-void from_json(const Json& json, Pattern& value) { value = parse_name<Pattern>(json); }
-void from_json(const Json& json, Goal& value) { value = parse_name<Goal>(json); }
-void from_json(const Json& json, TaskKind& value) { value = parse_name<TaskKind>(json); }
-void from_json(const Json& json, Status& value) { value = parse_name<Status>(json); }
-void from_json(const Json& json, Rank& value) { value = parse_name<Rank>(json); }
-void from_json(const Json& json, Verdict& value) { value = parse_name<Verdict>(json); }
+template <IsStoredAsWord Enum>
+void to_json(Json& json, Enum value) {
+  json = name_of(value);
+}
+
+template <IsStoredAsWord Enum>
+void from_json(const Json& json, Enum& value) {
+  const auto words = words_of(value);
+  const auto found = std::ranges::find(words, json.get<std::string>());
+  if (found == words.end()) throw InputError("it holds the unknown word {}", dump(json));
+  value = static_cast<Enum>(found - words.begin());
+}
 
 void write_json(std::ostream& out, const Record& record) {
   const Json head = record;
@@ -72,7 +55,7 @@ namespace {
 template <typename Value>
 Json schema_of(const Value& value) {
   if constexpr (std::is_enum_v<Value>) {
-    return {{"enum", words_of<Value>()}};
+    return {{"enum", words_of(value)}};
   } else if constexpr (std::is_floating_point_v<Value>) {
     return {{"type", {"number", "null"}}};  // JSON has no infinity and no NaN.
   } else if constexpr (std::is_integral_v<Value>) {
