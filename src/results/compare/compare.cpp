@@ -23,14 +23,7 @@ bool has_time(const Entered& entry) {
   return entry.row != nullptr && entry.row->status == Status::ok && entry.row->latency;
 }
 
-/// The figure that its scenario ranks by. A percentile of too few calls is withheld, and a server may hold no
-/// rate.
-bool has_cost(const Entered& entry) {
-  const Scenario& scenario = entry.record->method.scenario;
-  return scenario.goal == Goal::throughput
-             ? entry.row->service && std::isfinite(goal_cost_s(scenario, *entry.row))
-             : goal_latency_s(scenario, *entry.row).has_value();
-}
+bool has_cost(const Entered& entry) { return has_goal_cost(entry.record->method.scenario, *entry.row); }
 
 /// Costs of different goals are different quantities.
 bool share_scenario(const Entered& first, const Entered& second) {

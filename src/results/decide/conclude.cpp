@@ -17,15 +17,12 @@ namespace {
 
 Latency latency_of(const Row& row, const Slices& slices) {
   Latency latency;
-  std::vector<double> times_s;
+  const std::vector<double> times_s = calls_s(slices);
   bool grouped = false;
-  for (const Slice* ranked : slices) {
-    const Slice& slice = *ranked;
-    for (const std::int64_t sample : slice.samples_ns)
-      times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice.group));
-    latency.calls += slice.samples_ns.size() * slice.group;
-    latency.cpu_s += slice.cpu_s;
-    grouped = grouped || slice.group > 1;
+  for (const Slice* slice : slices) {
+    latency.calls += slice->samples_ns.size() * slice->group;
+    latency.cpu_s += slice->cpu_s;
+    grouped = grouped || slice->group > 1;
   }
   latency.cpu_s /= static_cast<double>(latency.calls);
   // A small photo fits more calls into its slice, which must not give it more weight.
@@ -101,10 +98,7 @@ std::optional<Ratio> ratio_of(const Standings& standings, std::size_t candidate,
                comparison->load_dependent};
 }
 
-double launch_cost_s(const Row& row) {
-  return row.setup.start_s.value_or(0) + row.setup.load_s.value_or(0) + row.setup.first_call_s.value_or(0);
-}
-double whole_cost_s(const Row& row) { return launch_cost_s(row) + row.setup.convert_s.value_or(0); }
+double whole_cost_s(const Row& row) { return row.setup.launch_s() + row.setup.convert_s.value_or(0); }
 
 /// Against the row that is cheapest to set up, for each row that is proven faster than it.
 void add_break_even(const std::vector<Row*>& rows, const std::vector<std::size_t>& eligible,
@@ -120,7 +114,7 @@ void add_break_even(const std::vector<Row*>& rows, const std::vector<std::size_t
     const auto calls = [&](double extra_s) {
       return static_cast<std::uint64_t>(std::ceil(std::clamp(extra_s / saving_s, 0.0, 1e18)));
     };
-    row.break_even = {against.name, calls(launch_cost_s(row) - launch_cost_s(against)),
+    row.break_even = {against.name, calls(row.setup.launch_s() - against.setup.launch_s()),
                       calls(whole_cost_s(row) - whole_cost_s(against))};
   }
 }

@@ -20,15 +20,6 @@ std::size_t least_calls(const Scenario& scenario) {
 std::size_t lanes_of(const Row& row) { return static_cast<std::size_t>(row.concurrency); }
 double samples_of(const Row& row) { return static_cast<double>(std::max<std::int64_t>(1, row.batch)); }
 
-std::vector<double> calls_s(const Slices& slices) {
-  std::vector<double> times_s;
-  for (const Slice* slice : slices) {
-    for (const std::int64_t sample : slice->samples_ns)
-      times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice->group));
-  }
-  return times_s;
-}
-
 /// Returns what the slice's calls took, less what other programs cost them. While one of a call's threads
 /// waits for a CPU, the others wait for it, so the loss counts once for each CPU that the call keeps busy.
 double undisturbed_s(const Slice& slice) {
@@ -107,6 +98,15 @@ Slices ranked_slices(const Scenario& scenario, const Row& row) {
        i < row.slices.size(); ++i)
     slices.push_back(&row.slices[i]);
   return slices;
+}
+
+std::vector<double> calls_s(const Slices& slices) {
+  std::vector<double> times_s;
+  for (const Slice* slice : slices) {
+    for (const std::int64_t sample : slice->samples_ns)
+      times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice->group));
+  }
+  return times_s;
 }
 
 double slice_score(const Scenario& scenario, const Row& row, const Slice& slice) {
@@ -197,6 +197,11 @@ std::optional<double> goal_latency_s(const Scenario& scenario, const Row& row) {
   return scenario.goal == Goal::p90 ? row.latency->p90_s : row.latency->p99_s;
 }
 
+bool has_goal_cost(const Scenario& scenario, const Row& row) {
+  if (scenario.goal != Goal::throughput) return goal_latency_s(scenario, row).has_value();
+  return row.latency && row.service && std::isfinite(goal_cost_s(scenario, row));
+}
+
 double goal_cost_s(const Scenario& scenario, const Row& row) {
   if (scenario.goal != Goal::throughput)
     return goal_latency_s(scenario, row).value_or(row.latency.value().median_s);
@@ -221,11 +226,8 @@ Interval with_own_interval(const Method& method, const Row& row, double figure) 
 }
 
 std::optional<Interval> goal_interval_s(const Record& record, const Row& row) {
-  const Scenario& scenario = record.method.scenario;
-  if (!row.latency || (scenario.goal == Goal::throughput ? !row.service : !goal_latency_s(scenario, row)))
-    return std::nullopt;
-  const double cost_s = goal_cost_s(scenario, row);
-  return std::isfinite(cost_s) ? std::optional(with_own_interval(record.method, row, cost_s)) : std::nullopt;
+  if (!has_goal_cost(record.method.scenario, row)) return std::nullopt;
+  return with_own_interval(record.method, row, goal_cost_s(record.method.scenario, row));
 }
 
 Interval mean_call_s(const Row& row) {

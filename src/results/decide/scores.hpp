@@ -12,6 +12,9 @@ using Slices = std::vector<const Slice*>;
 /// All slices rank, except in a sustained turn, where only the last third does, when the machine is hot.
 Slices ranked_slices(const Scenario& scenario, const Row& row);
 
+/// Returns the time of a call in each sample of the slices.
+std::vector<double> calls_s(const Slices& slices);
+
 double slice_score(const Scenario& scenario, const Row& row, const Slice& slice);
 
 /// Returns whether the row needs more calls in this generation: for a pooled figure, or to tell a stall of
@@ -34,6 +37,9 @@ std::optional<Service> service_of(const Scenario& scenario, const Row& row);
 
 /// Returns the latency that the goal names, which is p99 for throughput, unless it is withheld.
 std::optional<double> goal_latency_s(const Scenario& scenario, const Row& row);
+/// Returns whether the row has the figure that ranks. A percentile of too few calls is withheld, and a server
+/// may hold no rate.
+bool has_goal_cost(const Scenario& scenario, const Row& row);
 /// The concluded row's cost by the goal, as its table shows it.
 double goal_cost_s(const Scenario& scenario, const Row& row);
 /// Gives one of the row's figures the interval that follows from its own slices and launches.

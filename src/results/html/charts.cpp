@@ -20,15 +20,6 @@ namespace {
 
 constexpr std::size_t most_races = 12, most_strips = 20, most_series = 7, most_points = 300;
 
-std::vector<double> call_times_s(const Scenario& scenario, const Row& row) {
-  std::vector<double> times_s;
-  for (const Slice* slice : ranked_slices(scenario, row)) {
-    for (const std::int64_t sample : slice->samples_ns)
-      times_s.push_back(static_cast<double>(sample) * 1e-9 / static_cast<double>(slice->group));
-  }
-  return times_s;
-}
-
 /// A smoothed histogram. The root of its height keeps a thin tail visible.
 std::string density_mark(const PlotAxis& axis, const std::vector<double>& values) {
   std::array<double, 101> heights{};
@@ -216,7 +207,7 @@ Plots Charts::distributions() const {
         std::vector<std::vector<double>> all;
         std::vector<double> span{0.9, 1.2};
         for (const Row* row : race.rows) {
-          auto& values = all.emplace_back(call_times_s(record_.method.scenario, *row));
+          auto& values = all.emplace_back(calls_s(ranked_slices(record_.method.scenario, *row)));
           for (double& value : values) value /= row->latency->median_s;
           if (!values.empty()) span.insert(span.end(), {quantile(values, 0.002), quantile(values, 0.99)});
         }
@@ -316,10 +307,7 @@ Plots Charts::costs() const {
     return Plot{race.title.empty() ? title : title + " at " + race.title, hint, strip_plot(axis, strips)};
   };
   return {bars("To the first answer", "Start, load and first call.", seconds_tick,
-               [](const Row& row) {
-                 return row.setup.start_s.value_or(0) + row.setup.load_s.value_or(0) +
-                        row.setup.first_call_s.value_or(0);
-               }),
+               [](const Row& row) { return row.setup.launch_s(); }),
           bars("Memory", "The process's peak.", bytes_tick,
                [](const Row& row) { return static_cast<double>(row.peak_bytes.value_or(0)); }),
           bars("Conversion", "Paid once.", seconds_tick,

@@ -147,6 +147,8 @@ struct Setup {
   std::optional<double> first_call_s;
   std::optional<std::uint64_t> artifact_bytes;
   std::optional<std::uint64_t> installed_bytes;
+
+  double launch_s() const { return start_s.value_or(0) + load_s.value_or(0) + first_call_s.value_or(0); }
 };
 
 /// After how many calls a faster row has made up for its costlier set-up.
