@@ -40,6 +40,22 @@ bool are_comparable(const Entered& first, const Entered& second) {
          has_cost(second);
 }
 
+/// A timed row's cost by its scenario's goal, or the time of one of its stages.
+Interval cost_of(const Entered& entry, const std::string& stage) {
+  const Row& row = *entry.row;
+  if (!stage.empty())
+    return {row.stages.at(stage).seconds, row.stages.at(stage).low, row.stages.at(stage).high};
+  const Method& method = entry.record->method;
+  return with_own_interval(method, row, goal_cost_s(method.scenario, row));
+}
+
+bool has_same_inputs(const Entered& first, const Entered& second) {
+  const WorkloadRecord& own = first.record->workloads[first.row->workload];
+  const WorkloadRecord& other = second.record->workloads[second.row->workload];
+  return std::max(sketch_distance(own.sketch, other.sketch),
+                  sketch_distance(own.longer_sketches, other.longer_sketches)) <= same_inputs_distance;
+}
+
 /// Returns how far a row's outputs may lie from another run's, as a relative error.
 double answer_limit(const Row& row) {
   // A language model's own limit is on its KL. Its logits pass through a cache of fp16 at best.

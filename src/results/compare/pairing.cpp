@@ -7,7 +7,6 @@
 
 #include "base/core/text.hpp"
 #include "results/decide/names.hpp"
-#include "results/decide/scores.hpp"
 
 namespace bakeoff {
 namespace {
@@ -134,21 +133,6 @@ std::vector<Pairing> pair_runs(const std::vector<NamedRun>& runs) {
     }
   }
   return pairings;
-}
-
-Interval cost_of(const Entered& entry, const std::string& stage) {
-  const Row& row = *entry.row;
-  if (!stage.empty())
-    return {row.stages.at(stage).seconds, row.stages.at(stage).low, row.stages.at(stage).high};
-  const Method& method = entry.record->method;
-  return with_own_interval(method, row, goal_cost_s(method.scenario, row));
-}
-
-bool has_same_inputs(const Entered& first, const Entered& second) {
-  const WorkloadRecord& own = first.record->workloads[first.row->workload];
-  const WorkloadRecord& other = second.record->workloads[second.row->workload];
-  return std::max(sketch_distance(own.sketch, other.sketch),
-                  sketch_distance(own.longer_sketches, other.longer_sketches)) <= same_inputs_distance;
 }
 
 }  // namespace bakeoff

@@ -1,4 +1,4 @@
-// This file finds the same candidate in separate runs, and says how far their times can be told apart.
+// This file finds the same candidate in separate runs.
 #pragma once
 
 #include <span>
@@ -31,10 +31,5 @@ struct Pairing {
 /// Models pair by their names, or else by what was run or by their content, and never by their places; but
 /// runs of one record each always pair. The order is that of first appearance.
 std::vector<Pairing> pair_runs(const std::vector<NamedRun>& runs);
-
-/// A timed row's cost by its scenario's goal, or the time of one of its stages.
-Interval cost_of(const Entered& entry, const std::string& stage = "");
-
-bool has_same_inputs(const Entered& first, const Entered& second);
 
 }  // namespace bakeoff

@@ -13,6 +13,15 @@
 namespace bakeoff {
 namespace {
 
+/// --max-latency limits this figure of a concluded row. Its slowest call stands in for a withheld one.
+double limited_latency_s(const Scenario& scenario, const Row& row) {
+  double slowest_s = 0;
+  for (const Slice& slice : row.slices)
+    slowest_s = std::max(slowest_s, static_cast<double>(std::ranges::max(slice.samples_ns)) * 1e-9 /
+                                        static_cast<double>(slice.group));
+  return goal_latency_s(scenario, row).value_or(slowest_s);
+}
+
 /// Empty if the row meets them all.
 std::string missed_requirement(const Scenario& scenario, const ShippingLimits& limits, const Row& row) {
   if (limits.memory_bytes && row.peak_bytes > limits.memory_bytes)
@@ -41,14 +50,6 @@ Obstacle obstacle_of_fault(const Row& row) {
 }
 
 }  // namespace
-
-double limited_latency_s(const Scenario& scenario, const Row& row) {
-  double slowest_s = 0;
-  for (const Slice& slice : row.slices)
-    slowest_s = std::max(slowest_s, static_cast<double>(std::ranges::max(slice.samples_ns)) * 1e-9 /
-                                        static_cast<double>(slice.group));
-  return goal_latency_s(scenario, row).value_or(slowest_s);
-}
 
 Rejection rejection(const Scenario& scenario, const ShippingLimits& limits, const Row& row) {
   if (row.status != Status::ok)

@@ -12,9 +12,6 @@ struct Rejection {
   explicit operator bool() const { return obstacle != Obstacle::none; }
 };
 
-/// --max-latency limits this figure of a concluded row. Its slowest call stands in for a withheld one.
-double limited_latency_s(const Scenario& scenario, const Row& row);
-
 /// The row must be concluded.
 Rejection rejection(const Scenario& scenario, const ShippingLimits& limits, const Row& row);
 /// The same, by what the record's user asked for, and beside its rivals.

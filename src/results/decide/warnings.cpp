@@ -28,26 +28,6 @@ void warn_of_settings(const Record& record, Warnings& warnings) {
   }
 }
 
-void warn_of_load(const Conditions& conditions, int cpus, Warnings& warnings) {
-  if (conditions.other_load_cpus.value_or(0) > std::max(0.25, 0.05 * cpus)) {
-    warnings.push_back(
-        fmt::format("Other programs kept {:.1f} of {} CPUs busy during the race. Stop them and run again.",
-                    *conditions.other_load_cpus, cpus));
-  }
-  if (conditions.steal_share.value_or(0) > 0.05) {
-    warnings.push_back(
-        fmt::format("The hypervisor took {:.0f}% of the CPU time for other guests. Use --effort thorough, or "
-                    "a dedicated machine.",
-                    *conditions.steal_share * 100));
-  }
-  if (conditions.throttled_share.value_or(0) > 0.01) {
-    warnings.push_back(
-        fmt::format("The container ran out of CPU quota in {:.0f}% of its periods. Use fewer threads, or "
-                    "raise the quota.",
-                    *conditions.throttled_share * 100));
-  }
-}
-
 void warn_of_heat(const Machine& machine, const Conditions& conditions, Warnings& warnings) {
   if (conditions.temperature_c.value_or(0) >= 80) {
     warnings.push_back(
@@ -99,8 +79,26 @@ void warn_of_drift(const Record& record, Warnings& warnings) {
 }  // namespace
 
 std::vector<std::string> load_warnings(const Record& record) {
+  const Conditions& conditions = record.conditions;
+  const int cpus = record.machine.allowed_cpus;
   Warnings warnings;
-  warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
+  if (conditions.other_load_cpus.value_or(0) > std::max(0.25, 0.05 * cpus)) {
+    warnings.push_back(
+        fmt::format("Other programs kept {:.1f} of {} CPUs busy during the race. Stop them and run again.",
+                    *conditions.other_load_cpus, cpus));
+  }
+  if (conditions.steal_share.value_or(0) > 0.05) {
+    warnings.push_back(
+        fmt::format("The hypervisor took {:.0f}% of the CPU time for other guests. Use --effort thorough, or "
+                    "a dedicated machine.",
+                    *conditions.steal_share * 100));
+  }
+  if (conditions.throttled_share.value_or(0) > 0.01) {
+    warnings.push_back(
+        fmt::format("The container ran out of CPU quota in {:.0f}% of its periods. Use fewer threads, or "
+                    "raise the quota.",
+                    *conditions.throttled_share * 100));
+  }
   return warnings;
 }
 
@@ -122,7 +120,7 @@ std::vector<std::string> warnings_for(const Record& record) {
   Warnings warnings;
   if (std::ranges::all_of(record.results, [](const Row& row) { return row.slices.empty(); })) return warnings;
   warn_of_settings(record, warnings);
-  warn_of_load(record.conditions, record.machine.allowed_cpus, warnings);
+  append(warnings, load_warnings(record));
   warn_of_heat(record.machine, record.conditions, warnings);
   warn_of_devices(record, warnings);
   append(warnings, drift_warnings(record));

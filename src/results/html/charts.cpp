@@ -53,8 +53,8 @@ std::vector<double> upwards(const std::vector<Series>& all) {
   return coordinates(all, &std::pair<double, double>::second);
 }
 
-}  // namespace
-
+/// Ratios with their intervals, around a band of `margin` on both sides of 1. `colours` has one for each
+/// line.
 PlotMarkup ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin) {
   std::vector<double> span{1 / (1 + margin), 1 + margin};
   for (const auto& line : group.lines) {
@@ -71,6 +71,8 @@ PlotMarkup ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& c
   }
   return strip_plot(axis, strips);
 }
+
+}  // namespace
 
 Plots ratio_plots(const Summary& summary) {
   Plots plots;

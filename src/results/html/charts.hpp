@@ -7,10 +7,6 @@
 
 namespace bakeoff {
 
-/// Ratios with their intervals, around a band of `margin` on both sides of 1. `colours` has one for each
-/// line.
-PlotMarkup ratio_plot(const RatioGroup& group, const std::vector<std::size_t>& colours, double margin);
-
 Plots ratio_plots(const Summary& summary);
 
 class Charts {

@@ -5,6 +5,20 @@
 namespace bakeoff {
 namespace {
 
+std::string as_markdown(const std::string& text) {
+  const std::string clean = printable(text);
+  std::string result;
+  for (std::size_t at = 0; at < clean.size(); ++at) {
+    const char letter = clean[at];
+    if (std::string_view("\\`*_[]<>|~&$#!").find(letter) != std::string_view::npos) result += '\\';
+    result += letter;
+    // A backslash does not stop a mention or a link, and a space without width does.
+    const std::string_view so_far = std::string_view(clean).substr(0, at + 1);
+    if (letter == '@' || so_far.ends_with(":/") || so_far.ends_with("www")) result += "&#8203;";
+  }
+  return result;
+}
+
 std::string markdown_findings(const Summary& summary) {
   std::string text;
   for (const Section& finding : summary.findings) {
@@ -26,20 +40,6 @@ std::string markdown_remarks(const Summary& summary, bool (*wanted)(Tone)) {
 }
 
 }  // namespace
-
-std::string as_markdown(const std::string& text) {
-  const std::string clean = printable(text);
-  std::string result;
-  for (std::size_t at = 0; at < clean.size(); ++at) {
-    const char letter = clean[at];
-    if (std::string_view("\\`*_[]<>|~&$#!").find(letter) != std::string_view::npos) result += '\\';
-    result += letter;
-    // A backslash does not stop a mention or a link, and a space without width does.
-    const std::string_view so_far = std::string_view(clean).substr(0, at + 1);
-    if (letter == '@' || so_far.ends_with(":/") || so_far.ends_with("www")) result += "&#8203;";
-  }
-  return result;
-}
 
 std::string markdown_table(const Table& table) {
   std::string text;

@@ -5,7 +5,6 @@
 
 namespace bakeoff {
 
-std::string as_markdown(const std::string& text);
 /// The table must have a column.
 std::string markdown_table(const Table& table);
 std::string render_markdown(const Summary& summary);
