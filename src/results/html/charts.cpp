@@ -162,17 +162,8 @@ Plots Charts::scaling() const {
     auto rest = record_.workloads[row.workload].dimensions;
     const std::int64_t size = rest.contains(dimension) ? rest.extract(dimension).mapped() : row.batch;
     // Where batch sizes race each other, a candidate's name has its own.
-    Row nameless{.source = row.source,
-                 .backend = row.backend,
-                 .function = row.function,
-                 .precision = row.precision,
-                 .device = row.device_label(),
-                 .threads = row.threads,
-                 .concurrency = row.concurrency,
-                 .options = row.options,
-                 .pipeline = row.pipeline,
-                 .copy = row.copy,
-                 .batch = record_.workloads.front().batch};
+    Row nameless = row;
+    nameless.batch = record_.workloads.front().batch;
     const auto colour = colours_.find(names_.candidate(nameless));
     if (colour == colours_.end()) continue;
     lines[colour->second].first = colour->first;
