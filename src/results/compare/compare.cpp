@@ -185,31 +185,26 @@ class Comparer {
 
   void add_differences() {
     std::vector<Traits> traits;
-    std::vector<std::vector<Cell>> columns(1);
-    std::vector<std::string> names{"what differed"};
+    std::vector<std::string> headings{"what differed"}, names;
     for (const NamedRun& each : runs_) {
       Traits own = traits_of(each);
       if (own.empty()) continue;
       traits.push_back(std::move(own));
-      names.push_back(each.name);
-      columns.emplace_back();
+      headings.push_back(each.name);
     }
+    Table::Rows lines;
     for (const auto& [name, values] : differing(traits)) {
-      columns[0].push_back({name});
-      for (std::size_t index = 0; index < values.size(); ++index)
-        columns[index + 1].push_back({values[index]});
+      names.push_back(name);
+      lines.push_back({Cell{name}});
+      for (const std::string& value : values) lines.back().push_back({value});
     }
-    Table table;
-    for (std::size_t index = 0; index < columns.size(); ++index)
-      table.add_column(names[index], Table::Align::left, columns[index]);
-    if (!columns[0].empty()) {
-      summary_.tables.push_back({"What differed", table});
+    if (!lines.empty()) {
+      summary_.tables.push_back({"What differed", Table(headings, std::string(headings.size(), '<'), lines)});
       summary_.remarks.push_back(
-          {.text = fmt::format("The runs differ in: {}.", join(mapped(columns[0], &Cell::text))),
-           .is_vital = true});
-    }
-    if (columns[0].empty() && traits.size() > 1)
+          {.text = fmt::format("The runs differ in: {}.", join(names)), .is_vital = true});
+    } else if (traits.size() > 1) {
       summary_.remarks.push_back({Tone::plain, "Machines, versions and settings were alike."});
+    }
   }
 
   void say(Tone tone, const std::string& text) {

@@ -1,7 +1,6 @@
 #include "results/report/summary.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
@@ -132,13 +131,7 @@ Summary summarise_suite(std::span<const Record> records) {
            {caution_cell(record, decision), Tone::warning}});
     }
   }
-  Table table;
-  const std::array headings{"model", "on", "workload", "ship", "time", "lead", "caution"};
-  for (std::size_t column = 0; column < headings.size(); ++column) {
-    table.add_column(headings.at(column), column == 4 ? Table::Align::right : Table::Align::left,
-                     mapped(lines, [&](const auto& line) { return line[column]; }));
-    if (column == 2) table.end_keys();
-  }
+  const Table table({"model", "on", "workload", "ship", "time", "lead", "caution"}, "<<<<><<", lines, 3);
   if (records.empty()) return {.title = "No run"};
   return {.title = count_of(records.size(), "run"),
           .verdict = {faulty == 0 ? "Every run went well."

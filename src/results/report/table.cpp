@@ -49,10 +49,13 @@ std::string Style::paragraph(const std::string& first, const std::string& text, 
   return result + paint(line, tone) + '\n';
 }
 
-Table::Table(const std::vector<std::string>& headings, std::string_view aligns, const Rows& rows) {
-  for (std::size_t column = 0; column < headings.size(); ++column)
+Table::Table(const std::vector<std::string>& headings, std::string_view aligns, const Rows& rows,
+             std::size_t keys) {
+  for (std::size_t column = 0; column < headings.size(); ++column) {
     add_column(headings[column], aligns.at(column) == '<' ? Align::left : Align::right,
                mapped(rows, [&](const auto& row) { return row.at(column); }));
+    if (column + 1 == keys) end_keys();
+  }
 }
 
 void Table::add_column(std::string heading, Align align, std::vector<Cell> cells) {

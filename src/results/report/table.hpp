@@ -40,8 +40,10 @@ class Table {
   using Rows = std::vector<std::vector<Cell>>;
 
   Table() = default;
-  /// Each row has a cell for each heading. `aligns` has "<" (left) or ">" (right) for each.
-  Table(const std::vector<std::string>& headings, std::string_view aligns, const Rows& rows);
+  /// Each row has a cell for each heading. `aligns` has "<" (left) or ">" (right) for each. If `keys` is
+  /// given, so many of the first headings say which row a line is.
+  Table(const std::vector<std::string>& headings, std::string_view aligns, const Rows& rows,
+        std::size_t keys = 0);
 
   /// A column whose cells are all empty or dashes is left out.
   void add_column(std::string heading, Align align, std::vector<Cell> cells);
