@@ -110,9 +110,7 @@ Table race_table(const Record& record) {
     rows.cells("answers", left, [&](const Row& row) { return answers_cell(record, row); });
   rows.table.end_essentials();
   if (record.method.scenario.frame_s && record.method.scenario.goal != Goal::p99)
-    rows.text("p99", right, [](const Row& row) {
-      return row.latency && row.latency->p99_s ? format_seconds(*row.latency->p99_s) : "";
-    });
+    rows.figure("p99", &Row::latency, &Latency::p99_s, format_seconds);
   rows.text("from file", right, [&](const Row& row) {
     return row.stages.empty() || record.workloads[row.workload].ranks_total
                ? ""

@@ -43,10 +43,8 @@ Table generation_table(const Record& record) {
   add_bits_per_weight(rows);
   add_generated(rows, "cache", Table::Align::left, &TextGeneration::cache);
   add_generated(rows, "activations", Table::Align::left, &TextGeneration::activations);
-  add_generated(rows, "private", Table::Align::right,
-                [](const TextGeneration& own) { return format_bytes(own.private_bytes); });
-  add_generated(rows, "mapped", Table::Align::right,
-                [](const TextGeneration& own) { return format_bytes(own.mapped_bytes); });
+  rows.figure("private", &Row::generation, &TextGeneration::private_bytes, format_bytes);
+  rows.figure("mapped", &Row::generation, &TextGeneration::mapped_bytes, format_bytes);
   return rows.table;
 }
 

@@ -14,6 +14,15 @@ class RowTable {
   void cells(const std::string& heading, Table::Align align, const std::function<Cell(const Row&)>& cell);
   void text(const std::string& heading, Table::Align align,
             const std::function<std::string(const Row&)>& text);
+  /// Adds a column for a member of a part. A row that lacks the part or the member has an empty cell.
+  template <typename Part, typename Member, typename Format>
+  void figure(const std::string& heading, std::optional<Part> Row::*part, Member Part::*member,
+              Format format) {
+    text(heading, Table::Align::right, [&](const Row& row) {
+      const auto value = row.*part ? std::optional(*(row.*part).*member) : std::nullopt;
+      return value ? format(*value) : "";
+    });
+  }
 
   Table table;
 

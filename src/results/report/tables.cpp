@@ -1,14 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "base/core/lists.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "results/decide/figures.hpp"
-#include "results/decide/names.hpp"
 #include "results/decide/scores.hpp"
 #include "results/decide/suspicion.hpp"
 #include "results/report/row_table.hpp"
@@ -46,10 +44,9 @@ Cell agreement_cell(const Row& row) {
   if (!row.agreement) return {};
   const Verdict verdict = row.agreement->verdict;
   if (verdict == Verdict::inconclusive) return {"inconclusive", Tone::warning};
-  if (row.agreement->gate != "numbers")
-    return {fmt::format("{} by {}", name_of(verdict), row.agreement->gate),
-            verdict == Verdict::fail ? Tone::bad : Tone::plain};
-  return {fmt::format("{} {}", name_of(verdict), format_error(row.agreement->max_abs)),
+  const std::string& gate = row.agreement->gate;
+  return {fmt::format("{} {}", name_of(verdict),
+                      gate == "numbers" ? format_error(row.agreement->max_abs) : "by " + gate),
           verdict == Verdict::fail ? Tone::bad : Tone::plain};
 }
 
@@ -176,10 +173,11 @@ void add_work_columns(const Record& record, RowTable& rows) {
       [](const Roofline& work) { return work.peaks.front().model_bytes_per_s; });
 }
 
-void add_service_column(RowTable& rows, const std::string& heading, std::optional<double> Service::*figure,
-                        const std::function<std::string(double)>& format) {
-  rows.text(heading, Align::right, [&](const Row& row) {
-    return row.service && *row.service.*figure ? format(*(*row.service.*figure)) : "";
+void add_ratio_columns(RowTable& rows, const std::string& heading, std::optional<Ratio> Row::*ratio) {
+  rows.text(heading, Align::right, [&](const Row& row) { return ratio_cell(row.*ratio); });
+  rows.cells("interval", Align::left, [&](const Row& row) {
+    if (!(row.*ratio) || row.rank == Rank::best) return Cell{};
+    return Cell{format_span(*(row.*ratio)), Tone::faint};
   });
 }
 
@@ -188,26 +186,20 @@ void add_service_column(RowTable& rows, const std::string& heading, std::optiona
 Table results_table(const Record& record) {
   const Scenario& scenario = record.method.scenario;
   RowTable rows(record, [](const Row&) { return true; });
-  add_service_column(rows, "samples/s", &Service::samples_per_s, format_rate);
-  add_service_column(rows, "holds, calls/s", &Service::held_per_s, format_rate);
+  rows.figure("samples/s", &Row::service, &Service::samples_per_s, format_rate);
+  rows.figure("holds, calls/s", &Row::service, &Service::held_per_s, format_rate);
   rows.text("p99 there", Align::right, [](const Row& row) {
     return row.has_confirmed_rate() ? format_seconds(row.rate_trials.back().p99_s) : "";
   });
-  if (scenario.p99_bound_s) add_service_column(rows, "offered", &Service::offered_per_s, format_rate);
-  add_service_column(rows, "at first", &Service::early_median_s, format_seconds);
-  rows.text("median", Align::right,
-            [](const Row& row) { return row.latency ? format_seconds(row.latency->median_s) : ""; });
+  if (scenario.p99_bound_s) rows.figure("offered", &Row::service, &Service::offered_per_s, format_rate);
+  rows.figure("at first", &Row::service, &Service::early_median_s, format_seconds);
+  rows.figure("median", &Row::latency, &Latency::median_s, format_seconds);
   if (!scenario.is_concurrent() &&
-      std::ranges::any_of(record.workloads, [](const auto& workload) { return workload.batch > 1; })) {
-    rows.text("a sample", Align::right,
-              [](const Row& row) { return row.latency ? format_seconds(row.latency->per_sample_s) : ""; });
-  }
-  if (record.is_of_functions())
-    rows.text("min", Align::right,
-              [](const Row& row) { return row.latency ? format_seconds(row.latency->min_s) : ""; });
+      std::ranges::any_of(record.workloads, [](const auto& workload) { return workload.batch > 1; }))
+    rows.figure("a sample", &Row::latency, &Latency::per_sample_s, format_seconds);
+  if (record.is_of_functions()) rows.figure("min", &Row::latency, &Latency::min_s, format_seconds);
   if (std::ranges::any_of(record.results, [&](const Row& row) { return hides_slow_calls(scenario, row); }))
-    rows.text("mean", Align::right,
-              [](const Row& row) { return row.latency ? format_seconds(row.latency->mean_s) : ""; });
+    rows.figure("mean", &Row::latency, &Latency::mean_s, format_seconds);
   rows.text("p90", Align::right, [](const Row& row) {
     return !row.latency ? "" : row.latency->p90_s ? seconds(row.latency->p90_s) : "–";
   });
@@ -216,18 +208,14 @@ Table results_table(const Record& record) {
       return !row.latency ? "" : row.latency->p99_s ? seconds(row.latency->p99_s) : "–";
     });
   }
-  add_service_column(rows, "busy", &Service::busy_share, [](double share) { return percent(share, 0); });
-  add_service_column(rows, "late", &Service::late_share, [](double share) { return percent(share, 1); });
-  add_service_column(rows, "hottest", &Service::temperature_c,
-                     [](double degrees) { return fmt::format("{:.0f} °C", degrees); });
+  rows.figure("busy", &Row::service, &Service::busy_share, [](double share) { return percent(share, 0); });
+  rows.figure("late", &Row::service, &Service::late_share, [](double share) { return percent(share, 1); });
+  rows.figure("hottest", &Row::service, &Service::temperature_c,
+              [](double degrees) { return fmt::format("{:.0f} °C", degrees); });
   if (scenario.goal != Goal::throughput)
     rows.text("beside the best", Align::right,
               [&](const Row& row) { return seconds(paired_cost_s(record, row)); });
-  rows.text("ratio", Align::right, [](const Row& row) { return ratio_cell(row.versus_best); });
-  rows.cells("interval", Align::left, [](const Row& row) {
-    if (!row.versus_best || row.rank == Rank::best) return Cell{};
-    return Cell{format_span(*row.versus_best), Tone::faint};
-  });
+  add_ratio_columns(rows, "ratio", &Row::versus_best);
   rows.cells("rank", Align::left, [&](const Row& row) { return rank_cell(record, row); });
   rows.cells("agreement", Align::left, agreement_cell);
   rows.text("top answers", Align::left, labels_cell);
@@ -258,24 +246,16 @@ Table stages_table(const Record& record) {
   };
   std::ranges::for_each(record.stage_names(), stage);
   stage("total");
-  if (std::ranges::any_of(record.workloads, &WorkloadRecord::ranks_total)) return rows.table;
-  rows.text("end to end", Align::right, [](const Row& row) { return ratio_cell(row.end_to_end); });
-  rows.cells("interval", Align::left, [](const Row& row) {
-    if (!row.end_to_end || row.rank == Rank::best) return Cell{};
-    return Cell{format_span(*row.end_to_end), Tone::faint};
-  });
+  if (std::ranges::none_of(record.workloads, &WorkloadRecord::ranks_total))
+    add_ratio_columns(rows, "end to end", &Row::end_to_end);
   return rows.table;
 }
 
 Table devices_table(const Record& record) {
   RowTable rows(record, [](const Row& row) { return row.on_device && row.latency; });
-  const auto column = [&](const std::string& heading,
-                          const std::function<std::string(const DeviceUse&)>& show) {
-    rows.text(heading, Align::right, [&](const Row& row) { return show(*row.on_device); });
-  };
   const auto time = [&](const std::string& heading, std::optional<Interval> DeviceUse::*figure) {
-    column(heading,
-           [&](const DeviceUse& use) { return use.*figure ? format_seconds((use.*figure)->value) : ""; });
+    rows.figure(heading, &Row::on_device, figure,
+                [](const Interval& own) { return format_seconds(own.value); });
     rows.cells("±", Align::right, [&](const Row& row) {
       const auto& own = *row.on_device.*figure;
       return Cell{own && !Ratio{own->value, own->low, own->high}.is_vague()
@@ -291,17 +271,17 @@ Table devices_table(const Record& record) {
       return work && alone && amount(*work) > 0 ? format_rate(amount(*work) / alone->value / 1e9) : "";
     });
   };
-  column("with transfers", [](const DeviceUse& use) { return format_seconds(use.with_transfers_s); });
+  rows.figure("with transfers", &Row::on_device, &DeviceUse::with_transfers_s, format_seconds);
   time("pinned", &DeviceUse::pinned_s);
   time("compute alone", &DeviceUse::compute_s);
   rate("GFLOP/s alone", [](const Roofline& work) { return work.flops; });
   rate("GB/s alone", [](const Roofline& work) { return static_cast<double>(work.bytes); });
-  column("transfers", [](const DeviceUse& use) { return percent(use.transfer_share, 0); });
-  column("cold", [](const DeviceUse& use) { return seconds(use.cold_s); });
-  column("clock", [](const DeviceUse& use) {
-    return use.clock_mhz ? fmt::format("{:.0f} MHz", use.clock_mhz->value) : "";
-  });
-  column("device memory", [](const DeviceUse& use) { return bytes(use.memory_bytes); });
+  rows.figure("transfers", &Row::on_device, &DeviceUse::transfer_share,
+              [](double share) { return percent(share, 0); });
+  rows.figure("cold", &Row::on_device, &DeviceUse::cold_s, format_seconds);
+  rows.figure("clock", &Row::on_device, &DeviceUse::clock_mhz,
+              [](const Interval& own) { return fmt::format("{:.0f} MHz", own.value); });
+  rows.figure("device memory", &Row::on_device, &DeviceUse::memory_bytes, format_bytes);
   return rows.table;
 }
 
@@ -311,7 +291,7 @@ Table answers_table(const Record& record) {
   };
   if (std::ranges::none_of(record.results, has_figures)) return {};
   RowTable rows(record, [](const Row& row) { return row.latency.has_value(); });
-  rows.text("median", Align::right, [](const Row& row) { return format_seconds(row.latency->median_s); });
+  rows.figure("median", &Row::latency, &Latency::median_s, format_seconds);
   rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
   add_accuracy_columns(record, rows);
   add_task_columns(record, rows);
@@ -335,7 +315,7 @@ Table setup_table(const Record& record) {
       return even.launch_calls > 0 ? count_of(even.launch_calls, "call") + ", against " + even.against : "";
     });
   }
-  rows.text("CPU a call", Align::right, [](const Row& row) { return format_seconds(row.latency->cpu_s); });
+  rows.figure("CPU a call", &Row::latency, &Latency::cpu_s, format_seconds);
   rows.text("file", Align::right, [](const Row& row) { return bytes(row.setup.artifact_bytes); });
   rows.text("package", Align::right, [](const Row& row) { return bytes(row.setup.installed_bytes); });
   return rows.table;
