@@ -72,8 +72,7 @@ class Comparer {
       : runs_(runs), settings_(settings), pairings_(pair_runs(runs)) {}
 
   Compared run() {
-    auto names = mapped(runs_, &NamedRun::name);
-    summary_.title = join(names, " against ");
+    summary_.title = join(mapped(runs_, &NamedRun::name), " against ");
     add_times();
     add_differences();
     for (const Pairing& pairing : pairings_) {

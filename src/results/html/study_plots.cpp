@@ -1,6 +1,5 @@
 #include "results/html/study_plots.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/core/text.hpp"

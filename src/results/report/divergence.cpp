@@ -10,8 +10,6 @@
 namespace bakeoff {
 namespace {
 
-using Align = Table::Align;
-
 constexpr std::size_t listed_layers = 5;
 
 std::string error_text(double error) { return error >= boundless_error ? "overflow" : format_error(error); }
@@ -65,9 +63,7 @@ void add_divergence(Section& finding, const std::string& name, const Divergence&
 }
 
 std::string fate(const Record& record, const Row& failed, const Row& mended) {
-  const bool passes =
-      mended.status == Status::ok && mended.agreement && mended.agreement->verdict == Verdict::pass;
-  if (!passes) {
+  if (mended.status != Status::ok || !mended.agrees()) {
     return fmt::format("On samples that the search never saw it does not pass: {}.",
                        mended.reason.empty() && mended.agreement ? mended.agreement->reason : mended.reason);
   }

@@ -112,15 +112,13 @@ std::string method_note(const Record& record) {
     for (const auto& output : row.agreement.value_or(Agreement{}).outputs)
       if (row.agreement->gate == "numbers") add_once(limits, format_error(output.limit));
   }
-  if (limits.empty()) {
-    return references.empty() ? ""
-                              : fmt::format("Answers were compared with {} on {}.", list_in_words(references),
-                                            join(inputs, "; "));
-  }
+  if (references.empty() && limits.empty()) return "";
+  const std::string compared =
+      fmt::format("Answers were compared with {} on {}", list_in_words(references), join(inputs, "; "));
+  if (limits.empty()) return compared + ".";
   return fmt::format(
-      "Answers were compared with {} on {}; the limit on relative error is {}, and the table shows the "
-      "largest absolute difference.",
-      list_in_words(references), join(inputs, "; "), join(limits, " or "));
+      "{}; the limit on relative error is {}, and the table shows the largest absolute difference.", compared,
+      join(limits, " or "));
 }
 
 std::string withheld_note(const Record& record) {
