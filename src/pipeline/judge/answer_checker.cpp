@@ -80,8 +80,9 @@ void AnswerChecker::check(Worker& worker, double cap_s) {
     // However slow it is, a candidate answers two samples.
     const bool may_stop = !candidate_->is_judged_by_task && !checks_->feed.given().stream &&
                           answered_ * static_cast<std::size_t>(checks_->feed.batch()) >= 2;
-    if (may_stop && watch.seconds() > cap_s && !(checks_->calls_differ && answered_ < checks_->rotation))
-      break;
+    // Slices time any photo of the rotation, so one that is held to its own answers must have them all.
+    const bool needs_rotation = checks_->calls_differ || (candidate_->load.pipeline && keeps_own_answers());
+    if (may_stop && watch.seconds() > cap_s && !(needs_rotation && answered_ < checks_->rotation)) break;
     const std::size_t turn =
         answered_ % checks_->rotation_step() == 0 ? answered_ / checks_->rotation_step() : SIZE_MAX;
     Tensors inputs = reader.next_call();
