@@ -3,7 +3,6 @@
 #include <ostream>
 
 #include "base/core/json_reader.hpp"
-#include "pipeline/context/cache.hpp"
 
 namespace bakeoff {
 
@@ -35,30 +34,30 @@ std::optional<Artifact> read_entry(const FileHashes& hashes, const fs::path& fol
 
 }  // namespace
 
-std::optional<Artifact> ArtifactCache::find(const std::string& key) const {
+std::optional<Artifact> find_artifact(const Context& context, const std::string& key) {
+  const fs::path folder = context.cache / "artifacts" / key;
   std::error_code ignored;
-  if (!fs::exists(folder_ / key, ignored)) return std::nullopt;
-  auto artifact = read_entry(hashes_, folder_ / key);
-  if (!artifact) fs::remove_all(folder_ / key, ignored);
-  mark_used(folder_ / key);
+  if (!fs::exists(folder, ignored)) return std::nullopt;
+  auto artifact = read_entry(context.hashes, folder);
+  if (!artifact) fs::remove_all(folder, ignored);
+  mark_used(folder);
   return artifact;
 }
 
-Artifact ArtifactCache::store(const Artifact& made) const {
-  const fs::path folder = made.path.parent_path();
-  const CachedArtifact entry{made.path.filename(), hash_contents(hashes_, folder),
+Artifact store_artifact(const Context& context, Artifact made) {
+  const fs::path folder = made.path.parent_path(), artifacts = context.cache / "artifacts";
+  const CachedArtifact entry{made.path.filename(), hash_contents(context.hashes, folder),
                              made.bytes,           made.convert_s,
                              made.notes,           made.facts};
   replace_file(folder / entry_file, [&](std::ostream& out) { out << dump(entry); });
 
   std::error_code error;
-  fs::create_directories(folder_, error);
-  fs::rename(folder, folder_ / made.key, error);
+  fs::create_directories(artifacts, error);
+  fs::rename(folder, artifacts / made.key, error);
   // If the rename failed and there is no entry either, this run can still use what it made.
-  if (error) return find(made.key).value_or(made);
-  Artifact stored = made;
-  stored.path = folder_ / made.key / made.path.filename();
-  return stored;
+  if (error) return find_artifact(context, made.key).value_or(made);
+  made.path = artifacts / made.key / made.path.filename();
+  return made;
 }
 
 std::uint64_t bytes_under(const fs::path& path) {

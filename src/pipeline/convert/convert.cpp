@@ -29,20 +29,16 @@ bool takes_device(const Step& step, const StepNeeds& needs) {
 class Converter {
  public:
   Converter(Engine& engine, const FileWatch& files, double step_limit_s, const Deadline& deadline)
-      : context_(engine),
-        catalog_(engine.catalog),
-        files_(files),
-        step_limit_s_(step_limit_s),
-        deadline_(deadline) {}
+      : engine_(engine), files_(files), step_limit_s_(step_limit_s), deadline_(deadline) {}
 
   std::vector<Converted> make(const std::vector<Conversion>& conversions) {
     std::uint64_t largest = 0;
     for (const Conversion& conversion : conversions) largest = std::max(largest, conversion.source.bytes);
     const std::uint64_t fit =
-        std::min(context_.probe.available_bytes().value_or(0), context_.supervisor.memory_limit.bytes) /
+        std::min(engine_.probe.available_bytes().value_or(0), engine_.supervisor.memory_limit.bytes) /
         (step_base_bytes + step_bytes_per_source_byte * largest);
     slots_ = static_cast<std::size_t>(
-        std::clamp<std::uint64_t>(fit, 1, static_cast<std::uint64_t>(context_.machine.usable_cpus)));
+        std::clamp<std::uint64_t>(fit, 1, static_cast<std::uint64_t>(engine_.machine.usable_cpus)));
 
     for (;;) {
       std::vector<Converted> results;
@@ -77,11 +73,11 @@ class Converter {
     std::string sent_key = artifact.key;
     // A step that fixes the shapes may rely on those before it to have done so.
     StepNeeds needs = conversion.needs;
-    if (!keeps_open(catalog_, route)) needs.inputs = at_exact_shapes(needs.inputs);
+    if (!keeps_open(engine_.catalog, route)) needs.inputs = at_exact_shapes(needs.inputs);
     for (const auto& name : route) {
-      const Step& step = catalog_.step(name);
+      const Step& step = engine_.catalog.step(name);
       const std::string request = step_request(step, needs);
-      const Python& python = catalog_.python_for(step, conversion.clients);
+      const Python& python = engine_.catalog.python_for(step, conversion.clients);
       std::string key = Fingerprint().add(identity(step, python)).add(artifact.key).add(request).hex();
       sent_key = sent_key_of(step, needs, sent_key);
       if (conversion.received != nullptr) take_received(conversion, step, sent_key, artifact, key);
@@ -120,7 +116,7 @@ class Converter {
       const auto* made = std::get_if<Artifact>(&sent->second.result);
       key = made != nullptr ? made->key : sent_key;
       done_[key] = sent->second.result;
-    } else if (auto missing = catalog_.missing_for(Route{step.name}, conversion.clients);
+    } else if (auto missing = engine_.catalog.missing_for(Route{step.name}, conversion.clients);
                !missing.empty() || input.path.empty()) {
       done_[key] = Fault{Status::unavailable, "convert",
                          missing.empty() ? step.label + ": what it starts from was not sent" : missing};
@@ -129,29 +125,29 @@ class Converter {
 
   void begin(const std::string& key, const Step& step, const Python& python, const fs::path& input,
              const StepNeeds& needs) {
-    if (auto cached = disposable_.contains(key) ? std::nullopt : cache_.find(key)) {
+    if (auto cached = disposable_.contains(key) ? std::nullopt : find_artifact(engine_, key)) {
       done_[key] = std::move(*cached);
     } else if (deadline_.remaining_s() <= 0) {
       done_[key] = Fault{Status::timeout, "convert", step.label + ": not begun within --time-limit"};
     } else if (running_.size() < slots_ && !(takes_device(step, needs) && running_.contains(on_device_))) {
       if (takes_device(step, needs)) on_device_ = key;
-      context_.progress.begin(last_begun_ = step.label);
-      running_.try_emplace(key, context_, python, step, input, needs,
+      engine_.progress.begin(last_begun_ = step.label);
+      running_.try_emplace(key, engine_, python, step, input, needs,
                            std::min(step_limit_s_, deadline_.remaining_s()));
     }
   }
 
   void collect_one() {
-    for (;; context_.supervisor.wait(-1, 0, 1)) {
+    for (;; engine_.supervisor.wait(-1, 0, 1)) {
       const auto states = mapped(running_, [&](const auto& entry) { return entry.second.state(); });
-      context_.progress.detail(states.size() > 1 || states.at(0) != last_begun_ ? join(states, "; ") : "");
+      engine_.progress.detail(states.size() > 1 || states.at(0) != last_begun_ ? join(states, "; ") : "");
       const auto over = std::ranges::find_if(running_, [](auto& entry) { return entry.second.is_over(); });
       if (over == running_.end()) continue;
       files_.require_unchanged();  // Its key is of what they held when the run began.
       try {
         Artifact made = over->second.finish();
         made.key = over->first;
-        done_[made.key] = disposable_.contains(made.key) ? made : cache_.store(made);
+        done_[made.key] = disposable_.contains(made.key) ? made : store_artifact(engine_, made);
       } catch (const Fault& fault) {
         // A step that was ended for want of memory may fit when it runs alone.
         if (over->second.was_too_large() && slots_ > 1) {
@@ -172,21 +168,19 @@ class Converter {
     std::string& identity = identities_[{step.name, &python}];
     if (!identity.empty()) return identity;
     Fingerprint parts;
-    parts.add(step.name).add(context_.machine.cpu).add(join(context_.machine.instruction_sets));
-    for (const auto& folder : {step.script.parent_path(), context_.home, context_.home / "sources",
-                               context_.home / "include/bakeoff"})
-      parts.add(context_.hashes.of_folder(folder, is_code));
-    parts.add(context_.hashes.of_folder(
-        context_.home / "sdk", [](const fs::path& path) { return path.filename() != "__pycache__"; }));
+    parts.add(step.name).add(engine_.machine.cpu).add(join(engine_.machine.instruction_sets));
+    for (const auto& folder : {step.script.parent_path(), engine_.home, engine_.home / "sources",
+                               engine_.home / "include/bakeoff"})
+      parts.add(engine_.hashes.of_folder(folder, is_code));
+    parts.add(engine_.hashes.of_folder(
+        engine_.home / "sdk", [](const fs::path& path) { return path.filename() != "__pycache__"; }));
     // The path has the version in it, and a compiled adapter is tied to the place of its libraries.
     for (const auto& name : step.needs) parts.add(python.package(name).value_or(Package{}).metadata.string());
     return identity = parts.hex();
   }
 
-  Context& context_;
-  const Catalog& catalog_;
+  Engine& engine_;
   const FileWatch& files_;
-  ArtifactCache cache_{context_.cache / "artifacts", context_.hashes};
   double step_limit_s_;
   Deadline deadline_;
   std::size_t slots_ = 1;

@@ -45,9 +45,8 @@ void call_uv(Context& context, const std::string& name, const std::vector<std::s
 /// A build takes minutes, so the cache keeps it. The environment gets a copy, which outlasts the cache.
 void build_runtime(Engine& engine, const Step& step, const fs::path& environment) {
   const fs::path built = engine.catalog.environments().built_folder();
-  const ArtifactCache cache(engine.cache / "artifacts", engine.hashes);
   const std::string key = Fingerprint().add(engine.hashes.of_file(step.script)).add(built.string()).hex();
-  std::optional<Artifact> made = cache.find(key);
+  std::optional<Artifact> made = find_artifact(engine, key);
   if (!made) {
     engine.progress.begin(step.label);
     try {
@@ -59,7 +58,7 @@ void build_runtime(Engine& engine, const Step& step, const fs::path& environment
       throw Error("cannot install {}: {} (log: {})", step.backend, fault.reason, fault.log);
     }
     made->key = key;
-    made = cache.store(*made);
+    made = store_artifact(engine, *made);
   }
   fs::copy(made->path.parent_path(), environment / built,
            fs::copy_options::recursive | fs::copy_options::copy_symlinks);

@@ -90,15 +90,12 @@ Artifact RunningStep::finish() {
          : result.kind == "unavailable" ? Status::unavailable
                                         : Status::failed,
          *result.error);
-  return {output_ / result.file.value(),
-          "",
-          bytes_under(output_),
-          seconds,
-          false,
-          true,
-          {},
-          result.notes,
-          result.facts};
+  return {.path = output_ / result.file.value(),
+          .bytes = bytes_under(output_),
+          .convert_s = seconds,
+          .cached = false,
+          .notes = result.notes,
+          .facts = result.facts};
 }
 
 }  // namespace bakeoff

@@ -31,7 +31,6 @@ class RunningStep {
   RunningStep(Context& context, const Python& python, const Step& step, const fs::path& input,
               const StepNeeds& needs, double limit_s);
 
-  const Step& step() const { return step_; }
   /// Returns how far it last said that it has come.
   std::string said() const;
   /// Returns its label with that.
