@@ -1,5 +1,6 @@
 #include "pipeline/catalog/manifest.hpp"
 
+#include "pipeline/catalog/choice.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
@@ -20,7 +21,9 @@ TEST(Manifest, StepsBelongToTheirBackendUnlessTheyNameAnother) {
 TEST(Manifest, GivenOptionsOverrideTheDefaults) {
   const Manifest manifest =
       parse(minimal + std::string("[options.a]\ndefault = '1'\n[options.b]\ndefault = '2'\n"));
-  EXPECT_EQ(manifest.with_defaults({{"b", "3"}}), (StringMap{{"a", "1"}, {"b", "3"}}));
+  const Backend backend{manifest, manifest.adapters.front()};
+  const BackendChoice choice{&backend, {{"b", "3"}, {"host", "python"}}};
+  EXPECT_EQ(choice.own_options(), (StringMap{{"a", "1"}, {"b", "3"}}));
 }
 
 TEST(Manifest, MistakesNameTheFileAndTheKey) {

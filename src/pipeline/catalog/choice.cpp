@@ -67,15 +67,17 @@ StringMap parse_options(const Manifest& manifest, const std::string& text) {
   return settings;
 }
 
+}  // namespace
+
 /// A pass may be named without its backend.
-Route parse_passes(const Catalog& catalog, const std::string& text) {
+void BackendChoice::set_passes(const Catalog& catalog, const std::string& text) {
   Route known;
   for (const Manifest& manifest : catalog.manifests()) {
     for (const Step& step : manifest.steps) {
       if (!step.pass_format.empty()) known.push_back(step.name);
     }
   }
-  Route passes;
+  passes.clear();
   for (const std::string& name : split(text, '+')) {
     const auto found =
         std::ranges::find_if(known, [&](const auto& step) { return is_step_named(step, name); });
@@ -84,13 +86,6 @@ Route parse_passes(const Catalog& catalog, const std::string& text) {
     if (catalog.step(*found).pass_format != catalog.step(passes.front()).pass_format)
       throw InputError("the passes {} and {} work on different formats", passes.front(), passes.back());
   }
-  return passes;
-}
-
-}  // namespace
-
-void BackendChoice::set_passes(const Catalog& catalog, const std::string& text) {
-  passes = parse_passes(catalog, text);
   typed_passes = text;
 }
 
@@ -102,11 +97,10 @@ StringMap BackendChoice::typed_options() const {
 }
 
 StringMap BackendChoice::own_options() const {
-  StringMap own = options;
-  std::erase_if(own, [&](const auto& entry) {
-    return !contains(backend->manifest.options, entry.first, &Option::name);
-  });
-  return backend->manifest.with_defaults(own);
+  StringMap own;
+  for (const Option& option : backend->manifest.options)
+    own[option.name] = options.contains(option.name) ? options.at(option.name) : option.default_value;
+  return own;
 }
 
 BackendChoice parse_choice(const Catalog& catalog, const std::string& text) {

@@ -19,9 +19,7 @@ const toml::array& array_of(const toml::node& node, std::string_view key) {
 }
 
 std::vector<std::string> texts_of(const toml::node& node, std::string_view key) {
-  std::vector<std::string> texts;
-  for (const auto& item : array_of(node, key)) texts.push_back(text_of(item, key));
-  return texts;
+  return mapped(array_of(node, key), [&](const toml::node& item) { return text_of(item, key); });
 }
 
 /// A table whose keys are known: a misspelt one is an error, never ignored.
@@ -258,11 +256,6 @@ Manifest parse(const toml::table& table, const std::filesystem::path& folder) {
 
 std::string Manifest::qualified(const std::string& step) const {
   return step.empty() || step.find('.') != std::string::npos ? step : name + "." + step;
-}
-
-StringMap Manifest::with_defaults(StringMap given) const {
-  for (const auto& option : options) given.emplace(option.name, option.default_value);
-  return given;
 }
 
 Manifest parse_manifest(std::string_view text, const std::filesystem::path& folder) {

@@ -162,8 +162,6 @@ struct Manifest {
 
   /// Returns "backend.step", for a step of its own or one that is so named already.
   std::string qualified(const std::string& step) const;
-  /// Returns `given` on top of the options' defaults.
-  StringMap with_defaults(StringMap given) const;
 };
 
 /// The folder's name is the backend's. Throws InputError naming the file and the key.

@@ -139,21 +139,16 @@ void require_effect(const Catalog& catalog, const BackendChoice& choice, const s
                     const std::vector<std::string>& precisions) {
   if (choice.backend == nullptr) return;
   const Manifest& manifest = choice.backend->manifest;
-  std::vector<std::string> steps, options;
-  bool has_route = false;
+  std::vector<Route> routes;
   for (const Source& source : sources) {
-    std::vector<Route> routes;
-    for (const auto& precision : precisions)
-      std::ranges::copy(all_routes(catalog, choice, source, precision), std::back_inserter(routes));
-    for (const Route& route : routes) {
-      has_route = true;
-      for (const auto& step : route) {
-        add_once(steps, step);
-        for (const auto& option : catalog.step(step).options) add_once(options, option);
-      }
-    }
+    for (const auto& precision : precisions) append(routes, all_routes(catalog, choice, source, precision));
   }
-  if (!has_route) return;  // Its row says so.
+  if (routes.empty()) return;  // Its row says so.
+  std::vector<std::string> steps, options;
+  for (const Route& route : routes) {
+    for (const auto& step : route) add_once(steps, step);
+  }
+  for (const auto& step : steps) append(options, catalog.step(step).options);
   for (const auto& entry : choice.backend->step_pythons) {
     if (!contains(steps, entry.first))
       throw InputError("{} runs no step \"{}\" on this source{}", manifest.name, entry.first,
