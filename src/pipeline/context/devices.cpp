@@ -24,9 +24,9 @@ double Devices::warming_s(const std::string& device, double most_s) const {
   return idle_.contains(device) ? std::min(idle_.at(device).seconds(), most_s) : most_s;
 }
 
-std::optional<std::uint64_t> free_bytes_of(const std::vector<Gpu>& gpus, const std::string& uuid) {
+Gpu gpu_among(const std::vector<Gpu>& gpus, const std::string& uuid) {
   const auto gpu = std::ranges::find(gpus, uuid, &Gpu::uuid);
-  return gpu == gpus.end() ? std::nullopt : gpu->free_bytes;
+  return gpu == gpus.end() ? Gpu{} : *gpu;
 }
 
 }  // namespace bakeoff

@@ -29,7 +29,7 @@ class Devices {
   std::map<std::string, Stopwatch> idle_;
 };
 
-/// Returns nothing if the GPU is not among them, or does not tell.
-std::optional<std::uint64_t> free_bytes_of(const std::vector<Gpu>& gpus, const std::string& uuid);
+/// Returns a reading in which all is unknown if the GPU is not among them.
+Gpu gpu_among(const std::vector<Gpu>& gpus, const std::string& uuid);
 
 }  // namespace bakeoff

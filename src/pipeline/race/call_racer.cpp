@@ -80,7 +80,7 @@ void CallRacer::warm_up(bool is_first) {
 }
 
 Slice CallRacer::traffic_slice(const Scenario& scenario, std::uint64_t seed, double lead_in_s) {
-  TrafficRequest request = traffic_for(scenario, row_, {call_s_, workload_.most_slice_s}, seed);
+  TrafficRequest request = traffic_for(scenario, row_, call_s_, workload_.most_slice_s, seed);
   request.inputs = last_timed_;
   request.lead_s = std::max(request.lead_s, lead_in_s);
   Reply reply = worker_->slice(request);

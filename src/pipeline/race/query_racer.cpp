@@ -1,7 +1,6 @@
 #include "pipeline/race/query_racer.hpp"
 
 #include "base/core/text.hpp"
-#include "base/core/units.hpp"
 
 namespace bakeoff {
 namespace {
@@ -21,10 +20,7 @@ double QueryRacer::check_first() {
   row_.setup.first_call_s = checker_.first_call_s();
   row_.sketch = checker_.sketches().first();
   row_.stage_names = {prefill_stage, steps_stage};
-  const auto fact = [&](const char* name) {
-    auto node = row_.facts.extract(name);
-    return node ? node.mapped() : "";
-  };
+  const auto fact = [&](const char* name) { return take(row_.facts, name).value_or(""); };
   row_.generation = {parse_number(fact("bits-per-weight")), fact("cache"), fact("activations")};
   judge("check");
   const double unrepeated_s = watch.seconds();

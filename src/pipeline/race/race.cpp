@@ -20,11 +20,10 @@ Race::Race(Context& context, const RaceLimits& limits, Record& record, std::size
 
 void Race::enter(WorkloadContext& workload, Candidate& candidate, const Row* baseline) {
   if (workload.checks.queries) {
-    entered_.push_back(std::make_unique<QueryRacer>(workload, candidate));
+    racers_.push_back(std::make_unique<QueryRacer>(workload, candidate));
   } else {
-    entered_.push_back(std::make_unique<CallRacer>(workload, candidate));
+    racers_.push_back(std::make_unique<CallRacer>(workload, candidate));
   }
-  racers_.push_back(entered_.back().get());
   baselines_[&candidate.row] = baseline;
 }
 
@@ -46,11 +45,11 @@ void Race::run() {
   const double seconds = std::max(0.0, limits_.seconds - (watch_.seconds() - qualifying_s_));
   Referee referee(qualified_.size(), qualified_.front()->workload().effort, record_.method.judging,
                   seconds * (confirms ? 0.6 : 1));
-  for (std::size_t racer = 0; racer < qualified_.size(); ++racer) {
-    const auto baseline = std::ranges::find(qualified_, baselines_.at(&qualified_[racer]->row()),
-                                            [](Racer* each) -> const Row* { return &each->row(); });
-    if (baseline != qualified_.end() && record_.method.gate.slowdown)
-      referee.hold(racer, static_cast<std::size_t>(baseline - qualified_.begin()));
+  const auto rows = mapped(qualified_, [](Racer* racer) -> const Row* { return &racer->row(); });
+  for (std::size_t racer = 0; racer < rows.size(); ++racer) {
+    const auto baseline = std::ranges::find(rows, baselines_.at(rows[racer]));
+    if (baseline != rows.end() && record_.method.gate.slowdown)
+      referee.hold(racer, static_cast<std::size_t>(baseline - rows.begin()));
   }
   report_states(referee);
   for (auto running = referee.next_generation(); !running.empty(); running = referee.next_generation()) {
@@ -61,7 +60,7 @@ void Race::run() {
     } else {
       take_turns(referee, running);
     }
-    pool(referee);
+    referee.pool(pooled_scores(scenario_, rows, referee.generations().size() - 1));
     report_states(referee);
   }
   if (referee.cut_short()) note_in_workloads(&WorkloadRecord::cut_short, true);
@@ -90,17 +89,12 @@ void Race::confirm_rates() {
 }
 
 void Race::note_in_workloads(bool WorkloadRecord::*flag, bool value) {
-  for (Racer* racer : racers_) record_.workloads[racer->row().workload].*flag = value;
-}
-
-void Race::pool(Referee& referee) {
-  const auto rows = mapped(qualified_, [](Racer* racer) -> const Row* { return &racer->row(); });
-  referee.pool(pooled_scores(scenario_, rows, referee.generations().size() - 1));
+  for (const auto& racer : racers_) record_.workloads[racer->row().workload].*flag = value;
 }
 
 void Race::sustain() {
   for (std::size_t racer = 0; racer < qualified_.size(); ++racer) {
-    if (racer > 0) cool_down(starting_c_);
+    if (racer > 0) cool_down();
     launch({racer});
     double seconds = 0;
     for (std::size_t round = 0; round < sustained_windows && qualified_[racer]->can_run(); ++round) {
@@ -116,10 +110,11 @@ void Race::sustain() {
 }
 
 /// So that each turn begins as the first did, as far as half a turn's wait allows.
-void Race::cool_down(std::optional<double> to_c) {
+void Race::cool_down() {
   context_.progress.detail("letting the machine cool");
-  for (const Stopwatch watch = context_.stopwatch(); to_c && watch.seconds() < *scenario_.duration_s / 2 &&
-                                                     context_.probe.counters().temperature_c > *to_c + 3;)
+  for (const Stopwatch watch = context_.stopwatch();
+       starting_c_ && watch.seconds() < *scenario_.duration_s / 2 &&
+       context_.probe.counters().temperature_c > *starting_c_ + 3;)
     context_.supervisor.wait(-1, 0, 0.5);
 }
 
@@ -143,7 +138,7 @@ void Race::qualify() {
     resident += racer.row().peak_bytes.value_or(0);
     largest = std::max(largest, racer.row().peak_bytes.value_or(0));
     // The next one may well be as large as the largest so far.
-    const std::uint64_t next = &racer == racers_.back() ? 0 : largest;
+    const std::uint64_t next = index + 1 == racers_.size() ? 0 : largest;
     if (racers_.size() > 1 && resident + next > limits_.memory_bytes) interleaved_ = false;
     if (!has_room_on_device(index + 1)) interleaved_ = false;
     if (!interleaved_) std::ranges::for_each(qualified_, &Racer::dismiss);
@@ -168,13 +163,12 @@ void Race::qualify_beside_others(Racer& racer) {
 /// largest.
 bool Race::has_room_on_device(std::size_t next) {
   const bool is_wanted = std::any_of(racers_.begin() + static_cast<std::ptrdiff_t>(next), racers_.end(),
-                                     [](Racer* racer) { return racer->row().device != "cpu"; });
+                                     [](const auto& racer) { return racer->row().device != "cpu"; });
   const auto gpus = is_wanted ? read_gpus() : std::vector<Gpu>{};
   return std::ranges::none_of(qualified_, [&](Racer* racer) {
     const auto& use = racer->row().on_device;
-    const auto gpu = use ? std::ranges::find(gpus, use->uuid, &Gpu::uuid) : gpus.end();
-    return gpu != gpus.end() && (gpu->is_exclusive == true ||
-                                 racer->device_bytes() > gpu->free_bytes.value_or(UINT64_MAX) / 10 * 9);
+    const Gpu gpu = use ? gpu_among(gpus, use->uuid) : Gpu{};
+    return gpu.is_exclusive == true || racer->device_bytes() > gpu.free_bytes.value_or(UINT64_MAX) / 10 * 9;
   });
 }
 
@@ -306,14 +300,14 @@ void Race::doubt_lone_reference() {
   const auto reference = std::ranges::find_if(racers_, &Racer::is_reference);
   if (reference == racers_.end()) return;
   const auto passed = [](const Row& row) { return row.agreement && row.agreement->verdict == Verdict::pass; };
-  const bool confirmed = std::ranges::any_of(racers_, [&](Racer* other) {
+  const bool confirmed = std::ranges::any_of(racers_, [&](const auto& other) {
     return passed(other->row()) && (other->row().backend != (*reference)->row().backend ||
                                     other->row().source != (*reference)->row().source ||
                                     other->row().function != (*reference)->row().function);
   });
   const bool grounded = std::ranges::any_of(
-      racers_, [&](Racer* other) { return passed(other->row()) && other->is_faithful(); });
-  for (Racer* racer : racers_) {
+      racers_, [&](const auto& other) { return passed(other->row()) && other->is_faithful(); });
+  for (const auto& racer : racers_) {
     if ((confirmed && grounded) || !passed(racer->row())) continue;
     racer->row().agreement->verdict = Verdict::inconclusive;
     racer->row().agreement->reason =

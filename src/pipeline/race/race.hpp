@@ -34,8 +34,7 @@ class Race {
   void take_turns(Referee& referee, const std::vector<std::size_t>& running);
   void sustain();
   void confirm_rates();
-  void cool_down(std::optional<double> to_c);
-  void pool(Referee& referee);
+  void cool_down();
   void note_in_workloads(bool WorkloadRecord::*flag, bool value);
   /// Gives each a slice, in this order. A round that Ctrl-Z interrupted is void, and is run again.
   Round run_round(const std::vector<std::size_t>& order, std::size_t generation, std::size_t round,
@@ -51,8 +50,7 @@ class Race {
   bool interleaved_ = scenario_.pattern != Pattern::sustained;
   Random random_;
   LeadIns lead_ins_;
-  std::vector<std::unique_ptr<Racer>> entered_;
-  std::vector<Racer*> racers_;
+  std::vector<std::unique_ptr<Racer>> racers_;
   std::map<const Row*, const Row*> baselines_;
   std::vector<Racer*> qualified_;  ///< The referee numbers the racers by their place here.
   double qualifying_s_ = 0;

@@ -7,14 +7,11 @@
 #include "pipeline/catalog/routes.hpp"
 
 namespace bakeoff {
-namespace {
 
-std::optional<std::string> take(StringMap& facts, const std::string& key) {
+std::optional<std::string> Racer::take(StringMap& facts, const std::string& key) {
   auto node = facts.extract(key);
   return node ? std::optional(std::move(node.mapped())) : std::nullopt;
 }
-
-}  // namespace
 
 Racer::Racer(WorkloadContext& workload, Candidate& candidate)
     : workload_(workload),
@@ -220,6 +217,45 @@ void Racer::dismiss() {
     if (worker_ && candidate_.tears_down) worker_->ask("tear-down", UnloadRequest{});
   });
   worker_.reset();
+}
+
+void Racer::meet_device(StringMap& facts) {
+  DeviceUse& use = row_.on_device.emplace(DeviceUse{.hardware = facts["hardware"], .uuid = facts["uuid"]});
+  use.is_software = facts["software"] == "yes";
+  if (use.is_software) {
+    row_.name += " (software)";
+    row_.effective.device = row_.device_label();
+  }
+  placements_.clear();
+  const auto offered = split(facts["placements"], ',');
+  for (const TensorPlace placement : {TensorPlace::pinned, TensorPlace::resident}) {
+    if (contains(offered, placement_names.at(static_cast<std::size_t>(placement))))
+      placements_.push_back(placement);
+  }
+}
+
+double Racer::warming_s() const {
+  return row_.on_device ? engine_.devices.warming_s(row_.device, workload_.device_warm_s) : 0;
+}
+
+/// What the free memory has shrunk by is the row's own only if no other program uses the GPU.
+void Racer::weigh_on_device(const std::vector<Gpu>& before) {
+  DeviceUse& use = row_.on_device.value();
+  const Gpu then = gpu_among(before, use.uuid), now = gpu_among(read_gpus(), use.uuid);
+  if (!then.free_bytes || !now.free_bytes || *then.free_bytes < *now.free_bytes) return;
+  device_bytes_ = *then.free_bytes - *now.free_bytes;
+  if (gpu_among(engine_.devices.at_start(), use.uuid).processes.value_or(0) == 0 &&
+      now.processes.value_or(0) <= then.processes.value_or(0) + 1)
+    use.memory_bytes = device_bytes_;
+}
+
+void Racer::leave_device(Slice& slice) {
+  engine_.devices.note_busy(row_.device);
+  auto gpu = row_.on_device.value().uuid.empty() ? std::nullopt : read_gpu_clock(row_.on_device->uuid);
+  if (!gpu) return;
+  if (!slice.on_device) slice.on_device.emplace();
+  slice.on_device->clock_mhz = gpu->clock_mhz;
+  slice.on_device->throttles = std::move(gpu->throttles);
 }
 
 }  // namespace bakeoff

@@ -75,6 +75,8 @@ class Racer {
   virtual Agreement agreement() = 0;
   virtual Slice begin_slice(std::size_t turn, int cpu, std::uint64_t seed, double lead_in_s) = 0;
 
+  /// Removes a fact, and returns it.
+  static std::optional<std::string> take(StringMap& facts, const std::string& key);
   void attempt(const std::function<void()>& action);
   void become_reference(Reference own);
   void keep_facts(StringMap facts);
@@ -94,7 +96,6 @@ class Racer {
   void first_launch();
   bool may_be_misconverted() const;
   void read_back(StringMap facts);
-  // The following are in racer_device.cpp.
   void meet_device(StringMap& facts);
   void weigh_on_device(const std::vector<Gpu>& before);
   void leave_device(Slice& slice);

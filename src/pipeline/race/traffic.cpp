@@ -31,9 +31,8 @@ std::size_t least_slice_calls(const Scenario& scenario) {
   return !scenario.is_pooled() && !scenario.frame_s ? 0 : scenario.goal == Goal::p90 ? 4 : 16;
 }
 
-TrafficRequest traffic_for(const Scenario& scenario, const Row& row, const SliceTimes& times,
+TrafficRequest traffic_for(const Scenario& scenario, const Row& row, double call_s, double most_slice_s,
                            std::uint64_t seed) {
-  const double call_s = times.call_s;
   TrafficRequest request{.rate = row.rate_in(scenario).value_or(0),
                          .is_poisson = scenario.pattern == Pattern::server,
                          .seed = seed};
@@ -48,7 +47,7 @@ TrafficRequest traffic_for(const Scenario& scenario, const Row& row, const Slice
     if (scenario.p99_bound_s) request.rate = steered_rate(row, call_s, *scenario.p99_bound_s);
     request.calls = std::clamp(static_cast<std::size_t>(request.rate * scheduled_slice_s),
                                std::max<std::size_t>(1, least_slice_calls(scenario)), std::size_t{256});
-    const double most_s = std::max(times.most_s, 1 / request.rate);
+    const double most_s = std::max(most_slice_s, 1 / request.rate);
     request.calls = static_cast<std::size_t>(
         std::min(static_cast<double>(request.calls), std::max(1.0, most_s * request.rate)));
     request.window_s = std::min(most_s, std::max(1.0, 4 * static_cast<double>(request.calls) / request.rate));

@@ -12,14 +12,9 @@ inline constexpr std::size_t sustained_windows = 30;
 /// Returns how many calls a slice times at least, so that a tail's calls are not mostly spent on re-warming.
 std::size_t least_slice_calls(const Scenario& scenario);
 
-struct SliceTimes {
-  double call_s = 0;  ///< A lone call takes this long.
-  double most_s = 0;  ///< The time limit leaves this much for a slice.
-};
-
-/// The pattern may be any but back to back. `row` holds the slices so far. Candidates that are given one
-/// `seed` meet one trace.
-TrafficRequest traffic_for(const Scenario& scenario, const Row& row, const SliceTimes& times,
+/// The pattern may be any but back to back. `row` holds the slices so far. A lone call takes `call_s`, and
+/// the time limit leaves `most_slice_s` for a slice. Candidates that are given one `seed` meet one trace.
+TrafficRequest traffic_for(const Scenario& scenario, const Row& row, double call_s, double most_slice_s,
                            std::uint64_t seed);
 
 }  // namespace bakeoff
