@@ -1,6 +1,5 @@
 #include "pipeline/context/board.hpp"
 
-#include "base/core/text.hpp"
 #include "base/os/process.hpp"
 
 namespace bakeoff {

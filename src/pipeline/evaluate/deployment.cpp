@@ -226,16 +226,14 @@ class DeploymentTrial {
   }
 
   std::string take_answers() {
-    const CheckPlan checks = trial_.checks();
-    TaskQuestion question = checks.question(trial_.first_outputs);
-    TaskRequest request = question.request;
+    CheckPlan checks = trial_.checks();
+    TaskRequest& request = checks.task->request;  // The question refers to this.
+    const TaskQuestion question = checks.question(trial_.first_outputs);
     // Without texts, only a config with one class tells a ranker from a classifier.
     if (file_.text && !given_.texts && !request.kind && model_.class_names.size() == 1 &&
         !question.outputs.empty() && question.row_width(0) == 1)
       request.kind = TaskKind::ranker;
-    const TaskQuestion asked{question.model,        question.given,   request,
-                             question.input_shapes, question.outputs, question.batch};
-    const Tasks tasks = choose_tasks(asked);
+    const Tasks tasks = choose_tasks(question);
     if (tasks.all.empty()) return "the model has no output";
     const Task& task = tasks.main();
     if ((task.head || task.kind == TaskKind::segmenter) && file_.sample != "photo")

@@ -101,7 +101,6 @@ class Evaluator::Work {
 
   void work_ahead(RemoteWork& work) {
     build();
-    races_ = {0};
     is_for_elsewhere_ = true;
     work.holds_out = holds_out_;
     for (const auto& entry : plan_.references) {
@@ -252,7 +251,7 @@ class Evaluator::Work {
 
     const double each_s = share_s() / static_cast<double>(entered.size());
     // Every turn of a run is as long as the first.
-    if (scenario.duration_s && !std::exchange(has_raced_, true)) {
+    if (scenario.duration_s && races_begun_ == 1) {
       record_.workloads[number].cut_short = each_s / 1.5 < *scenario.duration_s;
       scenario.duration_s = std::min(*scenario.duration_s, each_s / 1.5);
     }
@@ -395,7 +394,7 @@ class Evaluator::Work {
   std::set<std::size_t> races_;    ///< These are not over yet.
   Stopwatch racing_ = engine_.stopwatch();
   int races_begun_ = 0;
-  bool holds_out_ = false, has_raced_ = false, is_for_elsewhere_ = false;
+  bool holds_out_ = false, is_for_elsewhere_ = false;
 };
 
 Evaluation Evaluator::evaluate(const std::vector<CandidateSpec>& specs, const RaceRules& rules) {

@@ -98,18 +98,12 @@ class LabelTrial {
     return joined;
   }
 
-  /// A lone score is a probability if it never leaves 0 to 1, and otherwise a logit.
-  static bool are_probabilities(const ScoredOutput& output, const Tensor& answers) {
-    const auto values = (output.quantisation ? Recoding{output.quantisation}(answers) : answers).numbers();
-    return are_shares(values);
-  }
-
-  static Answers marks_of(const Labels& labels, const Tensor& joined) {
+  static Answers marks_of(const Labels& labels, Tensor joined) {
     const ScoredOutput& output = labels.output;
     const std::size_t width = std::max<std::size_t>(1, output.scores);
     if (joined.size() < labels.size() * width)
       throw Error("output \"{}\" does not have an answer for each sample", output.name);
-    const Array rows = Array::of(output.quantisation ? Recoding{output.quantisation}(joined) : joined);
+    const Array rows = Array::of(std::move(joined));
     Answers marks;
     for (std::size_t sample = 0; sample < labels.size(); ++sample)
       marks.push_back(mark_class(labels, sample, rows.read(sample * width, width)));
@@ -130,10 +124,12 @@ class LabelTrial {
         answers = answers_to(drawn);
       }
       ScoredOutput& output = reading.binding.output;
-      if (output.scores == 1 && !output.is_sigmoid)
-        output.is_sigmoid = are_probabilities(output, answers[output.index]);
+      const Tensor& held = answers[output.index];
+      Tensor real = output.quantisation ? Recoding{output.quantisation}(held) : held;
+      // A lone score is a probability if it never leaves 0 to 1, and otherwise a logit.
+      if (output.scores == 1 && !output.is_sigmoid) output.is_sigmoid = are_shares(real.numbers());
       reading.labels = bound(*drawn.labels, reading.binding);
-      reading.card.emplace(reading.labels, marks_of(reading.labels, answers[output.index]));
+      reading.card.emplace(reading.labels, marks_of(reading.labels, std::move(real)));
     }
     readings_.remove_if(
         [&, &leader = best()](const Reading& other) { return leader.card->clearly_beats(*other.card); });

@@ -96,8 +96,7 @@ ModelProblem::ModelProblem(OpenedModels opened) : Problem(opened), sources(std::
   read_samples();
   if (settings.inputs.labels || (settings.task.says_anything() && settings.purpose != Purpose::prediction)) {
     // Settling runs the model, so a wrong call is refused first.
-    std::vector<std::string> notes;
-    checked_specs(notes);
+    choose_specs();
     settle_task();
   }
   if (settings.wants_int8()) calibrations = plan_calibration(opener(), sources.front(), settings, inputs);
@@ -257,8 +256,7 @@ void ModelProblem::plan_bundles(bool names_classes) {
     throw InputError("a bundle holds tensors of NumPy's types, and \"{}\" of {} is {}", spec->name,
                      sources.front().path, spec->kind);
   // This runs the model, so a wrong call is refused first.
-  std::vector<std::string> notes;
-  checked_specs(notes);
+  choose_specs();
   deployments = plan_deployments(*this, inputs.workloads);
   for (const Deployment& deployment : deployments) {
     for (const std::string& note : deployment.notes) add_once(head.notes, note);
@@ -317,20 +315,16 @@ void ModelProblem::write_head() {
   }
 }
 
-std::vector<CandidateSpec> ModelProblem::checked_specs(std::vector<std::string>& notes) const {
+void ModelProblem::choose_specs() {
   const Backend* own = sources.front().reference.backend;
   const bool takes_own =
       settings.purpose == Purpose::prediction && named.empty() && own != nullptr && own->missing.empty();
-  auto expanded = expand_specs(engine.catalog, settings, takes_own ? std::vector{BackendChoice{own}} : named,
-                               sources, inputs, notes);
-  const Plan asked = plan_models(engine, settings, sources, inputs, expanded);
+  rules.notes.clear();
+  specs = expand_specs(engine.catalog, settings, takes_own ? std::vector{BackendChoice{own}} : named, sources,
+                       inputs, rules.notes);
+  const Plan asked = plan_models(engine, settings, sources, inputs, specs);
   require_heeded(settings, asked);
   require_time_for_calls(settings, asked);
-  return expanded;
-}
-
-void ModelProblem::choose_specs() {
-  specs = checked_specs(rules.notes);
   if (inputs.workloads.front().batch_assumed)
     rules.notes.emplace_back(
         "The model leaves the batch size open, so it is 1; --batch 1,8,64 races others.");

@@ -45,7 +45,7 @@ class ModelProblem final : public Problem {
   void bind_labels();
   void plan_bundles(bool names_classes);
   void write_head();
-  std::vector<CandidateSpec> checked_specs(std::vector<std::string>& notes) const;
+  /// Replaces any earlier choice. Throws InputError for a wrong call.
   void choose_specs();
 
   std::shared_ptr<WrittenSamples> written_ = std::make_shared<WrittenSamples>();  ///< Copies share these.

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "base/core/error.hpp"
-#include "base/core/text.hpp"
-#include "base/core/units.hpp"
 #include "pipeline/judge/changed_samples.hpp"
 #include "pipeline/judge/check_plan.hpp"
 
@@ -22,12 +20,6 @@ AnswerChecker::AnswerChecker(const CheckPlan& checks, const Candidate& candidate
     : checks_(&checks), candidate_(&candidate), check_(checks.fresh_check), repeats_(checks.fresh_check) {
   check_.allow(candidate.rounding.value_or(0));
   repeats_.allow(default_tolerance(DType::bfloat16));
-}
-
-Tensors AnswerChecker::laid_out(std::size_t call, Tensors outputs) const {
-  return candidate_->wiring.moves.empty()
-             ? std::move(outputs)
-             : laid_out_like(*checks_->reference->answers[call], std::move(outputs));
 }
 
 bool AnswerChecker::keeps_own_answers() const {
@@ -218,10 +210,10 @@ std::size_t AnswerChecker::timed_call(std::size_t turn) const {
 }
 
 void AnswerChecker::recheck(std::size_t call, Tensors outputs) {
-  outputs = laid_out(call * checks_->rotation_step(), std::move(outputs));
+  const auto expected = [&] { return checks_->reference->answers[call * checks_->rotation_step()]; };
+  if (!candidate_->wiring.moves.empty()) outputs = laid_out_like(*expected(), std::move(outputs));
   if (keeps_own_answers()) repeats_.add(*own_answers_[call], outputs);
-  if (!candidate_->is_judged_by_task)
-    check_.add(*checks_->reference->answers[call * checks_->rotation_step()], outputs);
+  if (!candidate_->is_judged_by_task) check_.add(*expected(), outputs);
 }
 
 Doubt AnswerChecker::task_doubt() const {

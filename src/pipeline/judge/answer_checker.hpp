@@ -39,7 +39,6 @@ class AnswerChecker {
 
  private:
   void require_batch(Worker& worker, const Tensors& outputs) const;
-  Tensors laid_out(std::size_t call, Tensors outputs) const;
   void measure(std::size_t call, const Tensors& outputs);
   bool recall();
   void judge_tasks(Worker& worker, AnswerReader& reader);

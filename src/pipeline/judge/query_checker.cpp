@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/core/text.hpp"
 #include "base/core/units.hpp"
 
 namespace bakeoff {

@@ -1,6 +1,5 @@
 #include "pipeline/judge/state_carrier.hpp"
 
-#include "base/core/text.hpp"
 #include "pipeline/context/fault.hpp"
 
 namespace bakeoff {

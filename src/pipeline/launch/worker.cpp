@@ -122,8 +122,7 @@ std::vector<std::string> Worker::use_head(HeadRequest request) {
 }
 
 Reply Worker::slice(const SliceRequest& request, Tensors inputs) {
-  if (!inputs.empty()) inputs = as_it_takes(std::move(inputs));
-  return ask("race", request, inputs).body;
+  return ask("race", request, as_it_takes(std::move(inputs))).body;
 }
 
 Reply Worker::slice(const TrafficRequest& request) {

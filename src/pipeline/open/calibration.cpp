@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/core/error.hpp"
-#include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "inputs/formats/arrays.hpp"
 #include "inputs/workload/split.hpp"
@@ -119,7 +118,7 @@ bool has_own_set(const RunSettings& settings) {
 }  // namespace
 
 std::size_t samples_needed(const RunSettings& settings, std::size_t judged) {
-  if (!contains(settings.precisions, "int8") || has_own_set(settings)) return judged;
+  if (!settings.wants_int8() || has_own_set(settings)) return judged;
   std::size_t total = judged;
   while (total - std::min(total, settings.calibration_samples.value_or(
                                      std::min(default_calibration_samples, usual_share(total)))) <

@@ -191,10 +191,10 @@ void require_file(const fs::path& path) {
 
 Source describe_source(const Opener& opener, const std::string& path) {
   Source source{.path = path, .artifact = {.path = fs::absolute(path)}};
-  if (!is_hub_name(path) && is_saved_model(opener.engine.catalog, path)) {
-    for (const fs::path& file : list_folder(path)) source.files.add(file);
+  if (is_hub_name(path)) {
     fetch(opener, source);
-  } else if (is_hub_name(path)) {
+  } else if (is_saved_model(opener.engine.catalog, path)) {
+    for (const fs::path& file : list_folder(path)) source.files.add(file);
     fetch(opener, source);
   }
   source.folder = folder_of_configs(source.artifact.path);

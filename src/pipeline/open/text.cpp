@@ -39,15 +39,15 @@ class TextWorkloads {
  public:
   TextWorkloads(const Opener& opener, const Source& source, const InputFlags& flags, Texts texts)
       : opener_(opener), model_(source.description), flags_(flags), texts_(std::move(texts)) {
-    const std::string file = flags.data ? flags.data->string() : "the sample";
+    subject_ = flags.data ? flags.data->string() : "the sample";
     const auto tokenizer = flags.tokenizer ? flags.tokenizer : source.tokenizer;
     if (!tokenizer)
       throw InputError("{} is text, and there is no tokenizer.json beside the model; give --tokenizer FILE",
-                       file);
+                       subject_);
     require_file(*tokenizer);
     tokenizer_ = fs::absolute(*tokenizer);
     if (std::ranges::none_of(model_.inputs, takes_tokens))
-      throw InputError("{} is text, and the model has no input of shape [batch, tokens]", file);
+      throw InputError("{} is text, and the model has no input of shape [batch, tokens]", subject_);
     if (flags.labels) {
       LabelRequest request = label_request(model_, flags, texts_.samples.size(), {});
       if (!flags.label_kind)
@@ -61,7 +61,6 @@ class TextWorkloads {
     flags_.photos.clear();
     shared_texts_ = std::make_shared<const std::vector<std::vector<std::string>>>(std::move(texts_.samples));
     others_ = read_given(model_, flags_);
-    subject_ = file;
   }
 
   Inputs read() {

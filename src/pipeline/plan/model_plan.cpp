@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "inputs/image/preprocessing.hpp"
 #include "pipeline/plan/selection.hpp"
