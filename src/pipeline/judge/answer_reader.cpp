@@ -1,5 +1,6 @@
 #include "pipeline/judge/answer_reader.hpp"
 
+#include "base/core/error.hpp"
 #include "base/core/units.hpp"
 #include "pipeline/open/layout.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/core/text.hpp"
 #include "base/core/units.hpp"
 
 namespace bakeoff {

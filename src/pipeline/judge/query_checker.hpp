@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/judge/check_plan.hpp"
+#include "pipeline/launch/worker.hpp"
 #include "results/check/sketch.hpp"
 #include "tasks/generation/logits.hpp"
 

@@ -1,5 +1,8 @@
 #include "pipeline/judge/state_carrier.hpp"
 
+#include <fmt/core.h>
+
+#include "base/core/lists.hpp"
 #include "pipeline/context/fault.hpp"
 
 namespace bakeoff {

@@ -1,5 +1,7 @@
 #include "pipeline/plan/model_plan.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <set>
 
