@@ -219,8 +219,6 @@ class Explainer {
 
 Record explain(Engine& engine, RunSettings settings) {
   if (!contains(settings.precisions, "fp32")) settings.precisions.insert(settings.precisions.begin(), "fp32");
-  if (!settings.pipelines.empty())
-    throw InputError("explain times the model alone; --pipeline is for `bakeoff run`");
   if (settings.scenario.pattern != Pattern::back_to_back)
     throw InputError("explain times calls back to back; --scenario {} is for `bakeoff run`",
                      name_of(settings.scenario.pattern));
