@@ -173,12 +173,8 @@ std::string Scorecard::doubt() const {
 }
 
 bool Scorecard::clearly_beats(const Scorecard& other) const {
-  std::uint64_t won = 0, lost = 0;
-  for (std::size_t sample = 0; sample < marks_.size(); ++sample) {
-    won += marks_[sample].is_right && !other.marks_.at(sample).is_right ? 1 : 0;
-    lost += !marks_[sample].is_right && other.marks_.at(sample).is_right ? 1 : 0;
-  }
-  return chance_of_at_least(won, won + lost, 0.5) < 0.01;
+  const HitCount count = count_hits(&Mark::is_right, other);
+  return chance_of_at_least(count.gained, count.gained + count.lost, 0.5) < 0.01;
 }
 
 std::string Scorecard::name_of(std::int64_t answer) const {
@@ -186,18 +182,16 @@ std::string Scorecard::name_of(std::int64_t answer) const {
   return answer < 0 ? std::to_string(answer) : class_name(labels_->names, static_cast<std::size_t>(answer));
 }
 
-Figure Scorecard::share_of(const char* name, bool Mark::*hit, const Scorecard* reference) const {
+HitCount Scorecard::count_hits(bool Mark::*hit, const Scorecard& reference) const {
   HitCount count;
   for (std::size_t sample = 0; sample < marks_.size(); ++sample)
-    count.add((reference != nullptr ? *reference : *this).marks_.at(sample).*hit, marks_[sample].*hit);
-  return count.figure(name, reference != nullptr);
+    count.add(reference.marks_.at(sample).*hit, marks_[sample].*hit);
+  return count;
 }
 
 void Scorecard::add_flips(const Scorecard& reference, AccuracyChange& change) const {
   for (std::size_t sample = 0; sample < marks_.size(); ++sample) {
     const Mark &before = reference.marks_.at(sample), &after = marks_[sample];
-    change.lost += before.is_right && !after.is_right ? 1 : 0;
-    change.gained += !before.is_right && after.is_right ? 1 : 0;
     if (before.answer == after.answer || ++change.flipped > max_listed_flips) continue;
     change.flips.push_back({labels_->name_of(sample), name_of(labels_->classes[sample]),
                             name_of(before.answer), name_of(after.answer)});
@@ -206,18 +200,21 @@ void Scorecard::add_flips(const Scorecard& reference, AccuracyChange& change) co
 
 Accuracy Scorecard::result(const Scorecard* reference) const {
   const ScoredOutput& output = labels_->output;
-  Accuracy accuracy = Accuracy::of({share_of("top1", &Mark::is_right, reference)}, marks_.size());
+  const Scorecard& baseline = reference != nullptr ? *reference : *this;
+  const HitCount top1 = count_hits(&Mark::is_right, baseline);
+  Accuracy accuracy = Accuracy::of({top1.figure("top1", reference != nullptr)}, marks_.size());
   accuracy.top1 = accuracy.value;
   AccuracyChange change = accuracy.change.value_or(AccuracyChange{});
   if (output.scores > 5) {
-    const Figure& top5 = accuracy.figures.emplace_back(share_of("top5", &Mark::is_in_five, reference));
+    const Figure& top5 = accuracy.figures.emplace_back(
+        count_hits(&Mark::is_in_five, baseline).figure("top5", reference != nullptr));
     accuracy.top5 = top5.value;
     change.top5 = top5.change;
   }
   std::map<std::int64_t, HitCount> classes;
   std::vector<double> losses;
   for (std::size_t sample = 0; sample < marks_.size(); ++sample) {
-    const Mark& before = (reference != nullptr ? *reference : *this).marks_.at(sample);
+    const Mark& before = baseline.marks_.at(sample);
     classes[labels_->classes[sample]].add(before.is_right, marks_[sample].is_right);
     losses.push_back(marks_[sample].loss - before.loss);
   }
@@ -233,6 +230,8 @@ Accuracy Scorecard::result(const Scorecard* reference) const {
   change.reference = static_cast<double>(reference->right()) / static_cast<double>(marks_.size());
   change.reference_top1 = change.reference;
   change.top1 = change.value;
+  change.lost = top1.lost;
+  change.gained = top1.gained;
   add_flips(*reference, change);
   accuracy.change = std::move(change);
   return accuracy;

@@ -8,6 +8,14 @@ namespace bakeoff {
 /// Returns the mark of one sample, whose part of the scored output is in real numbers.
 Answer mark_class(const Labels& labels, std::size_t sample, const Tensor& output);
 
+/// This counts the samples of one class, or of all, that the reference and a candidate get right.
+struct HitCount {
+  std::uint64_t samples = 0, hits = 0, gained = 0, lost = 0;
+
+  void add(bool by_reference, bool by_candidate);
+  Figure figure(std::string name, bool has_reference) const;
+};
+
 class Scorecard {
  public:
   /// The labels must be bound to an output, and outlive it. There is a mark for each.
@@ -34,19 +42,11 @@ class Scorecard {
   double chance() const;
   std::string renumbering() const;
   std::string name_of(std::int64_t answer) const;
-  Figure share_of(const char* name, bool Mark::*hit, const Scorecard* reference) const;
+  HitCount count_hits(bool Mark::*hit, const Scorecard& reference) const;
   void add_flips(const Scorecard& reference, AccuracyChange& change) const;
 
   const Labels* labels_;
   std::vector<Mark> marks_;
-};
-
-/// This counts the samples of one class, or of all, that the reference and a candidate get right.
-struct HitCount {
-  std::uint64_t samples = 0, hits = 0, gained = 0, lost = 0;
-
-  void add(bool by_reference, bool by_candidate);
-  Figure figure(std::string name, bool has_reference) const;
 };
 
 /// Returns the words for a class that is shown to lose more than `share` of its recall.
