@@ -15,7 +15,6 @@ namespace {
 class ClassSetMetric final : public Metric {
  public:
   ClassSetMetric(const TaskQuestion& question, std::size_t scored) : names_(question.class_names()) {
-    output = scored;
     least_samples = 200;
     reads_one_row = true;
     const Labels& labels = question.given.labels.value();

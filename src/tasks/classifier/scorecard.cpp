@@ -28,10 +28,7 @@ Answer mark_of_class(std::int64_t answer, std::int64_t label) {
 
 class ClassMetric final : public Metric {
  public:
-  explicit ClassMetric(const Labels& labels) : labels_(labels) {
-    output = labels.output.index;
-    reads_one_row = true;
-  }
+  explicit ClassMetric(const Labels& labels) : labels_(labels) { reads_one_row = true; }
 
   Answer mark(const Sample& sample, const Answer& /*answer*/) const override {
     return mark_class(labels_, sample.index, sample.output);

@@ -208,11 +208,7 @@ Suppression suppression_for(const Head& head, const TaskRequest& request, bool i
           is_for_scoring ? most_scored_boxes : usual.most};
 }
 
-std::unique_ptr<Metric> box_metric(const TaskQuestion& question, std::size_t output) {
-  auto metric = std::make_unique<BoxMetric>(question.given.labels.value());
-  metric->output = output;
-  return metric;
-}
+std::unique_ptr<Metric> box_metric(const Labels& labels) { return std::make_unique<BoxMetric>(labels); }
 
 Boxes boxes_in(const Answer& answer) {
   Boxes boxes;

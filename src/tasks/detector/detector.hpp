@@ -13,7 +13,7 @@ std::unique_ptr<Task> as_detector(const TaskQuestion& question);
 Suppression suppression_for(const Head& head, const TaskRequest& request, bool is_for_scoring);
 
 /// The labels must be bound; see box_numbering.hpp.
-std::unique_ptr<Metric> box_metric(const TaskQuestion& question, std::size_t output);
+std::unique_ptr<Metric> box_metric(const Labels& labels);
 
 Boxes boxes_in(const Answer& answer);
 TrueBoxes true_boxes(const Labels& labels, std::size_t sample);

@@ -74,7 +74,10 @@ class TaskChooser {
       tasks.all.push_back(own ? std::move(own) : recognised(output));
     }
     tasks.has_own_metric = !request_.metric.empty();
-    tasks.metric = metric_for(tasks.main().outputs.front());
+    const std::size_t answer = tasks.main().outputs.front();
+    auto metric = metric_for(answer);
+    if (metric) metric->output = has_classes_ ? question_.given.labels->output.index : answer;
+    tasks.metric = std::move(metric);
     return tasks;
   }
 
@@ -150,13 +153,13 @@ class TaskChooser {
   }
 
   std::unique_ptr<Metric> metric_for(std::size_t output) const {
-    if (!request_.metric.empty()) return own_metric(output);
+    if (!request_.metric.empty()) return own_metric();
     if (!labelled_) return nullptr;
     switch (const Labels& labels = question_.given.labels.value(); labels.kind) {
       case LabelKind::classes: return class_metric(labels);
       case LabelKind::class_sets: return class_set_metric(question_, output);
-      case LabelKind::scores: return score_metric(question_, output);
-      case LabelKind::boxes: return box_metric(question_, output);
+      case LabelKind::scores: return score_metric(labels);
+      case LabelKind::boxes: return box_metric(labels);
       default: return mask_metric(question_, output);
     }
   }

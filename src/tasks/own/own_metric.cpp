@@ -53,9 +53,8 @@ class OwnMetric final : public Metric {
 
 }  // namespace
 
-std::unique_ptr<Metric> own_metric(std::size_t output) {
+std::unique_ptr<Metric> own_metric() {
   auto metric = std::make_unique<OwnMetric>();
-  metric->output = output;
   metric->least_samples = SampleNeed{}.least;
   return metric;
 }

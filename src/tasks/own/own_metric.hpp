@@ -10,6 +10,6 @@ inline Answer own_mark(double value, bool lower_is_better) {
   return {static_cast<float>(value), lower_is_better ? 1.0F : 0.0F};
 }
 
-std::unique_ptr<Metric> own_metric(std::size_t output);
+std::unique_ptr<Metric> own_metric();
 
 }  // namespace bakeoff

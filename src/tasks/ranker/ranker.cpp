@@ -173,10 +173,6 @@ std::unique_ptr<Task> as_ranker(const TaskQuestion& question, std::size_t output
   return task;
 }
 
-std::unique_ptr<Metric> score_metric(const TaskQuestion& question, std::size_t output) {
-  auto metric = std::make_unique<ScoreMetric>(question.given.labels.value());
-  metric->output = output;
-  return metric;
-}
+std::unique_ptr<Metric> score_metric(const Labels& labels) { return std::make_unique<ScoreMetric>(labels); }
 
 }  // namespace bakeoff

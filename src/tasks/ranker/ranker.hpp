@@ -7,6 +7,6 @@ namespace bakeoff {
 
 Recogniser as_ranker;
 
-std::unique_ptr<Metric> score_metric(const TaskQuestion& question, std::size_t output);
+std::unique_ptr<Metric> score_metric(const Labels& labels);
 
 }  // namespace bakeoff

@@ -317,9 +317,7 @@ std::unique_ptr<Metric> mask_metric(const TaskQuestion& question, std::size_t ou
         "the masks have classes up to {}, and those of output \"{}\" are 0 to {}; number them as the model "
         "does, with 255 for pixels that do not count",
         last, question.name_of(output), layout.classes() - 1);
-  auto metric = std::make_unique<MaskMetric>(question, layout);
-  metric->output = output;
-  return metric;
+  return std::make_unique<MaskMetric>(question, layout);
 }
 
 }  // namespace bakeoff
