@@ -46,6 +46,10 @@ Boxes solid_boxes(const Answer& answer) {
   return boxes;
 }
 
+Statistic ap_statistic(BoxMatches matches) {
+  return std::bind_front(&BoxMatches::average_precisions, std::move(matches));
+}
+
 class Detector final : public Task {
  public:
   Detector(const TaskQuestion& question, const Head& its_head)
@@ -93,8 +97,7 @@ class Detector final : public Task {
     if (count == 0)
       return comparison.finding.doubt(
           "the reference finds no object in the samples; give --data photos that have some");
-    const BoxMatches matches(truths, found, true);
-    const auto ap = [&](std::span<const double> weights) { return matches.average_precisions(weights); };
+    const Statistic ap = ap_statistic({truths, found, true});
     comparison.hold_above("ap", clamped(bootstrap(truths.size(), ap).front().own, 0, 1),
                           comparison.least_agreement(default_least_ap));
     for (const PartTally* tally : {&classes, &regions, &sizes})
@@ -150,15 +153,13 @@ class BoxMetric final : public Metric {
   }
 
   Accuracy score(const Answers& marks, const Answers* reference) const override {
-    const auto matches = std::make_shared<const BoxMatches>(truths_, mapped(marks, boxes_in));
-    const auto before =
-        reference != nullptr
-            ? statistic(std::make_shared<const BoxMatches>(truths_, mapped(*reference, boxes_in)))
-            : Statistic{};
-    const auto estimates = bootstrap(marks.size(), statistic(matches), before);
+    const BoxMatches matches(truths_, mapped(marks, boxes_in));
+    const auto estimates =
+        bootstrap(marks.size(), ap_statistic(matches),
+                  reference != nullptr ? ap_statistic({truths_, mapped(*reference, boxes_in)}) : Statistic{});
     Accuracy accuracy =
         Accuracy::of({share_figure("map", estimates[0]), share_figure("map50", estimates[1])}, marks.size());
-    for (const auto& [number, count] : matches->classes())
+    for (const auto& [number, count] : matches.classes())
       accuracy.classes.push_back(share_figure(class_name(names_, static_cast<std::size_t>(number)),
                                               estimates[2 + accuracy.classes.size()], count));
     return accuracy;
@@ -178,10 +179,6 @@ class BoxMetric final : public Metric {
   }
 
  private:
-  static Statistic statistic(const std::shared_ptr<const BoxMatches>& matches) {
-    return [matches](std::span<const double> weights) { return matches->average_precisions(weights); };
-  }
-
   std::vector<std::string> names_;
   std::vector<TrueBoxes> truths_;
 };

@@ -13,7 +13,7 @@ namespace bakeoff {
 namespace {
 
 constexpr double default_least_iou = 0.9;
-constexpr std::ptrdiff_t least_class_samples = 8;
+constexpr std::uint64_t least_class_samples = 8;
 constexpr std::size_t most_map_classes = 256;
 
 /// Negative classes of the `wanted` pixels do not count.
@@ -40,6 +40,12 @@ std::map<int, double> wanted_pixels(const std::vector<Overlaps>& samples) {
   return pixels;
 }
 
+std::uint64_t samples_with(int number, const std::vector<Overlaps>& samples) {
+  return static_cast<std::uint64_t>(std::ranges::count_if(samples, [&](const Overlaps& sample) {
+    return sample.contains(number) && sample.at(number).wanted > 0;
+  }));
+}
+
 /// The IoU of a class that few samples or few pixels have is mostly noise, so all such classes count together
 /// as one.
 Interval mean_iou(std::vector<Overlaps> samples, const std::map<int, double>& pixels, int background) {
@@ -48,14 +54,10 @@ Interval mean_iou(std::vector<Overlaps> samples, const std::map<int, double>& pi
   for (const auto& [number, count] : pixels) least_pixels += number == background ? 0 : count / 100;
   std::vector<int> counted;
   double rare_pixels = 0;
-  for (const auto& entry : pixels) {
-    const auto has_it = [&](const Overlaps& sample) {
-      return sample.contains(entry.first) && sample.at(entry.first).wanted > 0;
-    };
-    const bool is_common =
-        entry.second >= least_pixels && std::ranges::count_if(samples, has_it) >= least_class_samples;
-    if (is_common) counted.push_back(entry.first);
-    rare_pixels += is_common ? 0 : entry.second;
+  for (const auto& [number, count] : pixels) {
+    const bool is_common = count >= least_pixels && samples_with(number, samples) >= least_class_samples;
+    if (is_common) counted.push_back(number);
+    rare_pixels += is_common ? 0 : count;
   }
   for (Overlaps& sample : samples) {
     Overlap rare;
@@ -223,14 +225,10 @@ class MaskMetric final : public Metric {
         reference != nullptr ? iou_statistic(mapped(*reference, overlaps_in), classes) : Statistic{});
     Accuracy accuracy = Accuracy::of(
         {share_figure("miou", estimates[0]), share_figure("pixel_accuracy", estimates[1])}, marks.size());
-    for (const int number : classes) {
-      Figure own = share_figure(class_name(names_, static_cast<std::size_t>(number)),
-                                estimates[2 + accuracy.classes.size()]);
-      own.samples = static_cast<std::uint64_t>(std::ranges::count_if(samples, [&](const Overlaps& sample) {
-        return sample.contains(number) && sample.at(number).wanted > 0;
-      }));
-      accuracy.classes.push_back(std::move(own));
-    }
+    for (const int number : classes)
+      accuracy.classes.push_back(share_figure(class_name(names_, static_cast<std::size_t>(number)),
+                                              estimates[2 + accuracy.classes.size()],
+                                              samples_with(number, samples)));
     return accuracy;
   }
 
