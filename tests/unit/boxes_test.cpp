@@ -81,6 +81,16 @@ TEST(Boxes, NoOutputsOfAnyShapeMakeAHeadReadPastTheirEnd) {
   EXPECT_GT(decoded, 50);
 }
 
+TEST(Boxes, AHeadWithTooFewColumnsForItsKindIsRefused) {
+  const std::array<float, 6> values{};
+  const std::array views{
+      OutputView{reinterpret_cast<const std::byte*>(values.data()), DType::float32, {2, 3}}};
+  for (const std::size_t columns : {0U, 3U}) {
+    const Head head{.kind = HeadKind::end_to_end, .outputs = {0}, .columns = columns};
+    EXPECT_THROW(decode_boxes(head, views, 0.1), Error);
+  }
+}
+
 TEST(Boxes, CocoIdsAndCrowdFlagsMayBeWrittenAsFloats) {
   const TempFolder folder;
   const auto sizes = [] { return std::vector{Size{40, 30}}; };

@@ -3,12 +3,22 @@
 #include "base/core/hash.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "base/os/files.hpp"
 #include "support.hpp"
 
 namespace bakeoff {
 namespace {
 
 double rounded(DType dtype, double value) { return Tensor::of(dtype, {}, std::vector{value}).at(0); }
+
+TEST(Text, AnEmptyArgumentStaysInAShellLine) { EXPECT_EQ(shell_line({"a", "", "b c"}), "a '' 'b c'"); }
+
+TEST(Files, AWriterThatThrowsLeavesNothingBehind) {
+  const TempFolder folder;
+  const auto fail = [](std::ostream& /*out*/) { throw Error("no"); };
+  EXPECT_THROW(replace_file(folder.path / "x", fail), Error);
+  EXPECT_TRUE(fs::is_empty(folder.path));
+}
 
 TEST(Tensor, HalfFloatsRoundAsIeeeSays) {
   EXPECT_EQ(rounded(DType::float16, 0.1), 0.0999755859375);

@@ -77,7 +77,7 @@ std::string with_options(std::string name, const std::map<std::string, std::stri
 }
 
 std::string shell_word(const std::string& text) {
-  if (text.find_first_of(" \t\n'\"\\`$&|;<>()[]{}*?!#~") == std::string::npos) return text;
+  if (!text.empty() && text.find_first_of(" \t\n'\"\\`$&|;<>()[]{}*?!#~") == std::string::npos) return text;
   return '\'' + join(split(text, '\''), "'\\''") + '\'';
 }
 

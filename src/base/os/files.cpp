@@ -163,7 +163,12 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
   const fs::path partial = target.parent_path() / fmt::format(".bakeoff-{}.partial", ::getpid());
   std::ofstream file(partial, std::ios::binary);
   copy_access(target, partial);
-  if (file) write(file);
+  try {
+    if (file) write(file);
+  } catch (...) {
+    ::unlink(partial.c_str());
+    throw;
+  }
   file.close();
   if (file && std::rename(partial.c_str(), target.c_str()) == 0) return;
   const std::string cause = last_os_error();

@@ -49,12 +49,27 @@ struct HeadRows {
 /// A class or an index that is no whole number in range becomes -1.
 int as_index(float value) { return value >= 0 && value < 1e9F ? static_cast<int>(value) : -1; }
 
+/// Returns how many columns the kind's reader takes for granted.
+std::size_t least_columns(HeadKind kind) {
+  switch (kind) {
+    case HeadKind::end_to_end: return 6;
+    case HeadKind::yolox:
+    case HeadKind::yolov5: return 5;
+    case HeadKind::yolov8: return 4;
+    case HeadKind::boxes:
+    case HeadKind::script: return 0;
+    default: return 1;
+  }
+}
+
 class HeadReader {
  public:
   HeadReader(const Head& head, std::span<const OutputView> outputs, double min_score)
       : head_(head), outputs_(outputs), min_score_(min_score) {}
 
   Boxes read() {
+    if (head_.columns < least_columns(head_.kind))
+      throw Error("its head cannot read an output of {} columns", head_.columns);
     switch (head_.kind) {
       case HeadKind::yolox: read_cells(); break;
       case HeadKind::yolov5: read_anchors(); break;
