@@ -5,6 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "bakeoff/adapter.h"
+#include "base/core/error.hpp"
 #include "base/core/text.hpp"
 #include "commands/settings/settings.hpp"
 #include "inputs/formats/array_formats.hpp"
@@ -78,7 +79,8 @@ class FakeWorker final : public WorkerConnection {
     std::vector<double> values = inputs.at(0).numbers();
     const bool is_wrong = has_fault("wrong") || option("shortcut") == "cheat" ||
                           (has_fault("wrong-if-pinned") && load_.artifact.ends_with("pin"));
-    const double error = number("int8_error", 0.01) / (load_.artifact.ends_with("unbiased") ? 10 : 1);
+    const double error =
+        number("int8_error", 0.01) / (load_.artifact.ends_with("unbiased") ? 10 : 1) / number("care", 1);
     for (double& value : values) value *= is_wrong ? 3 : load_.precision == "int8" ? 2 + 2 * error : 2;
     outputs_ = {floats(inputs[0].shape, values)};
   }
@@ -86,7 +88,9 @@ class FakeWorker final : public WorkerConnection {
   Message<Reply> on(const LoadRequest& request) {
     loads_.push_back(load_ = request);
     kept_.clear();
-    if (has_fault("refuses") || (has_fault("refuses-source") && request.artifact.ends_with(".onnx")))
+    const bool fails_as_reference = request.options.empty() && request.artifact.ends_with("odd.onnx");
+    if (fails_as_reference || has_fault("refuses") ||
+        (has_fault("refuses-source") && request.artifact.ends_with(".onnx")))
       return {{.status = BAKEOFF_UNSUPPORTED, .error = "no such operator"}};
     Reply reply{.facts = {{"device", "cpu"}, {"precision", request.precision}}};
     if (request.precision != "fp32") reply.facts["computed"] = "all of it";
@@ -103,6 +107,9 @@ class FakeWorker final : public WorkerConnection {
     return {{.seconds = call_s(), .calls = 2, .busy_cpus = static_cast<double>(load_.threads)}};
   }
   Message<Reply> on(const SliceRequest& request) {
+    if (has_fault("interrupted-when-relaunched") &&
+        std::ranges::count(loads_, load_.options, &LoadRequest::options) > 1)
+      throw Interrupted{2};
     const std::size_t count = std::max<std::size_t>(3, request.single_calls);
     const bool is_drowsy = has_fault("wakes-slowly") && load_.threads > 1 && request.rewarm_s < 0.1 &&
                            clock_.time != idle_since_;
@@ -162,12 +169,13 @@ class FakeEngine : public testing::Test, Progress {
       fault = {}
       after = {}
       shortcut = { default = 'no', tune = ['yes', 'cheat'] }
+      care = { default = '1', tune = ['1.5'], converting = true }
       placebo = { default = '0', tune = ['1', '2'] }
       [steps]
       pin = { shapes = 'exact', pass = 'onnx' }
       tidy = { pass = 'onnx' }
       unbias = { pass = 'onnx', samples = true }
-      quantise = { shapes = 'exact', samples = true }
+      quantise = { shapes = 'exact', samples = true, options = ['care'] }
       [routes]
       onnx = [[], ['pin'], ['tidy']]
       [routes_at.int8]

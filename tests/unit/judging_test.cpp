@@ -25,6 +25,15 @@ TEST_F(Judged, EachFaultIsARowAndEndsNothingElse) {
             std::pair(1, std::optional<std::size_t>(4)));
 }
 
+TEST_F(Judged, ARowThatStandsInForTheReferenceDoesNotPassInAnInterruptedRun) {
+  fs::copy(model, folder.path / "odd.onnx");
+  const Record record = run({{"source", {folder.path / "odd.onnx"}},
+                             {"effort", {"normal"}},
+                             {"backend", {"fake:fault=interrupted-when-relaunched", "fake"}}});
+  EXPECT_TRUE(record.interrupted);
+  EXPECT_EQ(record.results.at(0).agreement.value().verdict, Verdict::inconclusive);
+}
+
 TEST_F(Judged, ACpuTimeNeverCarriesAGpuLabel) {
   const Record record = run({{"backend", {"fake"}}, {"device", {"cpu,cuda"}}});
   EXPECT_THAT(statuses(record), ElementsAre(Status::ok, Status::unavailable));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/core/error.hpp"
 #include "base/core/lists.hpp"
 #include "base/core/text.hpp"
 #include "base/os/gpus.hpp"
@@ -27,7 +28,7 @@ void Race::enter(WorkloadContext& workload, Candidate& candidate, const Row* bas
   baselines_[&candidate.row] = baseline;
 }
 
-void Race::run() {
+void Race::run() try {
   qualify();
   note_in_workloads(&WorkloadRecord::interleaved, interleaved_);
   if (qualified_.empty()) return;
@@ -66,6 +67,9 @@ void Race::run() {
   if (referee.cut_short()) note_in_workloads(&WorkloadRecord::cut_short, true);
   if (confirms) confirm_rates();
   doubt_lone_reference();
+} catch (const Interrupted&) {
+  doubt_lone_reference();
+  throw;
 }
 
 /// The replay only estimates a rate, so each row is run at it, and at lower ones until its p99 holds.
