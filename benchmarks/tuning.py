@@ -1,7 +1,8 @@
 """What `bakeoff tune` gains over ONNX Runtime's defaults, as a plain script then measures it.
 
 Give it a TOML file with a table for each model: `source` is an ONNX file or an hf: name of one, and `flags`
-and `int8` list further flags, such as those for its data. Paths start at the file's folder.
+and `int8` list further flags, such as those for its data. Paths start at the file's folder. A source of
+another format needs `plain = false`, and has only tune's own figure.
 """
 
 import argparse
@@ -48,13 +49,14 @@ def lines(models: dict[str, Any], folder: Path, precision: str) -> Iterator[list
         record, wall_s = tune(model, flags, out, folder)
         row = record["results"][record["tuning"]["winner"]]
         options = ",".join(f"{key}={value}" for key, value in row["options"].items())
-        gains.append(confirmed(model["source"], out, folder))
+        is_plain = model.get("plain", True)
+        gains.append(confirmed(model["source"], out, folder) if is_plain else 1 / row["ratio"]["value"])
         yield [
             name,
             f"`{row['backend']}{':' * bool(options)}{options}`, {row['precision']}"
             + ", 1 thread" * (row["threads"] == 1),
             f"{1 / row['ratio']['value']:.2f}",
-            f"{gains[-1]:.2f}",
+            f"{gains[-1]:.2f}" * is_plain,
             f"{wall_s:.0f} s",
         ]
     yield ["Geometric mean", "", "", f"{math.exp(statistics.mean(map(math.log, gains))):.2f}", ""]

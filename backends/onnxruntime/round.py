@@ -12,7 +12,7 @@ import numpy as np
 from float_graph import FloatGraph, Product, attribute
 
 from bakeoff.backend import Made, Step
-from bakeoff.sources.operators import saturates_in_int8
+from bakeoff.sources.operators import ROUNDED, saturates_in_int8
 
 # The work grows with the cube of a layer's width, so wider ones are left to the quantiser.
 MAX_WIDTH = 8192
@@ -42,6 +42,8 @@ def convert(step: Step) -> Made:
         while statistics:
             step.report(f"{len(statistics)} layers to go")
             _round(graph, statistics.pop(), steps)
+    if all(entry.key != ROUNDED for entry in graph.model.metadata_props):
+        graph.model.metadata_props.add(key=ROUNDED, value="yes")
     return graph.made(f"has the weights of {len(products)} layers rounded to suit the calibration samples")
 
 

@@ -1,6 +1,7 @@
 """Quantises a model with NNCF."""
 
 import math
+import sys
 from typing import Any
 
 import openvino
@@ -9,9 +10,11 @@ from compiling import compile_model, feed_for, operators_of, read_model, require
 
 from bakeoff.backend import Made, Step
 from bakeoff.sources.layers import Layers
-from bakeoff.sources.operators import SEVEN_BITS, Operator, census, role_of, saturates_in_int8
+from bakeoff.sources.operators import ROUNDED, SEVEN_BITS, Operator, census, role_of, saturates_in_int8
 
 _FILE = "model.xml"
+# NNCF would import PyTorch wherever that is installed, which takes longer than quantising a small model.
+sys.modules["torch"] = None  # type: ignore[assignment]
 
 
 class _Feeds:
@@ -65,7 +68,8 @@ def convert(step: Step) -> Made:
 
 
 def _quantise_arithmetic(step: Step, model: Any, nodes: list[Any], kept: list[str], reduced: bool) -> Any:
-    import nncf  # It takes seconds.
+    import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet as Ranges
 
     # Attention is a softmax whose result is multiplied.
     has_attention = any(
@@ -84,6 +88,11 @@ def _quantise_arithmetic(step: Step, model: Any, nodes: list[Any], kept: list[st
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             overflow_fix=nncf.OverflowFix.ENABLE if reduced else nncf.OverflowFix.DISABLE,
             batchwise_statistics=False,
+            activations_range_estimator_params=Ranges.MINMAX
+            if step.options["quantize"] == "minmax"
+            else None,
+            # Rounding has corrected the biases from real samples. NNCF's estimate would spoil them.
+            disable_bias_correction=model.has_rt_info(["framework", ROUNDED]),
         ),
     )
 

@@ -6,12 +6,14 @@ import sys
 import numpy as np
 import onnx
 import onnxruntime
+import openvino
 import pytest
 from driving import ROOT, SETTLED_ONNX_RUNTIME
 from graphs import normal, save
 from lowering import by_name, lopsided
 
 from bakeoff.backend import InputSpec, Step, import_file
+from bakeoff.sources.operators import ROUNDED
 
 BACKEND = ROOT / "backends/onnxruntime"
 WITHOUT_VNNI = {
@@ -192,6 +194,27 @@ def test_the_passes_mend_int8_on_each_quantiser(bakeoff):
 
     assert outcome.column("status") == ["mismatch", "ok", "ok", "unsupported"], outcome.stdout
     assert outcome.column("computed")[:3] == ["2 of 2 convolutions in int8"] * 3
+
+
+def test_openvino_clips_no_calibration_sample_with_minmax(bakeoff):
+    text = "(float[N, 64] x) => (float[N, 64] y) { y = MatMul(x, w) }"
+    model = save(bakeoff.folder / "m.onnx", text, w=normal(64, 64))
+    np.save(bakeoff.folder / "x.npy", normal(400, 64, seed=1) * np.float32([[1], [1], [1], [4]] * 100))
+    backends = ["openvino", "openvino:quantize=minmax"]
+
+    outcome = bakeoff.run(model, "--precision=int8", "--data=x.npy", "--task=other", backends=backends)
+
+    assert outcome.column("status") == ["mismatch", "ok"], outcome.stdout
+
+
+def test_openvino_can_tell_that_the_biases_were_corrected_by_rounding(apply, tmp_path):
+    text = "(float[N, 8] x) => (float[N, 8] y) { y = MatMul(x, w) }"
+    original = save(tmp_path / "m.onnx", text, w=normal(8, 8))
+
+    files = original, apply("round", original, normal(32, 8))
+
+    marks = [openvino.Core().read_model(file).has_rt_info(["framework", ROUNDED]) for file in files]
+    assert marks == [False, True]
 
 
 @pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])

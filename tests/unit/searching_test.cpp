@@ -20,7 +20,7 @@ struct Searching : FakeEngine {
         .record;
   }
   TypedSettings with_int8(const std::string& options, std::int64_t count = 400) const {
-    return {{"backend", {"fake:shortcut=no,placebo=0," + options}},
+    return {{"backend", {"fake:shortcut=no,placebo=0,care=1," + options}},
             {"precision", {"fp32,int8"}},
             {"data", {samples(count)}},
             {"task", {"other"}}};
@@ -93,6 +93,14 @@ TEST_F(Searching, ARepairThatTakesNoTimeIsShippedEvenIfPlainInt8Passes) {
   EXPECT_THAT(said(record), HasSubstr("error went from 0.05 to 0.005"));
 }
 
+TEST_F(Searching, OfConversionsThatAreAsFastTheOneThatLosesLeastIsRepaired) {
+  TypedSettings typed = with_int8("");
+  typed["backend"] = {"fake:shortcut=no,placebo=0,int8_error=0.6"};
+  const Record record = search(typed);
+  EXPECT_THAT(winner(record).options,
+              testing::IsSupersetOf(StringMap{{"care", "1.5"}, {"passes", "unbias"}}));
+}
+
 TEST_F(Searching, Int8IsNotRepairedWhereItIsNoFaster) {
   const Record record = search(with_int8("int8_error=0.3,int8_gain=0.9"));
   EXPECT_EQ(winner(record).precision, "fp32");
@@ -161,9 +169,9 @@ TEST_F(Searching, ReplayingItsJournalRacesOnlyTheFinalists) {
 
 TEST_F(Searching, EverySettingThatAffectsResultsChangesTheResumeKeyAndNoOtherDoes) {
   const auto key_of = [&](const TypedSettings& typed) { return resume_key(*engine, {.typed = typed}, ""); };
-  const std::set<std::string> local{
-      "config", "json",         "html",  "markdown", "csv",   "trace", "dl-benchmark-csv",
-      "out",    "keep-samples", "quiet", "on",       "table", "plots", "verbose"};
+  const std::set<std::string> local{"config",           "json", "html",  "markdown", "csv",   "trace",
+                                    "dl-benchmark-csv", "out",  "quiet", "on",       "table", "plots",
+                                    "verbose"};
   for (const Setting& setting : settings_of(commands::run | commands::tune)) {
     if (setting.name == "source") continue;
     EXPECT_EQ(key_of({{setting.name, {"1"}}}) == key_of({{setting.name, {"2"}}}),

@@ -85,4 +85,6 @@ def saturates_in_int8(options: dict[str, str]) -> bool:
     return "sse4_2" in sets and not {"avx_vnni", "avx512_vnni", "amx_int8"} & set(sets)
 
 
+# An ONNX model has this key in its metadata once its weights have been rounded and its biases corrected.
+ROUNDED = "bakeoff.rounded"
 SEVEN_BITS = "has 7-bit weights, because 8 bits can overflow on a CPU without VNNI"

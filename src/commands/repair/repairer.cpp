@@ -20,8 +20,10 @@ namespace {
 constexpr std::size_t ranking_samples = 32;
 /// What passes by a hair on the search's samples would fail on others half of the time.
 constexpr double search_strictness = 0.85;
+/// Without a ranking there is no safer set of layers to fall back on, so sparing it takes a wider margin.
+constexpr double unranked_strictness = 0.7;
 /// Passes that leave no more than this share of the loss, and pass, make further ones needless.
-constexpr double repaired_share = 1.0 / 3;
+constexpr double repaired_share = 0.5;
 /// A last layer with no more than this share of the work takes no time that a race could show.
 constexpr double negligible_work = 0.01;
 
@@ -86,11 +88,8 @@ Repair Repairer::repair(const CandidateSpec& spec, bool is_rejected) {
   best.score.passes = !is_rejected;
   if (spec.precision == "int8" && spec.choice.passes.empty()) try_passes(best, way);
   // Layers that the user has named stay as they are, unless they are not enough.
-  if (!best.score.passes) {
-    keep_layers(best, way);
-  } else if (!spec.choice.options.contains("keep-float")) {
-    try_last_layer(best, way);
-  }
+  if (!spec.choice.options.contains("keep-float")) try_last_layer(best, way);
+  if (!best.score.passes) keep_layers(best, way);
   way.loss_after = best.score.loss;
   way.cut_short = way.cut_short || is_out_of_time();
   return {best.spec, way};
@@ -151,7 +150,8 @@ void Repairer::try_last_layer(Scored& best, WayOut& way) {
       work.back() > negligible_work * std::reduce(work.begin(), work.end()))
     return;
   const Layers last{best.score.layers.back()};
-  Scored trial = score(evaluator_, {keeping_float(best.spec, last)}, search_strictness).front();
+  const double strictness = best.score.passes ? search_strictness : unranked_strictness;
+  Scored trial = score(evaluator_, {keeping_float(best.spec, last)}, strictness).front();
   ++way.trials;
   if (!trial.score.passes || !is_better(trial.score, best.score)) return;
   best = std::move(trial);

@@ -265,7 +265,7 @@ std::vector<Setting> all_settings() {
         {suite, "For the records and the report. Default: FILE's name and -results"}}});
   add({"keep-samples", "", tune,
        "Store a few of your samples in the bundle to check it by, in place of generated inputs",
-       TAKE(s.run.keeps_samples = v.truth()), local});
+       TAKE(s.run.keeps_samples = v.truth())});
   add({"keep-samples", "", run | explain, "Show the samples whose answers changed most, in the page and the record; with --out, store a few",
        TAKE(s.run.keeps_samples = v.truth())});
   add({"verbose", "", reports, "Every table and note, in place of the first screen", TAKE(s.verbose = v.truth()), local});

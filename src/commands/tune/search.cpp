@@ -18,7 +18,6 @@ namespace {
 
 /// Besides its anchor. An interruption loses one race.
 constexpr std::size_t most_in_a_race = 9;
-constexpr std::size_t most_changes = 4;
 constexpr double least_lead_to_repair = 1.15;
 constexpr double converting_share = 0.7;
 /// A short race understates a tail, which may take this share of its limit and still count as safe.
@@ -228,7 +227,7 @@ bool Search::is_out_of_time() {
   return is_over;
 }
 
-std::size_t Search::climb(std::size_t node) {
+std::size_t Search::climb(std::size_t node, std::size_t most_changes) {
   std::set<std::string> settled;
   for (std::size_t step = 0; step < most_changes && !tree_.is_far_behind(node) && !is_out_of_time(); ++step) {
     std::vector<Change> changes = space_.changes(tree_.nodes[node].spec, workloads_);
@@ -276,8 +275,17 @@ std::string Search::why_not_repair(std::size_t node) const {
 
 std::vector<std::size_t> Search::repair_and_climb(std::size_t start, Repairer& repairer) {
   // Other conversions come first, since one may be right as it is, and faster too.
-  std::vector<std::size_t> ends{climb(start)};
-  const std::size_t node = tree_.fastest_to_repair(start, ends.front());
+  const std::size_t converted = tree_.nodes[start].is_sound ? start : climb(start, 1);
+  const std::size_t node = tree_.best_to_repair(start, converted);
+  if (tree_.nodes[node].is_sound) return repair(climb(node), repairer);
+  // A repair may leave the right conversion too far behind to be worth climbing from.
+  std::vector<std::size_t> ends = repair(node, repairer);
+  if (tree_.nodes[converted].is_sound) ends.push_back(climb(converted));
+  return ends;
+}
+
+std::vector<std::size_t> Search::repair(std::size_t node, Repairer& repairer) {
+  std::vector ends{node};
   const std::string name = tree_.nodes[node].trial.name;
   const bool is_wrong = !tree_.nodes[node].is_sound;
   if (const std::string why = why_not_repair(node); !why.empty() || is_out_of_time()) {

@@ -40,9 +40,11 @@ class Search {
             double anchor_cost);
   void report_progress() const;
   bool is_out_of_time();
-  std::size_t climb(std::size_t node);
+  std::size_t climb(std::size_t node, std::size_t most_changes = 4);
   /// Returns the ends that follow from a start in a lower precision.
   std::vector<std::size_t> repair_and_climb(std::size_t start, Repairer& repairer);
+  /// Returns the node and its repairs, if it is worth any.
+  std::vector<std::size_t> repair(std::size_t node, Repairer& repairer);
   std::string why_not_repair(std::size_t node) const;
   Evaluation confirm(std::vector<CandidateSpec> specs, double seconds);
   Evaluation conclude_with(const std::vector<std::size_t>& nodes);

@@ -78,17 +78,22 @@ std::vector<std::size_t> SearchTree::promising(std::vector<std::size_t> starts) 
   return chosen;
 }
 
-std::size_t SearchTree::fastest_to_repair(std::size_t start, std::size_t end) const {
-  std::size_t fastest = end;
+std::size_t SearchTree::best_to_repair(std::size_t start, std::size_t converted) const {
+  std::vector<std::size_t> wrong;
   for (std::size_t node = start; node < nodes.size(); ++node) {
     const Trial& trial = nodes[node].trial;
     // A knob that makes a right conversion wrong is beyond repair.
     const bool is_conversion = node == start || (nodes[node].parent == start && !nodes[start].is_sound);
     if (is_conversion && trial.obstacle == Obstacle::mismatch && trial.cost &&
-        *trial.cost * least_gain < nodes[fastest].trial.cost)
-      fastest = node;
+        *trial.cost * least_gain < standing(converted).second)
+      wrong.push_back(node);
   }
-  return fastest;
+  if (wrong.empty()) return converted;
+  const auto cost = [&](std::size_t node) { return *nodes[node].trial.cost; };
+  const double least_cost = std::ranges::min(mapped(wrong, cost));
+  std::erase_if(wrong, [&](std::size_t node) { return cost(node) > near_rival * least_cost; });
+  return std::ranges::min(wrong, {},
+                          [&](std::size_t node) { return nodes[node].trial.loss.value_or(HUGE_VAL); });
 }
 
 std::vector<std::size_t> SearchTree::finalists(std::vector<std::size_t> ends, bool are_costly) const {

@@ -346,7 +346,7 @@ Plan ModelProblem::plan(const std::vector<CandidateSpec>& wanted) const {
         std::ranges::none_of(candidate.conversion.routes, takes_samples))
       continue;
     const bool calibrates = candidate.load.precision == "int8";
-    const Given* given = calibrates ? calibrations[workload].samples.get() : nullptr;
+    const auto given = calibrates ? calibrations[workload].samples : nullptr;
     const bool suits_any_batch =
         calibrates &&
         std::ranges::all_of(inputs.workloads[workload].inputs,

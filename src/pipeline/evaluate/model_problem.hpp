@@ -33,7 +33,8 @@ class ModelProblem final : public Problem {
 
  private:
   /// The key is the source, the calibration samples, and a workload unless they suit any batch size.
-  using WrittenSamples = std::map<std::tuple<std::size_t, const Given*, std::size_t>, Artifact>;
+  using WrittenSamples =
+      std::map<std::tuple<std::size_t, std::shared_ptr<const Given>, std::size_t>, Artifact>;
 
   std::vector<const Given*> all_given() const;
   /// Both throw InputError, with the flags to type. `purpose` is what would be spoilt, such as "an accuracy".

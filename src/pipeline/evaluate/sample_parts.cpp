@@ -87,10 +87,12 @@ SampleParts::SampleParts(const ModelProblem& whole) : search(whole), verdict(who
 }
 
 ModelProblem with_few_samples(ModelProblem problem, std::size_t count) {
-  for (auto& given : problem.inputs.given) {
+  const auto thin_out = [&](std::shared_ptr<const Given>& given) {
     if (sample_count(*given) > count)
       given = std::make_shared<const Given>(split_samples(*given, count, problem.settings.seed).drawn);
-  }
+  };
+  std::ranges::for_each(problem.inputs.given, thin_out);
+  std::ranges::for_each(problem.calibrations, thin_out, &Calibration::samples);
   forget_labels(problem);
   problem.scores = std::make_shared<ScoreMemory>();
   return problem;

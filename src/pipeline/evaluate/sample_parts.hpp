@@ -16,7 +16,8 @@ struct SampleParts {
   bool is_divided = true;  ///< It is false if a workload has too few samples, and both parts have them all.
 };
 
-/// Returns the problem with at most `count` of each workload's samples, and without labels or a metric.
+/// Returns the problem with at most `count` of each workload's samples to judge by and to calibrate on, and
+/// without labels or a metric.
 ModelProblem with_few_samples(ModelProblem problem, std::size_t count);
 
 }  // namespace bakeoff
