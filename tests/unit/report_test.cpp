@@ -4,6 +4,12 @@
 namespace bakeoff {
 namespace {
 
+TEST(Report, ATableThatNearlyFitsWrapsItsWidestColumnAndStaysWhole) {
+  const Table table({"", "finalist", ""}, "><<", {{{"1"}, {"onnxruntime, the default"}, {"ship"}}});
+  EXPECT_EQ(table.render({.columns = 34}),
+            "     finalist\n  1  onnxruntime, the         ship\n     default\n");
+}
+
 TEST(Terminal, RowsAreSortedByTimeAndOnlySettingsThatVaryGetAColumn) {
   Record record = concluded({timed_row("slow", 2e-3), timed_row("fast", 1e-3)});
   const std::string table = results_table(record).render({});

@@ -97,11 +97,18 @@ bool Table::narrow(std::size_t excess, std::size_t least) {
 
 std::vector<Table> Table::fitted(std::size_t width) const {
   if (columns_.empty()) return {};
-  constexpr std::size_t readable = 30, narrowest = 10;
+  constexpr std::size_t readable = 30, tight = 20, narrowest = 10;
   Table all = *this;
   while (all.columns_.size() > essentials_ && all.width_of(0, SIZE_MAX) > width) all.columns_.pop_back();
-  while (all.width_of(0, SIZE_MAX) > width && all.narrow(all.width_of(0, SIZE_MAX) - width, readable))
-    continue;
+  const auto fits = [&](Table& table, std::size_t least) {
+    while (table.width_of(0, SIZE_MAX) > width) {
+      if (!table.narrow(table.width_of(0, SIZE_MAX) - width, least)) return false;
+    }
+    return true;
+  };
+  if (fits(all, readable)) return {all};
+  // One table with a few more wrapped lines is easier to read than two.
+  if (Table whole = all; fits(whole, tight)) return {whole};
   const std::size_t keys = std::min(keys_, all.columns_.size() - 1);
   for (std::size_t index = keys; index < all.columns_.size(); ++index) {
     while (all.width_of(0, keys) + all.width_of(index, index + 1) > width && all.narrow(1, narrowest))
