@@ -12,11 +12,23 @@
 
 namespace bakeoff {
 
+struct SentSource {
+  std::string path, format, file, key, folder;
+  std::uint64_t bytes = 0;
+  bool is_snapshot = false;
+  std::optional<std::string> tokenizer;
+  std::vector<std::string> notes;
+};
+
 struct SentStep {
-  std::string name;
-  Artifact made;  ///< It has no path if a later step's result is all that is needed.
+  std::string name, file;  ///< No file if a later step's result is all that is needed.
+  std::string key, failure;
   int status = 0;
-  std::string failure;
+  std::uint64_t bytes = 0;
+  double convert_s = 0;
+  bool cached = false;
+  std::vector<std::string> notes;
+  StringMap facts;
 };
 
 struct SentTensor {
@@ -41,29 +53,21 @@ struct SentReference {
   bool has_meaning = true;
 };
 
-/// Its paths lead into the job's folder.
 struct SentJob {
-  TypedSettings settings;
+  TypedSettings settings;  ///< Their paths lead into the job's folder.
   std::vector<std::string> command, pipelines;
   std::optional<Binding> binding;  ///< The labels have settled this and the next.
   std::optional<std::string> preset;
   std::vector<std::vector<std::int64_t>> class_numbers;  ///< These are the pairs of the binding's `numbers`.
-  std::vector<Source> sources;
+  std::vector<SentSource> sources;
   std::map<std::string, SentStep> steps;
   std::vector<SentReference> references;
   bool holds_out = false;
   std::optional<SentRace> race;  ///< Without one, the settings say what races.
 };
 
-void fields(auto& field, Artifact& value) {
-  visit_members(field, "path, key, bytes, convert_s, cached, notes, facts", value.path, value.key,
-                value.bytes, value.convert_s, value.cached, value.notes, value.facts);
-}
-void fields(auto& field, Source& value) {
-  visit_members(field, "path, format, artifact, is_snapshot, folder, tokenizer, notes", value.path,
-                value.format, value.artifact, value.is_snapshot, value.folder, value.tokenizer, value.notes);
-}
-BAKEOFF_FIELDS(SentStep, name, made, status, failure)
+BAKEOFF_FIELDS(SentSource, path, format, file, key, folder, bytes, is_snapshot, tokenizer, notes)
+BAKEOFF_FIELDS(SentStep, name, file, key, failure, status, bytes, convert_s, cached, notes, facts)
 BAKEOFF_FIELDS(SentTensor, dtype, shape, structure, bytes)
 BAKEOFF_FIELDS(SentTensors, file, groups)
 BAKEOFF_FIELDS(Doubt, reason, excuses_ties, excuses_values)
@@ -138,15 +142,20 @@ class Packer {
     return sent;
   }
 
-  Source add_source(const Source& source) {
+  SentSource add_source(const Source& source) {
     const fs::path& file = source.artifact.path;
-    Source sent = source;
-    sent.folder = place_of(plain(source.folder));
-    sent.artifact = {source.is_snapshot ? add_artifact(file) : add(file, true), source.artifact.key,
-                     source.artifact.bytes};
-    sent.tokenizer.reset();
+    SentSource sent{source.path,
+                    source.format,
+                    "",
+                    source.artifact.key,
+                    place_of(plain(source.folder)),
+                    source.artifact.bytes,
+                    source.is_snapshot,
+                    std::nullopt,
+                    source.notes};
+    sent.file = source.is_snapshot ? add_artifact(file) : add(file, true);
     for (const auto& side_file : source.description.side_files)
-      add_file(file.parent_path() / side_file.first, sent.artifact.path.parent_path() / side_file.first,
+      add_file(file.parent_path() / side_file.first, fs::path(sent.file).parent_path() / side_file.first,
                true);
     for (const fs::path& config : opened_) {
       if (config.parent_path() == plain(source.folder) && config.extension() == ".json") add(config);
@@ -263,14 +272,22 @@ std::map<std::string, SentStep> pack_steps(const StepResults& results, const Pla
     if (const auto* fault = std::get_if<Fault>(&step.result)) {
       // What this machine lacks, the other may have.
       if (fault->status != Status::unavailable)
-        steps[key] = {step.name, {}, static_cast<int>(fault->status), fault->reason};
+        steps[key] = {.name = step.name, .failure = fault->reason, .status = static_cast<int>(fault->status)};
       continue;
     }
-    Artifact made = std::get<Artifact>(step.result);
+    const auto& made = std::get<Artifact>(step.result);
     const bool is_last = std::ranges::any_of(
         plan.candidates, [&](const Candidate& each) { return each.load.artifact == made.path; });
-    made.path = is_last ? packer.add_artifact(made.path) : "";
-    steps[key] = {step.name, made};
+    steps[key] = {step.name,
+                  is_last ? packer.add_artifact(made.path) : "",
+                  made.key,
+                  "",
+                  0,
+                  made.bytes,
+                  made.convert_s,
+                  made.cached,
+                  made.notes,
+                  made.facts};
   }
   return steps;
 }
@@ -360,26 +377,39 @@ RemoteJob pack_race(const Settings& settings, const ModelProblem& problem, Evalu
 }
 
 Record run_remote_job(Engine& engine, const std::string& contents, const fs::path& folder) {
-  auto job = read_cbor<SentJob>(contents);
+  const auto job = read_cbor<SentJob>(contents);
   RemoteWork work{.holds_out = job.holds_out};
   std::set<std::string> step_names;
-  for (auto& [key, sent] : job.steps) {
+  for (const auto& [key, sent] : job.steps) {
     step_names.insert(sent.name);
-    if (!sent.made.path.empty()) sent.made.path = folder / sent.made.path;
+    const Artifact made{sent.file.empty() ? "" : folder / sent.file,
+                        sent.key,
+                        sent.bytes,
+                        sent.convert_s,
+                        sent.cached,
+                        true,
+                        {},
+                        sent.notes,
+                        sent.facts};
     work.steps[key] = {sent.name, sent.status == 0
-                                      ? Converted(sent.made)
+                                      ? Converted(made)
                                       : Fault{static_cast<Status>(sent.status), "convert", sent.failure}};
   }
-  for (Source& source : job.sources) {
-    source.artifact.path = folder / source.artifact.path;
-    source.folder = folder / source.folder;
-    if (source.tokenizer) source.tokenizer = folder / *source.tokenizer;
-    source.sent_steps = step_names;
+  const auto reopened = [&](const SentSource& sent) {
+    Source source{.path = sent.path,
+                  .format = sent.format,
+                  .artifact = {folder / sent.file, sent.key, sent.bytes},
+                  .is_snapshot = sent.is_snapshot,
+                  .folder = folder / sent.folder,
+                  .notes = sent.notes,
+                  .sent_steps = step_names};
+    if (sent.tokenizer) source.tokenizer = folder / *sent.tokenizer;
     reopen_source(engine.catalog, source);
-  }
+    return source;
+  };
   RunSettings settings = received_settings(job, folder);
   const std::vector<std::string> scripts = settings.pipelines;
-  ModelProblem whole(engine, std::move(settings), std::move(job.sources));
+  ModelProblem whole(engine, std::move(settings), mapped(job.sources, reopened));
   ModelProblem problem = job.race ? problem_of(*job.race, std::move(whole)) : std::move(whole);
   if (job.race) work.instruction_sets = job.race->instruction_sets;
   problem.files = {};  // They are checked copies, whose times change as other runs link to them.
