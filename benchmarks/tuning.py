@@ -49,17 +49,18 @@ def lines(models: dict[str, Any], folder: Path, precision: str) -> Iterator[list
         record, wall_s = tune(model, flags, out, folder)
         row = record["results"][record["tuning"]["winner"]]
         options = ",".join(f"{key}={value}" for key, value in row["options"].items())
-        is_plain = model.get("plain", True)
-        gains.append(confirmed(model["source"], out, folder) if is_plain else 1 / row["ratio"]["value"])
+        gain = confirmed(model["source"], out, folder) if model.get("plain", True) else None
+        gains += [gain] if gain else []
         yield [
             name,
             f"`{row['backend']}{':' * bool(options)}{options}`, {row['precision']}"
             + ", 1 thread" * (row["threads"] == 1),
             f"{1 / row['ratio']['value']:.2f}",
-            f"{gains[-1]:.2f}" * is_plain,
+            f"{gain:.2f}" if gain else "",
             f"{wall_s:.0f} s",
         ]
-    yield ["Geometric mean", "", "", f"{math.exp(statistics.mean(map(math.log, gains))):.2f}", ""]
+    if gains:
+        yield ["Geometric mean", "", "", f"{math.exp(statistics.mean(map(math.log, gains))):.2f}", ""]
 
 
 def main() -> None:

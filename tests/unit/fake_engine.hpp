@@ -65,10 +65,10 @@ class FakeWorker final : public WorkerConnection {
   bool has_fault(const std::string& kind) const {
     return option("fault") == kind && calls_ >= number("after", 0);
   }
-  /// A shortcut takes three quarters off, and int8 half unless it is told otherwise.
+  /// A shortcut takes three quarters off, and int8 half unless it is told otherwise. Care adds 12%.
   double call_s() const {
     const bool is_short = option("shortcut") == "yes" || option("shortcut") == "cheat";
-    return number("call_ms", 1) * 1e-3 / (is_short ? 4 : 1) /
+    return number("call_ms", 1) * 1e-3 / (is_short ? 4 : 1) * (option("care") == "1.5" ? 1.12 : 1) /
            (load_.precision == "int8" ? number("int8_gain", 2) : 1);
   }
   static std::int64_t nanoseconds(double seconds) { return std::llround(seconds * 1e9); }

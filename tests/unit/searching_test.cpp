@@ -101,6 +101,14 @@ TEST_F(Searching, OfConversionsThatAreAsFastTheOneThatLosesLeastIsRepaired) {
               testing::IsSupersetOf(StringMap{{"care", "1.5"}, {"passes", "unbias"}}));
 }
 
+TEST_F(Searching, TheFastestConversionIsRepairedIfNoOtherLeadsFp32ByEnough) {
+  TypedSettings typed = with_int8("");
+  typed["backend"] = {"fake:shortcut=no,placebo=0,int8_error=0.6,int8_gain=1.25"};
+  const Record record = search(typed);
+  EXPECT_EQ(std::pair(winner(record).precision, winner(record).options.contains("care")),
+            std::pair(std::string("int8"), false));
+}
+
 TEST_F(Searching, Int8IsNotRepairedWhereItIsNoFaster) {
   const Record record = search(with_int8("int8_error=0.3,int8_gain=0.9"));
   EXPECT_EQ(winner(record).precision, "fp32");

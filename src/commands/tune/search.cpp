@@ -276,10 +276,12 @@ std::string Search::why_not_repair(std::size_t node) const {
 std::vector<std::size_t> Search::repair_and_climb(std::size_t start, Repairer& repairer) {
   // Other conversions come first, since one may be right as it is, and faster too.
   const std::size_t converted = tree_.nodes[start].is_sound ? start : climb(start, 1);
-  const std::size_t node = tree_.best_to_repair(start, converted);
-  if (tree_.nodes[node].is_sound) return repair(climb(node), repairer);
+  const std::vector<std::size_t> wrong = tree_.repairable(start, converted);
+  if (wrong.empty()) return repair(tree_.nodes[converted].is_sound ? climb(converted) : converted, repairer);
+  const auto worthy =
+      std::ranges::find_if(wrong, [&](std::size_t node) { return why_not_repair(node).empty(); });
   // A repair may leave the right conversion too far behind to be worth climbing from.
-  std::vector<std::size_t> ends = repair(node, repairer);
+  std::vector<std::size_t> ends = repair(worthy == wrong.end() ? wrong.front() : *worthy, repairer);
   if (tree_.nodes[converted].is_sound) ends.push_back(climb(converted));
   return ends;
 }

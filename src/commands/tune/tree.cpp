@@ -78,7 +78,7 @@ std::vector<std::size_t> SearchTree::promising(std::vector<std::size_t> starts) 
   return chosen;
 }
 
-std::size_t SearchTree::best_to_repair(std::size_t start, std::size_t converted) const {
+std::vector<std::size_t> SearchTree::repairable(std::size_t start, std::size_t converted) const {
   std::vector<std::size_t> wrong;
   for (std::size_t node = start; node < nodes.size(); ++node) {
     const Trial& trial = nodes[node].trial;
@@ -88,12 +88,13 @@ std::size_t SearchTree::best_to_repair(std::size_t start, std::size_t converted)
         *trial.cost * least_gain < standing(converted).second)
       wrong.push_back(node);
   }
-  if (wrong.empty()) return converted;
+  if (wrong.empty()) return wrong;
   const auto cost = [&](std::size_t node) { return *nodes[node].trial.cost; };
   const double least_cost = std::ranges::min(mapped(wrong, cost));
   std::erase_if(wrong, [&](std::size_t node) { return cost(node) > near_rival * least_cost; });
-  return std::ranges::min(wrong, {},
-                          [&](std::size_t node) { return nodes[node].trial.loss.value_or(HUGE_VAL); });
+  std::ranges::stable_sort(wrong, {},
+                           [&](std::size_t node) { return nodes[node].trial.loss.value_or(HUGE_VAL); });
+  return wrong;
 }
 
 std::vector<std::size_t> SearchTree::finalists(std::vector<std::size_t> ends, bool are_costly) const {

@@ -30,9 +30,9 @@ struct SearchTree {
   void link_starts(const std::vector<std::size_t>& starts);
   /// Returns the starts that are worth going on from, the fastest first.
   std::vector<std::size_t> promising(std::vector<std::size_t> starts) const;
-  /// Returns `converted`, unless the start or another conversion of it is faster and wrong. Of those that are
-  /// about as fast as the fastest, it then returns the one that loses least.
-  std::size_t best_to_repair(std::size_t start, std::size_t converted) const;
+  /// Returns the start and its other conversions that are wrong and faster than `converted`, if they are
+  /// about as fast as the fastest of them. The one that loses least comes first.
+  std::vector<std::size_t> repairable(std::size_t start, std::size_t converted) const;
   /// Returns the default; the way to the best end, so that each choice on it is measured; its near rivals;
   /// and what trades speed for precision, memory, size or a shorter tail. If races `are_costly`, it has only
   /// the ends.

@@ -42,9 +42,11 @@ std::vector<Target> targets_of(const ModelProblem& problem) {
   return targets;
 }
 
-/// These settings only choose among races, each kept under its own specs. The source counts by its hash.
+/// These settings only choose among races, each kept under its own specs, or shape the bundle. The source
+/// counts by its hash.
 fs::path journal_of(const ModelProblem& problem, Settings settings) {
-  for (const char* name : {"source", "backend", "threads", "max-memory", "max-file-size", "time-limit"})
+  for (const char* name :
+       {"source", "backend", "threads", "max-memory", "max-file-size", "time-limit", "keep-samples"})
     settings.typed.erase(name);
   settings.run.sources.clear();
   const auto opened = problem.opened_files();
