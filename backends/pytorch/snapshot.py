@@ -56,6 +56,7 @@ def convert(step: Step) -> Made:
 def _build(step: Step) -> tuple[str, Arguments]:
     sys.path.insert(0, str(step.source.parent))
     sys.argv = [str(step.source)]
+    sys.dont_write_bytecode = True  # The modules that it imports must pickle the same way next time.
     try:
         script = import_file(step.source, "bakeoff_source")
         if not callable(getattr(script, "build", None)):

@@ -66,6 +66,7 @@ def race(tmp_path_factory):
     @functools.cache
     def race(group):
         bakeoff = Bakeoff(tmp_path_factory.mktemp("conformance"), shares_conversions=True)
+        bakeoff.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Few users have it.
         steps_type = "float32" if group == "floats" else "int64"
         script, source = conformers.OTHERS.get(group, (conformers.PYTORCH, "model.py"))
         script = script.replace("STEPS", steps_type)
