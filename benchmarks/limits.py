@@ -27,6 +27,7 @@ def measure(threads: int) -> list[str]:
         [sys.executable, "-c", OPENBLAS],
     ]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": str(threads)}
+    environment.pop("OPENBLAS_CORETYPE", None)  # The peer must be free to choose its widest kernels.
     turns = [
         [json.loads(subprocess.check_output(each, env=environment)) for each in commands] for _ in range(3)
     ]

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from bakeoff import functions
+from bakeoff.backend import import_file
 from bakeoff.functions import Candidate, Declared
 
 
@@ -61,12 +62,8 @@ def _execute(file: Path, name: str, absent: set[str]) -> None:
             return SimpleNamespace(**parts) if parts else found
         return found
 
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    if absent:
-        vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_or_stand_in}
-    exec(compile(file.read_bytes(), file, "exec"), vars(module))  # Leaves no __pycache__ beside it.
+    lenient = {"__builtins__": vars(builtins) | {"__import__": import_or_stand_in}}
+    import_file(file, name, **(lenient if absent else {}))
 
 
 @functools.cache

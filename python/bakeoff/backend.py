@@ -183,12 +183,13 @@ def import_backend_file(path: Path, name: str) -> ModuleType:
     return import_file(path, name)
 
 
-def import_file(path: Path, name: str) -> ModuleType:
-    """Runs a Python file as the module `name`, and neither reads nor leaves bytecode beside it."""
+def import_file(path: Path, name: str, **names: Any) -> ModuleType:
+    """Runs a file as the module `name`, which begins with `names`. No bytecode is read or left beside it."""
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise SourceError(f"{path} is not a Python file")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    vars(module).update(names)
     # Code that comes from bytecode pickles differently, so a model would miss its cached conversions.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from detecting import DECODER, SIDE, Scene, lookup_model
+from graphs import save
 from PIL import Image
 
 ORT = ["onnxruntime"]
@@ -181,6 +182,41 @@ def test_a_float_row_that_misses_narrowly_is_judged_by_its_boxes(bakeoff, scene)
     ]
     assert "by less than a factor of 4" in outcome.said
     assert bakeoff.run(*models[:2], *PHOTOS, "--tolerance=1e-4", backends=ORT).code == 1
+
+
+def test_another_selection_of_boxes_on_generated_inputs_asks_for_photos(bakeoff):
+    text = f"""(float[1, 3, {SIDE}, {SIDE}] x)
+        => (int64[1, 5] labels, float[1, 5, 4] boxes, float[1, 5] scores) {{
+        flat = Flatten(x)
+        first = Slice(flat, start, end, axis)
+        faint = Mul(first, faintly)
+        all_scores = Add(faint, level)
+        scores, chosen = TopK(all_scores, k)
+        boxes = Gather(corners, chosen)
+        labels = Gather(classes, chosen)
+    }}"""
+    weights = {"start": [0], "end": [6], "axis": [1], "k": [5], "classes": np.arange(6)}
+    weights |= {"faintly": np.float32([0.01] * 4 + [0] * 2)}
+    weights |= {"corners": np.float32([[at, at, at + 20, at + 20] for at in range(0, 60, 10)])}
+    # The last two boxes nearly tie for the last place, and the two files break that tie differently.
+    models = [
+        save(bakeoff.folder / name, text, level=np.float32([0.9, 0.8, 0.7, 0.6, 0.5, last]), **weights)
+        for name, last in (("a.onnx", 0.499999), ("b.onnx", 0.500001))
+    ]
+
+    outcome = bakeoff.run(*models, backends=ORT)
+
+    assert [row["agreement"]["verdict"] for row in outcome.rows] == ["pass", "inconclusive"]
+    assert "given real samples with --data" in outcome.rows[1]["agreement"]["reason"]
+
+
+def test_a_slow_second_model_answers_every_photo_that_is_timed(bakeoff, scene):
+    # Quick effort checks answers for a second, which is time for four of the nine photos.
+    slow = "import time\n" + DECODER.replace("    rows =", "    time.sleep(0.3)\n    rows =")
+    (bakeoff.folder / "slow.py").write_text(slow)
+    nudged = {"y": scene.outputs("yolov8")["y"] * np.float32(1 + 1e-6)}
+    models = [scene.model("yolov8"), lookup_model(bakeoff.folder / "new.onnx", nudged)]
+    bakeoff.run(*models, *PHOTOS, scene.save_coco(), "--decode=slow.py", backends=ORT).agreed()
 
 
 def test_predict_prints_and_draws_boxes_in_the_photos_own_pixels(bakeoff, scene):

@@ -139,6 +139,19 @@ TEST(Agreement, TheSameSelectionInAnotherOrderIsATieButAnotherSelectionIsNot) {
   EXPECT_EQ(verdict(indexes({3, 5})), Verdict::fail);
 }
 
+TEST(Agreement, ReorderedValuesAreComparedOnTheOutputsScaleAndSmallOnesStillCannotCollapse) {
+  const auto verdict = [](const std::vector<double>& boxes) {
+    AgreementCheck check({{.name = "boxes", .chosen_by = "TopK"}}, {}, 0);
+    for (int call = 0; call < 25; ++call)
+      check.add({floats({2, 2}, {0.9, 0.00002, 0.5, 0.00004})}, {floats({2, 2}, boxes)});
+    return check.result().verdict;
+  };
+  EXPECT_EQ(verdict({0.9, 0.0000201, 0.5, 0.00004}), Verdict::pass);
+  EXPECT_EQ(verdict({0.5, 0.00004, 0.9, 0.0000201}), Verdict::inconclusive);
+  EXPECT_EQ(verdict({0.5, 0.00004, 0.8, 0.00002}), Verdict::fail);
+  EXPECT_EQ(verdict({0.9, 0, 0.5, 0}), Verdict::fail);
+}
+
 TEST(Agreement, NothingComparedIsNeverAPass) { EXPECT_EQ(judge({}, {}).verdict, Verdict::inconclusive); }
 
 TEST(Doubt, AReferenceThatIgnoresItsInputsVouchesForNobodyButStillExposesErrors) {

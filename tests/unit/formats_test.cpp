@@ -3,6 +3,7 @@
 #include "commands/suite/dl_benchmark.hpp"
 #include "record_fixture.hpp"
 #include "results/check/sketch.hpp"
+#include "results/html/charts.hpp"
 #include "results/html/page.hpp"
 #include "results/html/plot.hpp"
 #include "results/store/json.hpp"
@@ -46,6 +47,18 @@ TEST(Plot, AnAxisHasAFewTicksAndHoldsItsValues) {
     EXPECT_THAT(axis.ticks.size(), testing::AllOf(testing::Ge(1), testing::Le(5))) << least << " " << most;
     EXPECT_TRUE(axis.at(least) > 0 && axis.at(least) <= axis.at(most) && axis.at(most) < 100);
   }
+}
+
+TEST(Page, ThePlotsOfScalingHaveEveryRankedRow) {
+  std::vector<Row> rows;
+  for (std::size_t workload = 0; workload < 2; ++workload) {
+    rows.push_back(timed_row("plain", 2e-3, workload));
+    rows.emplace_back(timed_row("stored", 1e-3, workload)).stored_precision = "int8";
+  }
+  const Plots plots = Charts(concluded(rows)).scaling();
+  ASSERT_EQ(plots.size(), 2U);
+  for (const Plot& plot : plots)
+    EXPECT_THAT(plot.markup.html, testing::AllOf(HasSubstr("plain"), HasSubstr("stored"))) << plot.title;
 }
 
 TEST(Page, ADamagedRecordIsRefusedOrRendered) {

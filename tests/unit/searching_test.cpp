@@ -188,6 +188,11 @@ TEST_F(Searching, EverySettingThatAffectsResultsChangesTheResumeKeyAndNoOtherDoe
   }
 }
 
+TEST_F(Searching, AJobOnSlurmIsGivenTheSettingsThatShapeItsRecordAndNotThoseOfTheReport) {
+  EXPECT_THAT(command_line(settings_for({{"keep-samples", {"true"}}, {"verbose", {"true"}}})),
+              ElementsAre("--effort=quick", "--keep-samples=true", "--threads=1", model));
+}
+
 TEST_F(Searching, TheResumeKeyFollowsWhatEachNamedFileHolds) {
   for (const std::string name :
        {"source", "data", "labels", "class-names", "tokenizer", "calibration", "input", "pipeline"}) {

@@ -214,7 +214,7 @@ std::vector<Setting> all_settings() {
        TAKE(s.run.trust_pickle = v.truth())});
   add({"no-fallback", "", models, "Try no other route, such as a prepared copy, when a candidate's first fails",
        TAKE(s.run.no_fallback = v.truth())});
-  add({"time-limit", "SECONDS", races, "A limit for the whole run; races are shortened to fit",
+  add({"time-limit", "SECONDS", races, "A limit for the whole run. Races are shortened to fit, but every label and frame is still judged",
        TAKE(s.run.time_limit_s = v.seconds()), 0, Paths::none,
        {{tune, "For the whole search. Default: 10min a workload"}}});
   add({"timeout", "SECONDS", races, "A limit for one load or one call. Default: 120", TAKE(s.run.timeout_s = v.seconds())});

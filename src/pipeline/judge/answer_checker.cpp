@@ -182,7 +182,7 @@ bool AnswerChecker::compare_tasks(const AnswerReader& reader, const Reference& r
 
 bool AnswerChecker::misses_narrowly(const Agreement& numbers) const {
   return checks_->task && checks_->task->allows_near_misses && numbers.verdict != Verdict::pass &&
-         is_near_miss(numbers, checks_->reference->tasks, !checks_->feed.has_generated());
+         is_near_miss(numbers, checks_->reference->tasks);
 }
 
 TaskLimits AnswerChecker::limits() const {
@@ -247,8 +247,7 @@ Agreement AnswerChecker::by_task_or_labels(Agreement numbers, Doubt doubt) const
   if (candidate_->is_judged_by_task || is_near) {
     if (const Doubt own = task_doubt(); !own.reason.empty() && !doubt.excuses_values) doubt = own;
     if (is_near && checks_->feed.has_generated())
-      doubt.reason =
-          numbers.reason + "; its task could excuse so near a miss, given real samples with --data";
+      doubt.reason = numbers.reason + "; its task could excuse that, given real samples with --data";
     if (candidate_->has_other_pixels && numbers.verdict == Verdict::pass) return numbers;
     return judge_by_task(std::move(numbers), tasks, evidence, limits(), doubt, is_near);
   }

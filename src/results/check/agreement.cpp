@@ -17,6 +17,7 @@ bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {
                             std::span(right.data).subspan(index * width, width));
 }
 
+/// `limit` is a share of the largest finite value, as it is for values in their places.
 bool same_values_in_any_order(const Tensor& left, const Tensor& right, double limit) {
   const auto sorted = [](const Tensor& tensor) {
     std::vector<double> values(tensor.size());
@@ -25,8 +26,11 @@ bool same_values_in_any_order(const Tensor& left, const Tensor& right, double li
     std::ranges::sort(values);
     return values;
   };
-  return std::ranges::equal(sorted(left), sorted(right), [&](double want, double got) {
-    return want == got || std::abs(want - got) <= limit * std::min(std::abs(want), std::abs(got));
+  const std::vector<double> wanted = sorted(left);
+  double scale = 0;
+  for (const double want : wanted) scale = std::isfinite(want) ? std::max(scale, std::abs(want)) : scale;
+  return std::ranges::equal(wanted, sorted(right), [&](double want, double got) {
+    return want == got || std::abs(want - got) <= limit * scale;
   });
 }
 
@@ -338,8 +342,11 @@ OutputAgreement AgreementCheck::judge(const Output& output) const {
 std::string AgreementCheck::explain_tie(const Output& output) const {
   const OutputRule& rule = output.rule;
   if (rule.chosen_by.empty() || !output.misfit.empty() || !output.other_shape.empty()) return "";
+  // An error within the limit of the whole output, as in one small channel, is not a change of order.
+  const bool has_moved =
+      output.unequal + output.misplaced > 0 || output.figures.max_abs > output.figures.limit * output.scale;
   if (!rule.scores)
-    return output.only_reordered
+    return output.only_reordered && has_moved
                ? fmt::format("it has the same values in another order, as when {} breaks a tie another way",
                              rule.chosen_by)
                : "";

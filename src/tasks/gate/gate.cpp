@@ -172,14 +172,14 @@ AnswerComparison compare_answers(const Task& task, std::span<const Answer> refer
   return comparison;
 }
 
-bool is_near_miss(const Agreement& measured, const Tasks& tasks, bool has_real_samples) {
+bool is_near_miss(const Agreement& measured, const Tasks& tasks) {
   bool has_problem = false;
   for (std::size_t index = 0; index < measured.outputs.size() && !tasks.all.empty(); ++index) {
     const OutputAgreement& output = measured.outputs[index];
     const Task* task = tasks.of_output(index);
     if (output.problem.empty()) continue;
-    const bool is_selection = has_real_samples && task != nullptr && task->head && task->head->selects() &&
-                              !is_broken(output, task);
+    const bool is_selection =
+        task != nullptr && task->head && task->head->selects() && !is_broken(output, task);
     if (!is_selection && !(output.is_near_miss && (task == nullptr || task->has_answers()))) return false;
     has_problem = true;
   }

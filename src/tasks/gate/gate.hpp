@@ -21,7 +21,7 @@ AnswerComparison compare_answers(const Task& task, std::span<const Answer> refer
 
 /// Returns whether every output that misses its limit either does so narrowly, or is a selection of boxes,
 /// and has a task that can judge it.
-bool is_near_miss(const Agreement& measured, const Tasks& tasks, bool has_real_samples);
+bool is_near_miss(const Agreement& measured, const Tasks& tasks);
 
 /// Judges anew what `measured` judged by its numbers alone. Outputs that differ in shape, type or NaN still
 /// fail, and with a `doubt` nothing passes. For a near miss, outputs whose numbers agree need no more.
