@@ -228,3 +228,32 @@ def test_a_figure_that_is_gone_does_not_pass(bakeoff, base, scenario, figure, co
 
 def test_one_run_is_no_comparison(bakeoff):
     bakeoff("compare", "a.json").refused("two runs")
+
+
+def test_a_function_that_seems_to_do_no_work_does_not_pass(compare, base):
+    new = slowed(base, 1)
+    assert compare(new, LOOSE).code == 0
+    new["results"][0]["suspicion"] = "it answers from a cache"
+
+    outcome = compare(new, LOOSE)
+
+    assert outcome.code == 3 and "it answers from a cache" in outcome.said
+
+
+@pytest.mark.parametrize(("factor", "code"), [(1.01, 0), (2, 1)])
+@pytest.mark.parametrize("gate", ["task", "labels"])
+def test_the_answers_of_int8_may_move_a_little_and_labels_do_not_excuse_more(
+    bakeoff, base, gate, factor, code
+):
+    for name, scale in (("old", 1), ("new", factor)):
+        (row,) = (record := slowed(base, 1))["results"]
+        row |= {"precision": "int8", "longer_sketches": []}
+        row["sketch"] = [[scale * value for value in output] for output in row["sketch"]]
+        row["agreement"]["gate"] = gate
+        row["agreement"]["outputs"][0]["limit"] = 0
+        row["accuracy"] = {"metric": "top1", "value": 0.9, "samples": 500} if gate == "labels" else None
+        (bakeoff.folder / f"{name}.json").write_text(json.dumps(record))
+
+    outcome = bakeoff("compare", "old.json", "new.json", LOOSE)
+
+    assert outcome.code == code, outcome.said

@@ -59,6 +59,19 @@ def test_recomputing_notices_a_decision_that_was_edited(bakeoff, double):
 
 
 @pytest.mark.parametrize(
+    ("part", "figure"), [("latency", "p90_s"), ("latency", "mean_s"), ("versus_best", "value")]
+)
+def test_recomputing_notices_any_figure_that_was_edited(bakeoff, double, part, figure):
+    record = bakeoff.run(double, backends=["scripted:sleep_ms=1", "scripted"]).record
+    record["results"][0][part][figure] = 7.0
+    bakeoff.record.write_text(json.dumps(record))
+
+    outcome = bakeoff("report", bakeoff.record, "--recompute")
+
+    assert outcome.code == 1 and "do not follow from its samples" in outcome.said
+
+
+@pytest.mark.parametrize(
     ("name", "shipped"),
     [("records/labels.json", ["onnxruntime fp32"]), ("records/race.json", ["by_sum", "by_sum"])],
 )

@@ -26,6 +26,15 @@ TEST(Regression, AnInterruptedRunNeverPasses) {
   EXPECT_EQ(gate_on(timed_row("new", 1e-3), {.slowdown = 0.05}, true).result, GateResult::inconclusive);
 }
 
+TEST(Regression, ARowWhoseBaselineIsUnsupportedIsNotPassedOverInSilence) {
+  std::vector rows{timed_row("old", 1e-3), timed_row("new", 1e-3), timed_row("old", 1e-3, 1, 0),
+                   timed_row("new", 9e-3, 1)};
+  rows[2].status = Status::unsupported;
+  Record record = concluded(rows);
+  record.method.gate = {.slowdown = 0.05};
+  EXPECT_EQ(judge_gate(record).result, GateResult::inconclusive);
+}
+
 TEST(Regression, ABetterMedianDoesNotHideAWorseMean) {
   Row row = timed_row("new", 0.5e-3);
   for (Slice& slice : row.slices) slice.samples_ns[0] = 40'000'000;

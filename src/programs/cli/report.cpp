@@ -44,18 +44,28 @@ std::vector<fs::path> record_files(const std::vector<std::string>& paths) {
   return files;
 }
 
+/// A row lacks some of these, by its scenario or by the release that stored it.
+std::vector<std::optional<double>> derived_figures(const Row& row) {
+  const Latency latency = row.latency.value_or(Latency{});
+  const Ratio ratio = row.ratio.value_or(Ratio{});
+  std::vector<std::optional<double>> figures{
+      ratio.value,   ratio.low,      ratio.high,    latency.median_s, latency.per_sample_s,
+      latency.min_s, latency.mean_s, latency.p90_s, latency.p99_s};
+  for (const auto& other : {row.versus_best, row.end_to_end})
+    figures.push_back(other ? std::optional(other->value) : std::nullopt);
+  if (row.generation)
+    append(figures, std::array{row.generation->first_token_s, row.generation->tokens_per_s});
+  return figures;
+}
+
 bool same_verdict(const Row& stored, const Row& fresh) {
-  const auto close = [](double left, double right) {
-    return std::abs(left - right) <= 1e-9 * std::abs(right);
-  };
-  const Ratio before = stored.ratio.value_or(Ratio{});
-  const Ratio after = fresh.ratio.value_or(Ratio{});
   // A row that was left unresolved contradicts no rank, and the first release left some clear losers so.
   const bool is_ranked_alike =
       stored.rank == fresh.rank || (stored.rank == Rank::unresolved && fresh.rank == Rank::slower);
-  return is_ranked_alike && close(before.value, after.value) && close(before.low, after.low) &&
-         close(before.high, after.high) &&
-         close(stored.latency.value_or(Latency{}).median_s, fresh.latency.value_or(Latency{}).median_s);
+  const auto follows = [](std::optional<double> before, std::optional<double> after) {
+    return !before || (after && std::abs(*before - *after) <= 1e-9 * std::abs(*after));
+  };
+  return is_ranked_alike && std::ranges::equal(derived_figures(stored), derived_figures(fresh), follows);
 }
 
 }  // namespace

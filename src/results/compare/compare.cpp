@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t most_ratio_groups = 12, most_ratio_lines = 20;
 /// Both runs may be off by their limit, and a sketch by a third.
 constexpr double answer_allowance = 3;
+/// A lower precision has this tolerance where its own gate states none.
+constexpr double lowered_answer_limit = 0.1;
 
 bool has_time(const Entered& entry) {
   return entry.row != nullptr && entry.row->status == Status::ok && entry.row->latency;
@@ -59,11 +61,13 @@ bool has_same_inputs(const Entered& first, const Entered& second) {
 /// Returns how far a row's outputs may lie from another run's, as a relative error.
 double answer_limit(const Row& row) {
   // A language model's own limit is on its KL. Its logits pass through a cache of fp16 at best.
-  if (row.generation) return row.precision_label() == "fp32" ? default_tolerance(DType::float16) : 0.1;
+  if (row.generation)
+    return row.precision_label() == "fp32" ? default_tolerance(DType::float16) : lowered_answer_limit;
   double limit = 0;
   for (const OutputAgreement& output : row.agreement.value_or(Agreement{}).outputs)
     limit = std::max(limit, output.limit);
-  return limit;
+  // Most tasks set no limit on the values of a lower precision.
+  return limit == 0 && row.precision_label() != "fp32" ? lowered_answer_limit : limit;
 }
 
 class Comparer {
@@ -305,6 +309,7 @@ class Comparer {
     if (!ratio) return doubt(who + " or its baseline lacks the figure that it is ranked by.");
     has_held_ = true;
     if (settings_.gate.any()) check_limits_on(baseline, entry, *ratio, who);
+    if (!entry.row->suspicion.empty()) doubt(fmt::format("{} is suspicious: {}.", who, entry.row->suspicion));
     if (!has_same_inputs(baseline, entry) || baseline.row->sketch.empty() || entry.row->sketch.empty())
       return doubt(
           fmt::format("In {}, {} had other inputs, so its answers are not compared.", run, pairing.model));
@@ -323,8 +328,10 @@ class Comparer {
         return fail(fmt::format("{} has {} {}, {} from {}.", who, metric_label(metric),
                                 format_metric(metric, after), after < before ? "down" : "up",
                                 format_metric(metric, before)));
-      // A row that its labels alone judged has no limit on its values.
-      if (settings_.max_accuracy_drop || (row.agreement && row.agreement->gate == "labels")) return;
+      // A retrained model was judged by its labels alone, and has no limit on its values.
+      const bool is_retrained =
+          row.agreement && row.agreement->gate == "labels" && row.precision_label() == "fp32";
+      if (settings_.max_accuracy_drop || is_retrained) return;
     }
     if (row.generation && row.agreement && baseline.agreement) {
       const double before = baseline.agreement->kl.value_or(0), after = row.agreement->kl.value_or(0);

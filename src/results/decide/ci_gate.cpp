@@ -63,6 +63,9 @@ class RunGate {
       if (baseline == nullptr) continue;
       if (baseline->latency && !row.latency && rejection(record_, row).obstacle != Obstacle::untimed)
         note(GateResult::fails, "a candidate does not run where its baseline does");
+      if (!baseline->latency && row.latency)
+        note(GateResult::inconclusive, "a candidate has no baseline that was timed",
+             fmt::format("Unsettled: {} has no baseline that was timed.", names_.in_full(row)));
       if (!baseline->latency || !row.latency) continue;
       has_held = true;
       if (limits_.slowdown && row.status == Status::ok) check_slowdown(row, *baseline);
