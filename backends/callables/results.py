@@ -144,7 +144,8 @@ def _walk(value: Any, leaves: Leaves, path: tuple[object, ...]) -> str:
     value = _laid_open(value)
     if (array := as_array(value)) is not None:
         if array.size > 0:
-            leaves.setdefault(path, []).append(array)
+            # Text that was joined with floats would share their tolerance.
+            leaves.setdefault((*path, isinstance(value, str | bytes | bytearray)), []).append(array)
         return "#" if array.size > 0 else "_"
     if value is None or isinstance(value, numbers.Number):
         return hex(value) if isinstance(value, int) else repr(value)

@@ -184,6 +184,17 @@ def test_a_float_row_that_misses_narrowly_is_judged_by_its_boxes(bakeoff, scene)
     assert bakeoff.run(*models[:2], *PHOTOS, "--tolerance=1e-4", backends=ORT).code == 1
 
 
+def test_selected_boxes_may_change_their_order_but_not_their_scores(bakeoff, scene):
+    rows = scene.outputs("end-to-end")["y"]
+    variants = [rows, rows[:, ::-1].copy(), rows * np.float32([1, 1, 1, 1, 0.6, 1])]
+    models = [lookup_model(bakeoff.folder / f"{index}.onnx", {"y": y}) for index, y in enumerate(variants)]
+
+    outcome = bakeoff.run(*models, *PHOTOS, backends=ORT)
+
+    assert outcome.column("status") == ["ok", "ok", "mismatch"]
+    assert "by 40% in the median" in outcome.rows[2]["reason"]
+
+
 def test_another_selection_of_boxes_on_generated_inputs_asks_for_photos(bakeoff):
     text = f"""(float[1, 3, {SIDE}, {SIDE}] x)
         => (int64[1, 5] labels, float[1, 5, 4] boxes, float[1, 5] scores) {{

@@ -89,6 +89,19 @@ def test_a_module_beside_the_file_hides_an_installed_one(race, bakeoff):
     race("import jsonschema\nbakeoff.candidate(np.sum)\nbakeoff.candidate(jsonschema.total)").agreed()
 
 
+def test_text_among_many_floats_is_compared_exactly(race):
+    outcome = race(
+        """
+        def result(x, word="z"): return {str(place): x[place] for place in range(40)} | {"word": word}
+        bakeoff.candidate(result)
+        bakeoff.candidate(lambda x: result(x, "y"), name="other")
+    """,
+        "--tolerance=0.01",
+    )
+
+    assert outcome.column("status") == ["ok", "mismatch"]
+
+
 def test_nested_results_are_compared_part_by_part(race):
     outcome = race("""
         def result(x, **changes):

@@ -152,6 +152,13 @@ TEST(Agreement, ReorderedValuesAreComparedOnTheOutputsScaleAndSmallOnesStillCann
   EXPECT_EQ(verdict({0.9, 0, 0.5, 0}), Verdict::fail);
 }
 
+TEST(Agreement, AWideLimitDoesNotTakeOtherSmallValuesForATie) {
+  AgreementCheck check({{.name = "boxes", .chosen_by = "TopK"}}, {}, 0);
+  check.allow(0.05);
+  check.add({floats({2, 2}, {600, 0.9, 300, 0.8})}, {floats({2, 2}, {300, 0, 600, 0})});
+  EXPECT_EQ(check.result().verdict, Verdict::fail);
+}
+
 TEST(Agreement, NothingComparedIsNeverAPass) { EXPECT_EQ(judge({}, {}).verdict, Verdict::inconclusive); }
 
 TEST(Doubt, AReferenceThatIgnoresItsInputsVouchesForNobodyButStillExposesErrors) {

@@ -139,6 +139,17 @@ TEST(ClassifierGate, ARowThatMayBeCoordinatesIsHeldToItsValuesToo) {
   EXPECT_THAT(agreement.reason, HasSubstr("give --task classifier"));
 }
 
+TEST(ClassifierGate, ValuesThatAreTooNearTheirLimitToTellDoNotPassByTheirKl) {
+  const GateCase own{"y", {300, 4}, noise(1200, 200, 1) + Values{600, 0, 0, 0}};
+  Values got = own.want;
+  for (std::size_t sample = 0; sample < 300; sample += 15) {
+    for (std::size_t place = 0; place < 4; ++place) got[4 * sample + place] += 130;
+  }
+  const Agreement agreement = own.judge(got);
+  EXPECT_GT(agreement.outputs[0].relative_l2, 0.1);
+  EXPECT_EQ(agreement.verdict, Verdict::inconclusive);
+}
+
 TEST(ClassifierGate, ASigmoidThatPassesOneByARoundingStillGivesProbabilities) {
   const GateCase own{"prob", {300, 1}, Values(300) + Values{1.0000002, 0}};
   Values got = own.want;

@@ -190,9 +190,9 @@ TaskLimits AnswerChecker::limits() const {
   if (candidate_->has_other_pixels && !candidate_->rounding) {
     own.change = "other pixels";
     own.enough_samples = min_telling_samples;
-  } else if (!candidate_->is_lowered()) {
+  } else if (!candidate_->is_lowered() && !checks_->task->model->is_quantised) {
     own.enough_samples = 1;
-    own.strictness *= checks_->task->model->is_quantised ? 1 : full_precision_strictness;
+    own.strictness *= full_precision_strictness;
   }
   return own;
 }

@@ -17,7 +17,7 @@ bool same_element(const Tensor& left, const Tensor& right, std::size_t index) {
                             std::span(right.data).subspan(index * width, width));
 }
 
-/// `limit` is a share of the largest finite value, as it is for values in their places.
+/// `limit` is a share of each value. One near zero may also carry float32's rounding of the largest.
 bool same_values_in_any_order(const Tensor& left, const Tensor& right, double limit) {
   const auto sorted = [](const Tensor& tensor) {
     std::vector<double> values(tensor.size());
@@ -29,8 +29,10 @@ bool same_values_in_any_order(const Tensor& left, const Tensor& right, double li
   const std::vector<double> wanted = sorted(left);
   double scale = 0;
   for (const double want : wanted) scale = std::isfinite(want) ? std::max(scale, std::abs(want)) : scale;
+  const double rounding = std::min(limit, default_tolerance(DType::float32)) * scale;
   return std::ranges::equal(wanted, sorted(right), [&](double want, double got) {
-    return want == got || std::abs(want - got) <= limit * scale;
+    return want == got ||
+           std::abs(want - got) <= std::max(rounding, limit * std::min(std::abs(want), std::abs(got)));
   });
 }
 

@@ -87,6 +87,7 @@ class Classifier final : public Task {
               comparison.numbers.name, mean(tops)),
           finding.limits};
     }
+    if (of_values.finding.verdict == Verdict::inconclusive) finding.add(of_values.finding);
     if (of_values.finding.verdict != Verdict::fail) return;
     const std::string reason =
         fmt::format("{}; if its values are scores of classes, give --task classifier --output {}",

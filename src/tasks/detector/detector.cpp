@@ -5,6 +5,7 @@
 
 #include "base/core/lists.hpp"
 #include "base/core/units.hpp"
+#include "base/stats/summary.hpp"
 #include "tasks/detector/head_choice.hpp"
 
 namespace bakeoff {
@@ -16,12 +17,30 @@ constexpr std::size_t most_scored_boxes = 100;
 /// The reference's best boxes stand for the truth: this many a photo, taken from whichever photos have them.
 constexpr std::size_t true_boxes_a_photo = 5;
 constexpr std::size_t answer_columns = 6;
+/// AP goes by the order of the scores alone, and an application by a threshold on them.
+constexpr double most_score_change = 0.25;
 
 /// A box is kept if one of its class covers it, with at least half of its score.
 bool is_kept(const Box& box, const Boxes& others) {
   return std::ranges::any_of(others, [&](const Box& other) {
     return other.number == box.number && other.score >= box.score / 2 && iou(box, other) >= 0.5;
   });
+}
+
+/// Returns the median relative change in the scores of the true boxes that were found again.
+double score_change(const std::vector<TrueBoxes>& truths, const std::vector<Boxes>& found) {
+  std::vector<double> changes;
+  for (std::size_t photo = 0; photo < truths.size(); ++photo) {
+    for (const TrueBox& truth : truths[photo]) {
+      double least = HUGE_VAL;
+      for (const Box& box : found[photo]) {
+        if (box.number == truth.box.number && iou(box, truth.box) >= 0.5)
+          least = std::min<double>(least, std::abs(box.score / truth.box.score - 1));
+      }
+      if (least < HUGE_VAL) changes.push_back(least);
+    }
+  }
+  return changes.empty() ? 0 : median(changes);
 }
 
 std::vector<TrueBoxes> best_boxes(const std::vector<Boxes>& found) {
@@ -102,6 +121,12 @@ class Detector final : public Task {
                           comparison.least_agreement(default_least_ap));
     for (const PartTally* tally : {&classes, &regions, &sizes})
       comparison.check_parts(*tally, "class, region or size of object");
+    if (const double change = score_change(truths, found),
+        limit = most_score_change * comparison.limits.strictness;
+        change > limit && count >= min_telling_samples)
+      comparison.fail(fmt::format(
+          "changes the scores of the best boxes by {:.0f}% in the median, over the limit of {:.3g}%",
+          100 * change, 100 * limit));
     if (count < comparison.limits.enough_samples.value_or(need.least))
       comparison.finding.doubt(
           fmt::format("the reference finds only {} in the samples; give --data photos that have more",

@@ -178,8 +178,8 @@ bool is_near_miss(const Agreement& measured, const Tasks& tasks) {
     const OutputAgreement& output = measured.outputs[index];
     const Task* task = tasks.of_output(index);
     if (output.problem.empty()) continue;
-    const bool is_selection =
-        task != nullptr && task->head && task->head->selects() && !is_broken(output, task);
+    const bool is_selection = task != nullptr && task->head && (task->head->selects() || output.is_chosen) &&
+                              !is_broken(output, task);
     if (!is_selection && !(output.is_near_miss && (task == nullptr || task->has_answers()))) return false;
     has_problem = true;
   }
