@@ -95,7 +95,7 @@ bakeoff_folder(pipeline/evaluate USES race)
 # The table of settings, and settings files.
 bakeoff_folder(commands/settings USES open compare EXTERNAL tomlplusplus::tomlplusplus)
 # The keys and checkpoints by which tune and suite resume.
-bakeoff_folder(commands/resume USES settings)
+bakeoff_folder(commands/resume USES plan settings)
 # Has each candidate answer each sample.
 bakeoff_folder(commands/predict USES evaluate)
 # The search for passes and float layers that make a lower precision lose less, which tune and explain share.

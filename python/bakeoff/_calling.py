@@ -59,8 +59,11 @@ def record_of(command: str, operands: list[str], settings: Mapping[str, Any], st
         elif value is not None:
             flags += [f"--{name}={_text(each)}" for each in _typed(name, value, staging)]
     ended = call_driver([command, "--json=-", *flags, *operands])
-    if not ended.error:
-        return Record.from_data(staging.hide_paths(json.loads(ended.output)))
+    record = Record.from_data(staging.hide_paths(json.loads(ended.output))) if ended.output else None
+    if record and not ended.error:
+        return record
     if ended.status == 128 + signal.SIGINT:
         raise KeyboardInterrupt
-    raise (InputError if ended.status == 2 else BakeoffError)(staging.hide_paths(ended.error))
+    error = (InputError if ended.status == 2 else BakeoffError)(staging.hide_paths(ended.error))
+    error.record = record
+    raise error

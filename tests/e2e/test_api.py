@@ -1,7 +1,7 @@
 """`import bakeoff`."""
 
 import pytest
-from graphs import normal
+from graphs import doubler, normal
 
 import bakeoff
 
@@ -75,3 +75,13 @@ def test_an_error_arrives_whole_and_is_not_printed(double, tmp_path, capfd):
     with pytest.raises(bakeoff.InputError, match="--threds"):
         bakeoff.run(double, threds=2)
     assert capfd.readouterr().err == ""
+
+
+def test_an_error_after_the_race_carries_its_record(tmp_path):
+    model = doubler(tmp_path / "m.onnx")
+    with pytest.raises(bakeoff.BakeoffError, match="no bundle was written") as raised:
+        bakeoff.run(
+            model, backend="onnxruntime", effort="quick", max_peak_memory="1MB", out=tmp_path / "made"
+        )
+
+    assert raised.value.record.results[0].latency.median_s > 0

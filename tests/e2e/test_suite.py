@@ -7,7 +7,7 @@ import signal
 
 import onnx
 import pytest
-from driving import DIGITS, TEST_BACKENDS, eventually, lines_in
+from driving import DIGITS, TEST_BACKENDS, eventually, lines_in, venv
 from graphs import linear, small_cnn
 from PIL import Image
 
@@ -85,6 +85,30 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
     assert suite(text.replace("FAULT", "none")).code == 0 and lines_in(first) > launches
 
 
+def test_a_run_whose_named_environment_was_upgraded_is_repeated_on_resuming(bakeoff, suite):
+    marker = bakeoff.folder / "second"
+    text = f"""
+        source = "double.onnx"
+        [[model]]
+        name = "first"
+        backend = "onnxruntime:python=other"
+        [[model]]
+        name = "second"
+        backend = "scripted:marker={marker},fault=FAULT"
+    """
+    (facts,) = venv(bakeoff.folder / "other", "onnxruntime").glob("lib/*/site-packages/*.dist-info")
+    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
+    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
+    assert eventually(lambda: lines_in(marker) > 0)
+    process.send_signal(signal.SIGINT)
+    bakeoff.finish(process)
+
+    facts.rename(facts.with_name("onnxruntime-1.99.0.dist-info"))
+
+    assert suite(text.replace("FAULT", "none")).code == 0
+    assert list(records_in(bakeoff)["first"]["runtimes"].values()) == ["1.99.0"]
+
+
 def test_a_model_whose_weights_changed_is_run_again_on_resuming(bakeoff, suite):
     def write(seed):
         (bakeoff.folder / "weights.bin").unlink(missing_ok=True)
@@ -157,6 +181,14 @@ def test_what_an_earlier_run_left_is_kept_but_not_taken_for_todays(bakeoff, suit
     assert gate.code == 1 and "of b at batch 1 is missing" in gate.said
     assert json.loads((bakeoff.folder / "out/a.previous").read_bytes())["results"][0]["status"] == "ok"
     assert "No such file" in (bakeoff.folder / "out/report.html").read_text()
+
+
+def test_a_run_in_which_nothing_is_timed_keeps_the_earlier_result(bakeoff, suite):
+    text = '[[model]]\nname = "a"\nsource = "double.onnx"\nbackend = "scripted{}"'
+    suite(text.format(""))
+
+    assert suite(text.format(":fault=crash")).code == 1
+    assert json.loads((bakeoff.folder / "out/a.previous").read_bytes())["results"][0]["status"] == "ok"
 
 
 def test_no_output_replaces_a_models_input(suite):

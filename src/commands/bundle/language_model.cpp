@@ -77,8 +77,9 @@ ShippedBundle publish_language_model(const GenerationProblem& problem, const Eva
   if (winner.backend->adapter.host == "python") write_generator(problem, *winner.backend, folder);
 
   Record record = evaluation.record;
+  const PathShortener shorten({&record, 1}, local_folders());
   forget_samples(record, problem.notes_on_text);
-  PathShortener({&record, 1}, local_folders())(record);
+  shorten(record);
   replace_file(folder / "record.json", [&](std::ostream& file) { write_json(file, record); });
   write_text(folder / "report.txt", render_terminal(record, {.columns = 110}));
   write_text(folder / "README.md",

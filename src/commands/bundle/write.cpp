@@ -102,8 +102,10 @@ ShippedBundle write_bundle(const ModelProblem& problem, const Evaluation& evalua
   settings.row = row;
   const std::vector<std::string> packages = copy_model(problem, winner, folder, settings);
   write_references(problem, winner, evaluation.holds_out, folder, settings);
+  const PathShortener shorten({&record, 1},
+                              local_folders());  // It learns from the command line, which then goes.
   if (!problem.settings.keeps_samples) forget_samples(record, problem.notes_on_samples());
-  PathShortener({&record, 1}, local_folders())(record);
+  shorten(record);
   write_text(folder / "settings.json", settings_json(settings));
   if (deployment.task) write_text(folder / "task.json", task_json(*deployment.task));
   if (deployment.task && deployment.task->text)

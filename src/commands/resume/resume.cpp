@@ -3,6 +3,7 @@
 #include "base/core/error.hpp"
 #include "base/core/hash.hpp"
 #include "base/core/version.hpp"
+#include "pipeline/plan/spec.hpp"
 #include "results/store/json.hpp"
 
 namespace bakeoff {
@@ -14,6 +15,14 @@ std::string resume_key(const Engine& engine, const Settings& settings, const std
       .add(engine.machine.cpu)
       .add(std::to_string(engine.machine.usable_cpus))
       .add(engine.catalog.installed());
+  try {
+    for (const BackendChoice& choice : check_choices(engine.catalog, settings.run)) {
+      if (choice.backend->python_was_named && choice.backend->package)
+        parts.add(choice.backend->package->version);
+    }
+  } catch (const InputError& error) {
+    parts.add(error.what());  // A backend or its environment may exist only on another machine.
+  }
   for (const std::string& word : command_line(settings)) parts.add(word);
   auto paths = input_files(settings);
   // Its configs and its tokenizer lie beside a model.

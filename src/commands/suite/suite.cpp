@@ -149,7 +149,8 @@ class Suite {
   }
 
   void keep(PlacedRun& placed, Record record) const {
-    if (!record.has_machine() && finished_record(placed.file(".json")).value_or(Record{}).has_machine())
+    const auto has_times = [](const Record& own) { return contains(own.results, Status::ok, &Row::status); };
+    if (!has_times(record) && has_times(finished_record(placed.file(".json")).value_or(Record{})))
       fs::rename(placed.file(".json"), placed.file(".previous"));
     label(placed, std::move(record));
     placed.keep(*placed.record);
