@@ -7,6 +7,7 @@ import pytest
 from graphs import save
 from pictures import IMAGENET_MEAN, IMAGENET_STD, photos
 from PIL import Image
+from shipping import PHOTO_CLASSIFIER, PHOTO_WEIGHTS, evaluate, ship, softmax
 
 pytestmark = pytest.mark.quick
 ORT = ["onnxruntime"]
@@ -91,6 +92,29 @@ def test_an_array_of_bytes_is_pixels_too(bakeoff, tmp_path):
     bakeoff("predict", model, "x.npy").refused("--scale")
     answers = json.loads(bakeoff("predict", model, "x.npy", "--scale=1/255", "--json").stdout)["predictions"]
     assert [answer["outputs"][0]["top"][0]["class"] for answer in answers] == list(labels)
+
+
+def test_bytes_are_not_taken_as_they_are_where_another_preset_does_far_better(bakeoff, tmp_path):
+    # Unscaled bytes always get the last class. Eight samples cannot prove that to be worse.
+    labels = np.array([0, 1, 2, 3, 3, 3, 3, 3])
+    np.save(tmp_path / "x.npy", np.broadcast_to(np.uint8(GREYS)[labels, None, None, None], (8, 3, 16, 16)))
+    np.save(tmp_path / "y.npy", labels)
+    model = brightness_classifier(tmp_path / "m.onnx", "unit")
+
+    bakeoff.run(model, "--data=x.npy", "--labels=y.npy", backends=ORT).refused("The labels do not settle it")
+
+
+def test_a_bundle_normalises_an_array_of_bytes_as_its_race_did(bakeoff, tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 3, 16, 16), np.uint8)
+    np.save(tmp_path / "x.npy", pixels)
+    model = save(tmp_path / "m.onnx", PHOTO_CLASSIFIER, w=PHOTO_WEIGHTS)
+
+    ship(bakeoff, model, "--data=x.npy", "--preset=imagenet")
+
+    values = (pixels[0] / 255 - np.reshape(IMAGENET_MEAN, (3, 1, 1))) / np.reshape(IMAGENET_STD, (3, 1, 1))
+    answer = evaluate(tmp_path / "made", "Predictor()(np.load('x.npy')[0])")
+    assert answer["score"] == pytest.approx(softmax(values.ravel() @ PHOTO_WEIGHTS).max(), abs=1e-5)
+    assert "uint8" in evaluate(tmp_path / "made", "Predictor()(np.load('x.npy')[0].astype('f'))")
 
 
 @pytest.mark.parametrize("flags", [["--scale=1/4095"], ["--bits=12", "--preset=unit"]])

@@ -40,6 +40,13 @@ def test_sentences_are_padded_and_cut_to_each_length_with_their_closing_token(ba
     assert "1 had to be cut" in outcome.stdout
 
 
+def test_only_one_input_takes_the_tokens(bakeoff, model):
+    text = SUMS.replace("(int64", "(int64[N, sequence_length] lang_ids, int64", 1)
+    save(model, text, table=np.array([99, *range(1, 21)]), axis=[1])
+
+    bakeoff("predict", model, "good").refused('input "lang_ids" has no others')
+
+
 def test_predict_takes_sentences_as_they_are_typed_and_no_file_name_for_one(bakeoff, model):
     answers = json.loads(bakeoff("predict", model, "good bad", "bad", "--json").stdout)["predictions"]
     assert [(each["text"], each["outputs"][0]["max"]) for each in answers] == [

@@ -125,6 +125,10 @@ def test_an_embedding_is_pooled_as_the_models_own_files_say(bakeoff, tmp_path, m
     answers = evaluate(tmp_path / "made", "Predictor()(['good bad', 'good ' * 30])")
     assert answers[0] == {"embedding": pytest.approx(wanted, abs=1e-6)}
     if modules:
+        prompts = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
+        (tmp_path / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+        assert "before each text" in ship(bakeoff, model, "--data=reviews.txt").said
+        (tmp_path / "config_sentence_transformers.json").unlink()
         (tmp_path / "modules.json").write_text('[{"type": "models.Pooling"}, {"type": "models.Dense"}]')
         assert (
             "no predict.py, because modules.json has a step Dense"

@@ -34,7 +34,9 @@ TEST(Texts, TwoColumnsAreAPairInTheOrderOfTheirMeaning) {
 
 TEST(Texts, ARowOfWordsAboveSentencesIsAHeader) {
   const std::string rows = "is it,a b\nwas it,c d\nif it,e f\ndo it,g h\n";
-  EXPECT_EQ(texts_in("a.csv", "question,snippet\n" + rows).size(), 4U);
+  EXPECT_THAT(refusal([&] { texts_in("a.csv", "author,snippet\n" + rows); }),
+              HasSubstr(R"(columns "author" and "snippet" hold text; name one, or a pair)"));
+  EXPECT_EQ(texts_in("a.csv", "question,snippet\n" + rows, {.columns = {"1", "2"}}).size(), 4U);
   EXPECT_EQ(texts_in("a.csv", "why,it is\n" + rows).size(), 5U);
   EXPECT_EQ(texts_in("a.csv", "cat,dog\nsun,moon\nup,down\nin,out\nred,blue\n").size(), 5U);
 }

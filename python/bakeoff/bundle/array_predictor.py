@@ -10,10 +10,23 @@ from bakeoff.bundle.rows import answer_values, with_constants
 
 
 class Predictor(BasePredictor):
-    """A sample is an array as the model takes it, without the batch axis, or the path of an .npy file."""
+    """A sample is an array without the batch axis, or the path of an .npy file.
+
+    It is as the model takes it, unless the bundle was made with bytes, which are then normalised here.
+    """
 
     def _checked(self, sample: Any) -> Any:
-        return np.load(sample) if isinstance(sample, str | os.PathLike) else np.asarray(sample)
+        array = np.load(sample) if isinstance(sample, str | os.PathLike) else np.asarray(sample)
+        port = next(port for port in self.task["inputs"] if port["takes"] == "array")
+        if not port["byte_values"]:
+            return array
+        if array.dtype != np.uint8:
+            raise TypeError(f"a sample is uint8 pixels, not {array.dtype}; Model takes normalised values")
+        table = np.array(port["byte_values"], port["dtype"]).reshape(-1, 256)
+        if len(table) == 1:
+            return table[0, array]
+        channels = np.arange(3).reshape(-1, *[1] * (array.ndim - 1) * (array.shape[0] == 3))
+        return table[channels, array]
 
     def _answers(self, samples: list[Any]) -> list[Answer]:
         if len({sample.shape for sample in samples}) > 1:

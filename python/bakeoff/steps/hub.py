@@ -19,7 +19,12 @@ USUAL_ONNX = ["onnx/model.onnx", "model.onnx"]
 SAFE_WEIGHTS = ["model.safetensors", "model.safetensors.index.json"]
 PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model.bin.index.json"]
 
-SENTENCE_CONFIGS = ["modules.json", "1_Pooling/config.json", "sentence_bert_config.json"]
+SENTENCE_CONFIGS = [
+    "modules.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+]
 CONFIGS = [
     "config.json", "preprocessor_config.json", "processor_config.json",
     "tokenizer_config.json", "special_tokens_map.json", *SENTENCE_CONFIGS,

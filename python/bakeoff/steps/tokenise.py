@@ -123,6 +123,16 @@ def _encode(files: TokenizerFiles, samples: list[list[str]], length: int) -> lis
     return encodings
 
 
+def _parts_of(names: list[str]) -> dict[str, str]:
+    """Each part of an encoding goes to one input. Others that are named alike, such as lang_ids, get none."""
+    takers: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: not name.lower().startswith(("input", "token", "attention"))):
+        if part := next((part for word, part in FIELDS.items() if word in name.lower()), None):
+            takers.setdefault(part, name)
+    parts = {name: part for part, name in takers.items()}
+    return parts | {names[0]: "ids"} if names and "ids" not in takers else parts
+
+
 def convert(step: Step) -> Made:
     files = TokenizerFiles(Path(step.options["tokenizer"]))
     length = int(step.options["length"] or 0)
@@ -132,25 +142,19 @@ def convert(step: Step) -> Made:
     encodings = _encode(files, samples, length)
 
     batch_axes = json.loads(step.options["inputs"])
-    fields = {
-        name: next((field for word, field in FIELDS.items() if word in name.lower()), None)
-        for name in batch_axes
-    }
-    if fields and "ids" not in fields.values():
-        fields[next(iter(fields))] = "ids"
-    settings["takes_pairs"] = "type_ids" in fields.values() or files.model.get("type_vocab_size", 0) <= 1
+    parts = _parts_of(list(batch_axes))
+    settings["takes_pairs"] = "type_ids" in parts.values() or files.model.get("type_vocab_size", 0) <= 1
     if not settings["takes_pairs"] and any(encodings[0].type_ids):
         raise SourceError(
             "the model's config says that token_type_ids tell a pair's texts apart, and no input is left to "
             "take them; export the model with that input"
         )
-    parts = {name: field for name, field in fields.items() if field}
     arrays = {name: token_array(encodings, part, batch_axes[name]) for name, part in parts.items()}
     np.savez(step.folder / "tokens.npz", allow_pickle=False, **arrays)
 
     cut = sum(bool(encoding.overflowing) for encoding in encodings)
-    noun = "pairs" if len(samples[0]) == 2 else "sentences"
-    note = f"{len(samples):,} {noun} were padded to {len(encodings[0])} tokens"
+    noun = ("pair" if len(samples[0]) == 2 else "sentence") + (" was" if len(samples) == 1 else "s were")
+    note = f"{len(samples):,} {noun} padded to {len(encodings[0])} tokens"
     note += f"; {cut:,} had to be cut." if cut else "."
     facts = {
         "read": "\n".join(map(str, files.files)),

@@ -196,6 +196,13 @@ std::optional<Pooling> read_hub_pooling(const fs::path& folder, std::vector<fs::
       pooling.gap = fmt::format(
           "modules.json has a step {} that is not part of the model; export it with the model", name);
   }
+  if (const fs::path file = folder / "config_sentence_transformers.json"; fs::exists(file)) {
+    const auto own = read_config(opened.emplace_back(file));
+    if (const auto name = own.value("default_prompt_name", nlohmann::json());
+        name.is_string() && !own.at("prompts").value(name.get<std::string>(), "").empty())
+      pooling.gap = fmt::format(
+          "sentence-transformers puts the prompt {} before each text, and bakeoff does not", name.dump());
+  }
   // Newer files name the way, and older ones have a switch for each.
   const auto config = read_config(config_file);
   std::vector<std::string> ways;

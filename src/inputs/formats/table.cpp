@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/core/text.hpp"
 #include "inputs/formats/columns.hpp"
@@ -19,13 +20,19 @@ std::optional<std::size_t> values_a_sample(const TensorSpec& spec) {
   return contains(shape, -1) ? std::nullopt : std::optional(element_count(shape));
 }
 
-/// pandas numbers the columns that have no names.
-bool is_numbering(const SheetRow& row) {
+/// pandas numbers the columns that have no names. So short a row as 0,1 could be values, but not above
+/// floats, which pandas never writes as whole numbers.
+bool is_numbering(const SheetRow& row, std::span<const SheetRow> below) {
   const std::size_t skipped = row.cells[0].empty() ? 1 : 0;
   for (std::size_t column = skipped; column < row.cells.size(); ++column) {
     if (row.cells[column] != std::to_string(column - skipped)) return false;
   }
-  return row.cells.size() > 2;
+  const auto has_floats = [&](const SheetRow& values) {
+    return std::ranges::all_of(values.cells | std::views::drop(skipped), [](const std::string& cell) {
+      return cell.find_first_of(".e") != std::string::npos;
+    });
+  };
+  return row.cells.size() > 2 || std::ranges::all_of(below, has_floats);
 }
 
 struct Matrix {
@@ -54,7 +61,8 @@ Matrix find_body(const SheetRows& head) {
   while (start > 0 && lacks_values(head[start - 1])) --start;
   const bool has_header = start > 0 && head[start - 1].cells.size() >= head[first].cells.size();
   if (has_header) return {start, &head[start - 1]};
-  if (start + 1 < head.size() && is_numbering(head[start])) return {start + 1, &head[start]};
+  if (start + 1 < head.size() && is_numbering(head[start], std::span(head).subspan(start + 1)))
+    return {start + 1, &head[start]};
   return {start};
 }
 

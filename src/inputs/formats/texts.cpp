@@ -141,8 +141,9 @@ Columns choose_columns(const TextTable& table, const TextRequest& request) {
         !std::ranges::all_of(table.body, is_no_text))
       columns.push_back(column);
   }
-  if (columns.size() > 2)
-    throw InputError("{} all hold text; name one, or a pair, as with --text-columns {},{}",
+  // Under unknown headings, a second column may as well be an author or a title.
+  if (columns.size() > (table.header ? 1 : 2))
+    throw InputError("{} hold text; name one, or a pair, as with --text-columns {},{}",
                      describe(table, columns), columns[0] + 1, columns[1] + 1);
   return columns;
 }

@@ -11,6 +11,7 @@ void fields(auto& field, TaskInput& value) {
   field("shape", value.shape);
   field("batch_axis", value.batch_axis);
   field("values", value.values);
+  field("byte_values", value.byte_values);
 }
 
 void fields(auto& field, TextSettings& value) {

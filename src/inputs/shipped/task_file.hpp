@@ -12,7 +12,8 @@ struct TaskInput {
   std::string dtype;
   Shape shape;
   std::optional<std::size_t> batch_axis;
-  std::vector<double> values;  ///< A constant has all of its values, or one that fills it.
+  std::vector<double> values;       ///< A constant has all of its values, or one that fills it.
+  std::vector<double> byte_values;  ///< An array of bytes takes these values: 256 for each channel.
 };
 
 /// python/bakeoff/bundle/text.py encodes by these.

@@ -13,7 +13,11 @@ bool looks_like_pixels(const Array& samples);
 /// The axis of three channels, next to the samples' axis or last.
 std::optional<std::size_t> channel_axis(const Shape& shape);
 
-/// The result is float32, read on demand. `values` has a scale, a mean and a std. Throws InputError.
+/// Returns what each byte becomes in samples of this shape, as a row of 256 floats for each channel.
+/// `values` has a scale, a mean and a std. Throws InputError.
+Tensor values_of_bytes(const Shape& shape, const PixelSettings& values);
+
+/// The result has those values, and is read on demand.
 Array normalised(Array bytes, const PixelSettings& values);
 
 }  // namespace bakeoff

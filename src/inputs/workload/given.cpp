@@ -318,6 +318,8 @@ class Reader {
           fmt::format("The bytes for \"{}\" were normalised with --scale {} --mean {} --std {}{}.", spec.name,
                       values.at("scale"), values.at("mean"), values.at("std"),
                       flags.tried ? ", which the labels bear out" : ""));
+      given.inputs[index].byte_values =
+          admitted(spec, dtype, Array::of(values_of_bytes(bytes.shape, values))).whole().numbers();
       return normalised(std::move(bytes), values);
     }
     const auto under = [bytes, spec, dtype](const std::string& preset) -> std::optional<Array> {

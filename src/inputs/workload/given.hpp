@@ -43,9 +43,10 @@ struct InputFlags {
 struct GivenInput {
   DType dtype = DType::float32;
   std::optional<Shape> shape;
-  Tensors calls;                 ///< Whole calls' tensors of one shape, used in turn.
-  std::optional<Array> samples;  ///< They lie along axis 0, and are yet to be batched.
-  std::optional<Tensor> fill;    ///< Every element gets this one value.
+  Tensors calls;                    ///< Whole calls' tensors of one shape, used in turn.
+  std::optional<Array> samples;     ///< They lie along axis 0, and are yet to be batched.
+  std::optional<Tensor> fill;       ///< Every element gets this one value.
+  std::vector<double> byte_values;  ///< If the samples were bytes, they took these: 256 for each channel.
 
   bool has_values() const { return !calls.empty() || samples || fill; }
 };

@@ -188,6 +188,7 @@ class DeploymentTrial {
     if (input.dtype != DType::string && input.batch_axis < input.shape.size() &&
         input.shape[input.batch_axis] == workload_.batch)
       file_.inputs[first].takes = "array";
+    file_.inputs[first].byte_values = given_.inputs[first].byte_values;
   }
 
   /// A constant that is the length of an open axis would be wrong for a sample of another length.

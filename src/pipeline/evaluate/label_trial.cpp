@@ -17,6 +17,8 @@ namespace {
 constexpr std::array<std::size_t, 3> trial_samples{32, 128, 512};
 /// No further count is begun after this long.
 constexpr double trial_s = 30;
+/// Bytes are taken as they are if their top-1 is within this of the best preset's.
+constexpr double most_raw_shortfall = 0.02;
 /// One of each family. The others' values are too near one of these for labels to tell apart.
 constexpr std::array tried_presets{"raw", "unit", "imagenet", "inception", "caffe"};
 
@@ -153,13 +155,18 @@ class LabelTrial {
     for (const Reading& reading : readings_) add_once(left, reading.preset);
     if (leader.preset.empty() || (left.size() == 1 && leader.is_borne_out())) return leader.preset;
     // An array is the tensor that its maker meant, unless the labels say otherwise.
-    if (given_.guess->is_of_bytes && left.front() == "raw" && problem_.settings.purpose != Purpose::bundle)
-      return "raw";
     const double top1 = leader.card->result().value;
+    const auto does_as_well_raw = [&](const Reading& reading) {
+      return reading.preset == "raw" && reading.card->result().value >= top1 - most_raw_shortfall;
+    };
+    if (given_.guess->is_of_bytes && problem_.settings.purpose != Purpose::bundle &&
+        std::ranges::any_of(readings_, does_as_well_raw))
+      return "raw";
     throw InputError(
         "{}. The labels do not settle it: {}", given_.guess->question,
         leader.is_borne_out()
-            ? fmt::format("{} score alike, about {:.0f}%", list_in_words(left), 100 * top1)
+            ? fmt::format("{} cannot be told apart, and the best scores {:.0f}%", list_in_words(left),
+                          100 * top1)
             : fmt::format("no preset scores above {:.0f}%, which is too near chance to tell", 100 * top1));
   }
 
