@@ -81,6 +81,15 @@ def test_samples_are_held_out_for_every_row_only_if_they_calibrated(bakeoff):
     assert scored(backend="onnxruntime:quantize=dynamic") == ([80, 80], 0)
 
 
+def test_int8_does_not_pass_on_copies_of_the_samples_that_calibrated_it(bakeoff):
+    model, data = cnn(bakeoff.folder), pictures(bakeoff.folder)
+    np.save(bakeoff.folder / "first.npy", np.load(bakeoff.folder / data)[:100])
+
+    outcome = bakeoff.run(model, "--precision=int8", "--data", data, "--calibration=first.npy", backends=ORT)
+
+    assert outcome.code == 3 and "100 of the first 256" in outcome.rows[0]["agreement"]["reason"]
+
+
 def test_a_folder_of_classes_that_also_calibrates_is_split(bakeoff):
     for index, sample in enumerate(normal(24, 3, 8, 8)):
         (folder := bakeoff.folder / f"classes/{index % 6}").mkdir(parents=True, exist_ok=True)

@@ -196,6 +196,15 @@ def test_the_passes_mend_int8_on_each_quantiser(bakeoff):
     assert outcome.column("computed")[:3] == ["2 of 2 convolutions in int8"] * 3
 
 
+def test_repairs_leave_the_fp32_row_beside_int8_alone_and_ranges_come_last(bakeoff):
+    flags = [lopsided(bakeoff.folder), "--precision=fp32,int8", "--data=x.npy", "--task=other", "--batch=8"]
+
+    outcome = bakeoff.run(*flags, backends=["onnxruntime:passes=equalise+round+ranges"]).agreed()
+
+    assert ["passes" in row["options"] for row in outcome.rows] == [False, True]
+    bakeoff.run(*flags, backends=["onnxruntime:passes=ranges+round"]).refused("must come last")
+
+
 def test_openvino_clips_no_calibration_sample_with_minmax(bakeoff):
     text = "(float[N, 64] x) => (float[N, 64] y) { y = MatMul(x, w) }"
     model = save(bakeoff.folder / "m.onnx", text, w=normal(64, 64))

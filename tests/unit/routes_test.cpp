@@ -1,5 +1,6 @@
 #include "pipeline/catalog/routes.hpp"
 
+#include "pipeline/convert/step.hpp"
 #include "pipeline/open/layout.hpp"
 #include "support.hpp"
 
@@ -44,6 +45,17 @@ TEST(Layout, ChannelsMoveToTheLastAxisAndBack) {
 TEST(Layout, AnOutputThatFitsAlreadyStaysAsItIs) {
   const Tensor cube = Tensor::of(DType::float32, {1, 2, 2}, std::vector<double>{0, 1, 2, 3});
   EXPECT_EQ(laid_out_like({cube}, {cube}), Tensors{cube});
+}
+
+TEST(Steps, ARequestFollowsTheFilesThatACompilersFlagsName) {
+  const TempFolder folder;
+  const Step step{.options = {"flags"}};
+  const StepNeeds needs{
+      .options = {{"flags", "--fast --spec=" + folder.write("spec.mlir", "before").string()}}};
+  const std::string before = step_request(step, needs);
+  EXPECT_EQ(step_request(step, needs), before);
+  folder.write("spec.mlir", "after");
+  EXPECT_NE(step_request(step, needs), before);
 }
 
 }  // namespace

@@ -82,6 +82,8 @@ void BackendChoice::set_passes(const Catalog& catalog, const std::string& text) 
     const auto found =
         std::ranges::find_if(known, [&](const auto& step) { return is_step_named(step, name); });
     if (found == known.end()) throw InputError("there is no pass \"{}\"; choose from: {}", name, join(known));
+    if (!passes.empty() && catalog.step(passes.back()).comes_last)
+      throw InputError("the pass {} must come last, since {} would undo it", passes.back(), *found);
     passes.push_back(*found);
     if (catalog.step(*found).pass_format != catalog.step(passes.front()).pass_format)
       throw InputError("the passes {} and {} work on different formats", passes.front(), passes.back());

@@ -141,7 +141,7 @@ std::vector<Route> parse_routes(const toml::node* node, std::string_view key, co
 Step parse_step(const std::string& name, const toml::node* node, const Manifest& manifest) {
   const Section step(node, "steps." + name,
                      {"label", "script", "needs", "options", "shapes", "constants", "samples", "faithful",
-                      "venv", "pass", "open"});
+                      "venv", "pass", "open", "last"});
   const std::map<std::string, ShapeUse> uses{
       {"none", ShapeUse::none}, {"any-batch", ShapeUse::any_batch}, {"exact", ShapeUse::exact}};
   const auto use = uses.find(step.text("shapes", "none"));
@@ -158,7 +158,8 @@ Step parse_step(const std::string& name, const toml::node* node, const Manifest&
           manifest.name,
           parse_venv(step.get("venv"), manifest),
           step.text("pass"),
-          step.truth("open")};
+          step.truth("open"),
+          step.truth("last")};
 }
 
 std::map<std::string, Routes> parse_by_precision(const Section& top, std::string_view key,

@@ -61,6 +61,7 @@ struct Step {
   std::optional<Venv> venv;
   std::string pass_format;     ///< A pass takes a model in this format and gives it back in the same.
   bool can_keep_open = false;  ///< It can be told which axes to leave open.
+  bool comes_last = false;     ///< Another pass after this one would lose what it made.
 
   /// Its result can take other sizes than those that it is told.
   bool keeps_open() const { return shapes == ShapeUse::none || can_keep_open; }

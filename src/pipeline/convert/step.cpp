@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "base/core/hash.hpp"
 #include "base/core/json_reader.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
@@ -29,7 +30,14 @@ std::vector<InputSpec> at_exact_shapes(std::vector<InputSpec> inputs) {
 std::string step_request(const Step& step, const StepNeeds& needs) {
   Json request{{"options", Json::object()}, {"inputs", Json::array()}};
   for (const auto& name : step.options) {
-    if (needs.options.contains(name)) request["options"][name] = needs.options.at(name);
+    if (!needs.options.contains(name)) continue;
+    request["options"][name] = needs.options.at(name);
+    // A compiler's flag may name a file, on whose content the result then depends.
+    for (const std::string& word : split(needs.options.at(name), ' ')) {
+      const std::string file = word.substr(word.find('=') + 1);
+      if (std::error_code ignored; word.starts_with("--") && fs::is_regular_file(file, ignored))
+        request["files"][file] = Fingerprint().add(MappedFile(file).text()).hex();
+    }
   }
   for (std::size_t i = 0; step.shapes != ShapeUse::none && i < needs.inputs.size(); ++i) {
     const InputSpec& input = needs.inputs[i];

@@ -1,8 +1,10 @@
 #include "pipeline/open/calibration.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/core/error.hpp"
+#include "base/core/hash.hpp"
 #include "base/core/units.hpp"
 #include "inputs/formats/arrays.hpp"
 #include "inputs/workload/split.hpp"
@@ -13,6 +15,8 @@ namespace {
 
 /// The samples are written out for the quantisers, whose memory also grows with them.
 constexpr std::uint64_t max_calibration_bytes = 1 << 30;
+/// This many of the samples that judge a row are looked for among those that calibrated it.
+constexpr std::size_t compared_samples = 256;
 
 using Shared = std::shared_ptr<const Given>;
 
@@ -38,8 +42,32 @@ Doubt doubt_generated(const Given& given) {
           .excuses_values = true};
 }
 
+/// Returns a hash of each of the first `most` samples. Samples that are alike count once.
+std::set<std::string> hashes_of(const Given& given, std::size_t most) {
+  std::set<std::string> hashes;
+  for (std::size_t sample = 0; sample < std::min(most, sample_count(given)); ++sample) {
+    Fingerprint parts;
+    for (const GivenInput& input : given.inputs) {
+      if (input.samples) parts.add(hash_bytes(input.samples->rows(sample, 1).data));
+    }
+    hashes.insert(parts.hex());
+  }
+  return hashes;
+}
+
+/// A few samples may be in both sets by chance, but not a tenth of those that a row is first judged on.
+Doubt doubt_overlap(const Given& calibrating, const Given& judged) {
+  const auto fitted = hashes_of(calibrating, SIZE_MAX), first = hashes_of(judged, compared_samples);
+  const auto both = std::ranges::count_if(first, [&](const auto& hash) { return fitted.contains(hash); });
+  if (10 * both <= std::ssize(first)) return {};
+  return {fmt::format(
+      "{} of the first {} different samples that judge it also calibrated it; give --calibration other "
+      "samples, or leave it out to have some of --data held out",
+      both, first.size())};
+}
+
 Calibration from_own_set(const Opener& opener, const Source& source, const RunSettings& settings,
-                         const Workload& workload) {
+                         const Workload& workload, const Given& judged) {
   InputFlags flags{.data = settings.calibration, .tokenizer = settings.inputs.tokenizer, .reads_all = true};
   for (std::size_t input = 0; input < workload.inputs.size(); ++input)
     flags.shapes.push_back(source.description.inputs[input].name + "=" +
@@ -72,10 +100,11 @@ Calibration from_own_set(const Opener& opener, const Source& source, const RunSe
   const std::size_t most = most_samples(settings, workload);
   if (sample_count(*given) > most) given = shared(split_samples(*given, most, settings.seed).drawn);
   const std::size_t count = sample_count(*given);
+  const Doubt generated = doubt_generated(*given);
   return {given, nullptr,
           fmt::format("int8 was calibrated on {} of --calibration.{}",
                       count > 0 ? count_of(count, "sample") : "the calls", preprocessing),
-          doubt_generated(*given), skipped};
+          generated.reason.empty() ? doubt_overlap(*given, judged) : generated, skipped};
 }
 
 Calibration from_data(const RunSettings& settings, const Shared& given, const Workload& workload) {
@@ -137,8 +166,9 @@ std::vector<Calibration> plan_calibration(const Opener& opener, const Source& so
     if (twin < std::ssize(plans) && sample_count(*plans[static_cast<std::size_t>(twin)].samples) > 0) {
       plans.push_back(plans[static_cast<std::size_t>(twin)]);  // Only the batch size differs.
     } else {
-      plans.push_back(has_own_set(settings) ? from_own_set(opener, source, settings, workload)
-                                            : from_data(settings, inputs.given[index], workload));
+      plans.push_back(has_own_set(settings)
+                          ? from_own_set(opener, source, settings, workload, *inputs.given[index])
+                          : from_data(settings, inputs.given[index], workload));
     }
   }
   return plans;

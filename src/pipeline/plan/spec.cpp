@@ -34,13 +34,27 @@ std::vector<std::string> devices_of(const BackendChoice& choice, const RunSettin
   return devices;
 }
 
+/// Passes that take samples fit a model to int8, so the other precisions beside it go without them.
+BackendChoice without_repairs(const Catalog& catalog, BackendChoice choice) {
+  auto typed = split(choice.typed_passes, '+');
+  for (std::size_t place = choice.passes.size(); place-- > 0;) {
+    if (!catalog.step(choice.passes[place]).takes_samples) continue;
+    choice.passes.erase(choice.passes.begin() + static_cast<std::ptrdiff_t>(place));
+    typed.erase(typed.begin() + static_cast<std::ptrdiff_t>(place));
+  }
+  choice.typed_passes = join(typed, "+");
+  return choice;
+}
+
 std::vector<CandidateSpec> expand(const Catalog& catalog, const BackendChoice& choice,
                                   const RunSettings& settings, bool is_named,
                                   const std::vector<PipelineChoice>& pipelines) {
   std::vector<CandidateSpec> product;
   for (const auto& precision : settings.precisions) {
     for (const auto& device : devices_of(choice, settings, is_named)) {
-      const BackendChoice there = moved_to(catalog, choice, device);
+      BackendChoice there = moved_to(catalog, choice, device);
+      if (precision != "int8" && contains(settings.precisions, "int8"))
+        there = without_repairs(catalog, there);
       for (const int threads : settings.threads) {
         for (const int concurrency : settings.concurrencies) {
           for (const auto& pipeline : pipelines)
