@@ -1,5 +1,6 @@
 """Turns keywords into the driver's flags, and what the driver gives back into a record or an error."""
 
+import contextlib
 import json
 import os
 import signal
@@ -59,11 +60,15 @@ def record_of(command: str, operands: list[str], settings: Mapping[str, Any], st
         elif value is not None:
             flags += [f"--{name}={_text(each)}" for each in _typed(name, value, staging)]
     ended = call_driver([command, "--json=-", *flags, *operands])
-    record = Record.from_data(staging.hide_paths(json.loads(ended.output))) if ended.output else None
-    if record and not ended.error:
-        return record
+
+    def record() -> Record:
+        return Record.from_data(staging.hide_paths(json.loads(ended.output)))
+
+    if not ended.error:
+        return record()
     if ended.status == 128 + signal.SIGINT:
         raise KeyboardInterrupt
     error = (InputError if ended.status == 2 else BakeoffError)(staging.hide_paths(ended.error))
-    error.record = record
+    with contextlib.suppress(ValueError):  # The error may have come before the record, or within it.
+        error.record = record()
     raise error

@@ -1,5 +1,7 @@
 """`import bakeoff`."""
 
+from types import SimpleNamespace
+
 import pytest
 from graphs import doubler, normal
 
@@ -85,3 +87,10 @@ def test_an_error_after_the_race_carries_its_record(tmp_path):
         )
 
     assert raised.value.record.results[0].latency.median_s > 0
+
+
+def test_half_a_record_does_not_hide_the_error(monkeypatch):
+    ended = SimpleNamespace(status=1, output=b'{"results": [', error="the disk is full")
+    monkeypatch.setattr("bakeoff._calling.call_driver", lambda _: ended)
+    with pytest.raises(bakeoff.BakeoffError, match="the disk is full"):
+        bakeoff.run("m.onnx")

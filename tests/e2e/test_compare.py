@@ -257,3 +257,14 @@ def test_the_answers_of_int8_may_move_a_little_and_labels_do_not_excuse_more(
     outcome = bakeoff("compare", "old.json", "new.json", LOOSE)
 
     assert outcome.code == code, outcome.said
+
+
+def test_answers_that_were_held_exactly_may_not_move_in_any_precision(bakeoff, base):
+    for name, scale in (("old", 1), ("new", 1.2)):
+        (row,) = (record := slowed(base, 1))["results"]
+        row |= {"precision": "", "longer_sketches": []}
+        row["sketch"] = [[scale * value for value in output] for output in row["sketch"]]
+        row["agreement"]["outputs"][0]["limit"] = 0
+        (bakeoff.folder / f"{name}.json").write_text(json.dumps(record))
+
+    assert bakeoff("compare", "old.json", "new.json", LOOSE).code == 1

@@ -67,7 +67,8 @@ double answer_limit(const Row& row) {
   for (const OutputAgreement& output : row.agreement.value_or(Agreement{}).outputs)
     limit = std::max(limit, output.limit);
   // Most tasks set no limit on the values of a lower precision.
-  return limit == 0 && row.precision_label() != "fp32" ? lowered_answer_limit : limit;
+  const bool is_by_task = row.agreement && row.agreement->gate != "numbers";
+  return limit == 0 && is_by_task && row.precision_label() != "fp32" ? lowered_answer_limit : limit;
 }
 
 class Comparer {
