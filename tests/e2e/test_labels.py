@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from graphs import graph, normal, save
+from shipping import evaluate
 
 pytestmark = pytest.mark.quick
 ORT = ["onnxruntime"]
@@ -71,6 +72,27 @@ def test_class_names_may_leave_out_the_background(bakeoff):
     perfect(bakeoff, classes=4, shift=1)
     (bakeoff.folder / "names.txt").write_text("pear\napple\nfig\n")
     assert top1(score(bakeoff, np.array(["pear", "apple", "fig"])[CLASSES], "--class-names=names.txt")) == 1
+
+
+@pytest.mark.parametrize(("shift", "first"), [(1, 1), (1, 0), (0, 0)])
+def test_a_list_with_one_name_too_few_names_each_class_rightly(bakeoff, shift, first):
+    perfect(bakeoff, classes=4, shift=shift)
+    (bakeoff.folder / "names.txt").write_text("pear\napple\nfig\n")
+
+    score(bakeoff, CLASSES + first, "--class-names=names.txt", "--out=made").agreed()
+
+    assert evaluate(bakeoff.folder / "made", "Predictor()(np.float32([1, 0, 0]))")["name"] == "pear"
+
+
+def test_folders_named_by_number_leave_the_models_names_in_place(bakeoff):
+    perfect(bakeoff, names=repr({0: "pear", 1: "apple", 2: "fig"}))
+    for index, sample in enumerate(np.load(bakeoff.folder / "x.npy")[:30]):
+        (folder := bakeoff.folder / f"classes/{CLASSES[index]}").mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{index}.npy", sample)
+
+    bakeoff.run("m.onnx", "--labels=classes", "--out=made", backends=ORT).agreed()
+
+    assert evaluate(bakeoff.folder / "made", "Predictor()(np.float32([1, 0, 0]))")["name"] == "pear"
 
 
 @pytest.mark.parametrize("where", ["config", "metadata"])

@@ -54,6 +54,9 @@ def test_a_classifier_answers_files_bytes_and_pixels_as_pillow_would(bakeoff, tm
     ):
         assert evaluate(bundle, f"Predictor()({sample.format(files[1])})") == wanted[1]
     assert "not float64 [8, 8, 3]" in evaluate(bundle, "Predictor()(np.zeros((8, 8, 3)))")
+    assert "give its file" in evaluate(
+        bundle, "Predictor()(__import__('PIL.Image').Image.new('I;16', (8, 8)))"
+    )
     assert "cannot use names.txt: it is not a JPEG" in evaluate(bundle, "Predictor()('names.txt')")
     assert wanted[0]["name"] in bakeoff("predict", bundle, files[0], "--top=1").stdout
 

@@ -1,6 +1,7 @@
 """`bakeoff prep` makes Pillow's pixels, to the bit."""
 
 import json
+import shutil
 import struct
 
 import numpy as np
@@ -275,6 +276,7 @@ PROCESSORS = {
     "DeiT": {"size": 40, "crop_size": 32},
     "ConvNext": {"size": {"shortest_edge": 32}},
     "MobileNetV2": {"size": {"shortest_edge": 37}, "crop_size": 32},
+    "Levit": {"size": {"shortest_edge": 28}, "crop_size": 28},
     "MobileViT": {"size": {"shortest_edge": 37}, "crop_size": 32},
 }
 
@@ -302,7 +304,12 @@ def test_a_models_own_config_gives_the_pixels_of_transformers_and_of_timm(prep, 
         """,
         tmp_path,
     )
-    for name in [*PROCESSORS, "timm"]:
+    # Older files of MobileViT leave the flip of the channels to their class.
+    shutil.copytree(tmp_path / "MobileViT", tmp_path / "older")
+    config = json.loads((file := tmp_path / "older/preprocessor_config.json").read_bytes())
+    del config["do_flip_channel_order"]
+    file.write_text(json.dumps(config))
+    for name in [*PROCESSORS, "older", "timm"]:
         model = save(
             tmp_path / name / "m.onnx", "(float[N, 3, H, W] x) => (float[N, 3, H, W] y) { y = Relu(x) }"
         )

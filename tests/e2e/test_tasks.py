@@ -262,6 +262,20 @@ def test_a_segmenters_gate_sees_a_rare_class_and_predict_draws_its_mask(bakeoff)
     assert tinted.shape == (SIDE // 2,) * 2 and (tinted[::2, ::2] == (maps[2] > 0)).all()
 
 
+def test_a_mask_after_a_sigmoid_is_a_probability_whatever_its_name(bakeoff):
+    text = """(float[1, 3, 8, 8] x) => (float[1, 1, 8, 8] logits) {
+        grey = ReduceMean<axes = [1]>(x) shifted = Add(grey, shift) logits = Sigmoid(shifted) }"""
+    model = save(bakeoff.folder / "m.onnx", text, shift=np.float32([[3]] * 2 + [[-3]] * 6))
+    grey_photos(bakeoff.folder / "photos", 1)
+
+    said = bakeoff("predict", model, "photos/0.png", "--preset=unit", "--task=segmenter", "--json").stdout
+
+    assert {each["class"]: each["share"] for each in json.loads(said)["predictions"][0]["areas"]} == {
+        0: 0.75,
+        1: 0.25,
+    }
+
+
 def test_explain_ranks_layers_by_the_tasks_own_figure(bakeoff):
     model = fragile(bakeoff.folder, samples=400)
     flags = [

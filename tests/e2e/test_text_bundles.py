@@ -127,13 +127,24 @@ def test_an_embedding_is_pooled_as_the_models_own_files_say(bakeoff, tmp_path, m
     if modules:
         prompts = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
         (tmp_path / "config_sentence_transformers.json").write_text(json.dumps(prompts))
-        assert "before each text" in ship(bakeoff, model, "--data=reviews.txt").said
+        assert "before each text" in ship(bakeoff, model, "--data=reviews.txt", "--pooling=mean").said
         (tmp_path / "config_sentence_transformers.json").unlink()
         (tmp_path / "modules.json").write_text('[{"type": "models.Pooling"}, {"type": "models.Dense"}]')
         assert (
             "no predict.py, because modules.json has a step Dense"
             in ship(bakeoff, model, "--data=reviews.txt").said
         )
+
+
+def test_the_outputs_of_a_regression_are_not_taken_for_classes(bakeoff, tmp_path):
+    model = text_model(tmp_path)
+    config = {"problem_type": "regression", "id2label": {0: "valence", 1: "arousal"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+
+    outcome = ship(bakeoff, model, "--data=reviews.txt")
+
+    assert outcome.record["workloads"][0]["task"]["kind"] == "other"
+    assert not (tmp_path / "made/predict.py").exists()
 
 
 def test_a_ranker_takes_pairs(bakeoff, tmp_path):

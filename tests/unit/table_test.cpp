@@ -101,7 +101,8 @@ TEST(Table, NoRowIsLostOrShiftedInSilence) {
   EXPECT_EQ(matrix("a,b,c\nNA,NA,1\n4,5,6", 3).size(), 6);
   EXPECT_THAT(matrix("a,b,c\n0,1,2\n4,5,6", 3), ElementsAre(0, 1, 2, 4, 5, 6));
   EXPECT_THAT(matrix("a,b,note\n1,2,\"two\nlines\"\n3,4,5\" disk"), ElementsAre(1, 2, 3, 4));
-  EXPECT_THAT(matrix("0,1\n0.5,2.0\n1e+16,3.0\n"), ElementsAre(0.5, 2, testing::Gt(1e15), 3));
+  EXPECT_THAT(refusal([] { matrix("0,1\n0.5,2.0\n1e+16,3.0\n"); }), HasSubstr("a sample or pandas' header"));
+  EXPECT_THAT(matrix("0.0,1.0\n0.5,2.0\n"), ElementsAre(0, 1, 0.5, 2));
   EXPECT_THAT(matrix("0,1\n0.5,2\n"), ElementsAre(0, 1, 0.5, 2));
   EXPECT_THAT(matrix(" 1.5   2\n13     4\n"), ElementsAre(1.5, 2, 13, 4));
 }

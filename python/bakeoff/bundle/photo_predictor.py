@@ -24,6 +24,10 @@ class Predictor(BasePredictor):
             return sample
         if isinstance(sample, bytes | bytearray | memoryview):
             return np.frombuffer(sample, np.uint8)
+        if getattr(sample, "mode", "").startswith(("I", "F")):
+            raise TypeError(
+                f"Pillow would clip an image of mode {sample.mode} to 8 bits; give its file instead"
+            )
         pixels = np.asarray(sample.convert("RGB") if hasattr(sample, "convert") else sample, order="C")
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or pixels.size == 0:
             raise TypeError(

@@ -55,6 +55,10 @@ Size size_in(const nlohmann::json& json) {
   return json.is_array() ? Size{json.at(1), json.at(0)} : Size{json.at("width"), json.at("height")};
 }
 
+std::string class_of(const nlohmann::json& config) {
+  return lower_case(config.value("image_processor_type", config.value("feature_extractor_type", "")));
+}
+
 /// False if its resize is none of the fits.
 bool take_geometry(const nlohmann::json& config, PixelSettings& settings) {
   if (!config.value("do_resize", true) || !config.contains("size"))
@@ -62,8 +66,15 @@ bool take_geometry(const nlohmann::json& config, PixelSettings& settings) {
   const nlohmann::json& size = config["size"];
   if (size.contains("longest_edge") || config.contains("max_size")) return false;
   const Size resized = size_in(size);
-  const std::string kind =
-      lower_case(config.value("image_processor_type", config.value("feature_extractor_type", "")));
+  const std::string kind = class_of(config);
+  // LeViT enlarges its size by 256/224 before it crops.
+  if (kind.starts_with("levit") && !size.contains("height")) {
+    const Size kept = size_in(config.value("crop_size", size));
+    const std::string ratio = fmt::format("{}/{}", kept.width, std::int64_t{resized.width} * 256 / 224);
+    settings.insert(
+        {{"size", format_size(kept)}, {"fit", "crop"}, {"crop-ratio", ratio}, {"centre", "floor"}});
+    return config.value("do_center_crop", true) && kept.width == kept.height;
+  }
   const bool crops = config.value("do_center_crop", false) && config.contains("crop_size");
   const Size kept = crops ? size_in(config["crop_size"]) : resized;
   // Older files give one number, and leave its meaning to their class.
@@ -111,6 +122,7 @@ void take_values(const nlohmann::json& config, PixelSettings& settings) {
 HubConfig from_transformers(nlohmann::json config, const std::string& file) {
   for (auto entry = config.begin(); entry != config.end();)
     entry = entry->is_null() ? config.erase(entry) : std::next(entry);
+  if (class_of(config).starts_with("mobilevit")) config.emplace("do_flip_channel_order", true);
   HubConfig result{.file = file};
   PixelSettings& settings = result.settings;
   if (!take_geometry(config, settings)) result.gap = file + " resizes in a way that no --fit does";
@@ -161,8 +173,11 @@ HubConfig read_hub_config(const fs::path& folder) {
 HubClasses read_hub_classes(const fs::path& folder) {
   try {
     const auto config = read_config(folder / "config.json");
-    HubClasses classes{.is_multi_label = config.contains("problem_type") &&
-                                         config["problem_type"] == "multi_label_classification"};
+    const auto is_for = [&](const char* problem) {
+      return config.contains("problem_type") && config["problem_type"] == problem;
+    };
+    HubClasses classes{.is_multi_label = is_for("multi_label_classification"),
+                       .is_regression = is_for("regression")};
     if (config.contains("label_names") && config["label_names"].is_array()) {
       classes.names = config["label_names"];
     } else if (config.contains("id2label") && config["id2label"].is_object()) {
@@ -198,10 +213,8 @@ std::optional<Pooling> read_hub_pooling(const fs::path& folder, std::vector<fs::
   }
   if (const fs::path file = folder / "config_sentence_transformers.json"; fs::exists(file)) {
     const auto own = read_config(opened.emplace_back(file));
-    if (const auto name = own.value("default_prompt_name", nlohmann::json());
-        name.is_string() && !own.at("prompts").value(name.get<std::string>(), "").empty())
-      pooling.gap = fmt::format(
-          "sentence-transformers puts the prompt {} before each text, and bakeoff does not", name.dump());
+    if (const auto name = own.value("default_prompt_name", nlohmann::json()); name.is_string())
+      pooling.prompt = own.at("prompts").value(name.get<std::string>(), "");
   }
   // Newer files name the way, and older ones have a switch for each.
   const auto config = read_config(config_file);

@@ -23,7 +23,7 @@ HubConfig read_hub_config(const std::filesystem::path& folder);
 
 struct HubClasses {
   std::vector<std::string> names;
-  bool is_multi_label = false;
+  bool is_multi_label = false, is_regression = false;
 };
 
 /// Reads config.json, if there is one. Throws InputError.

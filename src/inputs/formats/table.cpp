@@ -20,8 +20,8 @@ std::optional<std::size_t> values_a_sample(const TensorSpec& spec) {
   return contains(shape, -1) ? std::nullopt : std::optional(element_count(shape));
 }
 
-/// pandas numbers the columns that have no names. So short a row as 0,1 could be values, but not above
-/// floats, which pandas never writes as whole numbers.
+/// pandas numbers the columns that have no names. So short a row as 0,1 is values, and is refused as
+/// ambiguous only above what pandas could have written.
 bool is_numbering(const SheetRow& row, std::span<const SheetRow> below) {
   const std::size_t skipped = row.cells[0].empty() ? 1 : 0;
   for (std::size_t column = skipped; column < row.cells.size(); ++column) {
@@ -32,7 +32,10 @@ bool is_numbering(const SheetRow& row, std::span<const SheetRow> below) {
       return cell.find_first_of(".e") != std::string::npos;
     });
   };
-  return row.cells.size() > 2 || std::ranges::all_of(below, has_floats);
+  if (row.cells.size() > 2) return true;
+  if (!std::ranges::all_of(below, has_floats)) return false;
+  throw InputError("line {} could be a sample or pandas' header; name the columns, or write its 0 as 0.0",
+                   row.line);
 }
 
 struct Matrix {

@@ -62,7 +62,8 @@ struct Inventory {
 struct Pooling {
   std::string kind = "mean";  ///< It is "mean", "cls" or "last".
   bool normalises = true;
-  std::string gap;  ///< This clause names a further step that bakeoff cannot take, if there is one.
+  std::string gap;     ///< This clause names a further step that bakeoff cannot take, if there is one.
+  std::string prompt;  ///< sentence-transformers puts this before each text.
 };
 
 struct ModelDescription {
@@ -80,7 +81,9 @@ struct ModelDescription {
   std::string narrow_weights;  ///< It is "int8", "int4", "fp16" or "bf16" if the weights are stored so.
   std::vector<std::string> class_names;  ///< They are in order, if the model or its config has them.
   bool is_multi_label = false;           ///< Its config says that each class's logit stands alone.
-  std::optional<Pooling> pooling;        ///< It is set if sentence-transformers' files lie beside the model.
+  bool is_regression =
+      false;  ///< Its config says that its outputs are quantities, and not scores of classes.
+  std::optional<Pooling> pooling;  ///< It is set if sentence-transformers' files lie beside the model.
 
   std::optional<std::size_t> context_tokens;  ///< A language model takes at most this many.
 

@@ -251,7 +251,8 @@ void take_config_classes(Source& source) {
   HubClasses classes = read_hub_classes(source.folder);
   ModelDescription& model = source.description;
   model.is_multi_label = classes.is_multi_label;
-  if (classes.is_multi_label || !classes.names.empty())
+  model.is_regression = classes.is_regression;
+  if (classes.is_multi_label || classes.is_regression || !classes.names.empty())
     source.configs.push_back(source.folder / "config.json");
   if (model.class_names.empty()) model.class_names = std::move(classes.names);
 }

@@ -180,6 +180,14 @@ Labels bound(Labels labels, const Binding& binding) {
   }
   if (binding.output.is_text || (are_the_models && (labels.names.size() == classes || classes == 0)))
     return labels;
+  if (are_the_models && labels.names.size() + 1 == classes) {
+    // The class without a name comes first, unless the labels show that the first name is class 0.
+    const bool is_shifted =
+        !binding.numbers.empty() && binding.numbers.begin()->second > binding.numbers.begin()->first;
+    const bool leads = is_shifted || (labels.form == LabelForm::numbers && !contains(labels.classes, 0));
+    labels.names.insert(leads ? labels.names.begin() : labels.names.end(), "background");
+    return labels;
+  }
   std::vector<std::string> names(classes);
   for (std::size_t number = 0; number < classes; ++number) names[number] = std::to_string(number);
   for (const auto& [label, number] : binding.numbers) {

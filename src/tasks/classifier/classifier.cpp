@@ -255,6 +255,7 @@ std::unique_ptr<Task> as_classifier(const TaskQuestion& question, std::size_t ou
       shape && shape->size() == 1 && shape->front() > 1 && (dtype == DType::uint8 || dtype == DType::int8);
   const std::size_t width = is_row_of_bytes ? element_count(*shape) : question.row_width(output);
   if (width == 0 || width > max_classes || (!is_asked && question.says(output, {"box"}))) return nullptr;
+  if (!is_asked && question.model.is_regression) return nullptr;
 
   auto task = std::make_unique<Classifier>(question, output, width);
   if (!is_asked && !task->has_names() && is_map_of_scores(question, output, width)) return nullptr;

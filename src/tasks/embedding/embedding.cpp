@@ -165,6 +165,9 @@ std::unique_ptr<Task> as_embedding(const TaskQuestion& question, std::size_t out
   if (!question.request.pooling.empty()) pooling = {question.request.pooling, pooling.normalises};
   if (has_tokens && !question.model.pooling && question.request.pooling.empty())
     pooling.gap = "no file says how the tokens' embeddings become one; give --pooling mean, cls or last";
+  if (const auto& files = question.model.pooling; files && !files->prompt.empty())
+    pooling.gap = fmt::format("sentence-transformers puts \"{}\" before each text, and bakeoff does not",
+                              one_line(files->prompt, 60));
   auto task = std::make_unique<Embedding>(width, pooling);
   task->kind = TaskKind::embedding;
   task->outputs = {output};

@@ -51,7 +51,8 @@ std::optional<MapLayout> map_layout(const TaskQuestion& question, std::size_t ou
   if (layout.channels > 1) return layout;
 
   const std::vector<double> values = question.first_values(output);
-  layout.is_probability = are_shares(values) && !question.says(output, {"logit"});
+  layout.is_probability =
+      question.spec_of(output).origin.is_sigmoid || (are_shares(values) && !question.says(output, {"logit"}));
   if (!is_float(dtype) && !question.spec_of(output).quantisation) layout.channels = 0;
   return layout;
 }

@@ -46,7 +46,11 @@ std::optional<Size> TaskQuestion::picture() const {
 }
 
 const std::vector<std::string>& TaskQuestion::class_names() const {
-  return given.labels && !given.labels->names.empty() ? given.labels->names : model.class_names;
+  for (std::size_t number = 0; given.labels && number < given.labels->names.size(); ++number) {
+    // Names that only repeat their classes' numbers say nothing.
+    if (given.labels->names[number] != std::to_string(number)) return given.labels->names;
+  }
+  return model.class_names;
 }
 
 std::size_t output_named(const std::vector<std::string>& names, const std::string& name) {
