@@ -49,6 +49,7 @@ def output_of(*command, **options):
 
 
 def ship(bakeoff, *arguments, backend="onnxruntime", out="made"):
+    bakeoff.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # It would hide bytecode that bakeoff leaves.
     outcome = bakeoff.run(*arguments, "--threads=1", f"--out={out}", backends=[backend])
     assert outcome.code == 0, outcome.stdout + outcome.stderr
     return outcome

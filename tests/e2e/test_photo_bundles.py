@@ -45,6 +45,8 @@ def test_a_classifier_answers_files_bytes_and_pixels_as_pillow_would(bakeoff, tm
     data = photos(tmp_path / "patients")
     outcome = ship(bakeoff, *photo_model(tmp_path), "--data", data, "--batch=2")
     bundle, wanted = tmp_path / "made", [photo_answer(opened(file)) for file in files]
+    # This comes before any use of the bundle, since Python then leaves bytecode with its own paths.
+    assert leaks_in(bundle, tmp_path, ROOT, "patients", (data / "0.jpg").read_bytes()[-300:]) == []
 
     assert printed(sys.executable, bundle / "predict.py", *files) == wanted
     for sample in (
@@ -62,7 +64,6 @@ def test_a_classifier_answers_files_bytes_and_pixels_as_pillow_would(bakeoff, tm
 
     assert outcome.rows[0]["stage_names"] == ["read", "decode", "preprocess", "inference", "postprocess"]
     assert outcome.record["workloads"][0]["ranks_total"]
-    assert leaks_in(bundle, tmp_path, ROOT, "patients", (data / "0.jpg").read_bytes()[-300:]) == []
     assert bakeoff("verify", bundle).code == 0
 
 

@@ -31,13 +31,14 @@ def sentiment(review):
 def test_texts_longer_than_any_sample_are_answered_whole(bakeoff, tmp_path, backend):
     outcome = ship(bakeoff, text_model(tmp_path), "--data=reviews.txt", "--batch=3", backend=backend)
     bundle = tmp_path / "made"
+    # This comes before any use of the bundle, since Python then leaves bytecode with its own paths.
+    assert leaks_in(bundle, "secret", tmp_path) == []
 
     assert evaluate(bundle, f"Predictor()({REVIEWS})") == list(map(sentiment, REVIEWS))
     assert printed(sys.executable, bundle / "predict.py", *REVIEWS) == list(map(sentiment, REVIEWS))
     assert ("timed" in outcome.rows[0]["facts"]) == ("native" not in backend)
     buckets = json.loads((bundle / "settings.json").read_bytes())["buckets"]
     assert [shapes[0] for shapes in buckets] == ([[3, 8], [3, 16]] if "buckets" in backend else [])
-    assert leaks_in(bundle, "secret", tmp_path) == []
     assert bakeoff("verify", bundle).code == 0
 
 
