@@ -28,6 +28,15 @@ def records_in(bakeoff):
     return {record["name"]: record for record in records}
 
 
+def interrupt(bakeoff, text, marker):
+    """Runs the suite with a hang in the place of FAULT, and stops it once the marker shows a launch."""
+    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
+    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
+    assert eventually(lambda: lines_in(marker) > 0)
+    process.send_signal(signal.SIGINT)
+    return bakeoff.finish(process)
+
+
 def test_each_model_has_its_own_settings_and_a_bad_one_costs_only_itself(bakeoff, suite):
     outcome = suite(
         """
@@ -69,11 +78,7 @@ def test_it_resumes_after_an_interruption_and_starts_afresh_once_it_is_done(bake
         name = "second"
         backend = "scripted:marker={second},fault=FAULT"
     """
-    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
-    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
-    assert eventually(lambda: lines_in(second) > 0)
-    process.send_signal(signal.SIGINT)
-    stopped = bakeoff.finish(process)
+    stopped = interrupt(bakeoff, text, second)
     launches = lines_in(first)
     half = bakeoff("report", "out"), bakeoff("compare", "out", "out", "--max-slowdown=99")
 
@@ -97,11 +102,7 @@ def test_a_run_whose_named_environment_was_upgraded_is_repeated_on_resuming(bake
         backend = "scripted:marker={marker},fault=FAULT"
     """
     (facts,) = venv(bakeoff.folder / "other", "onnxruntime").glob("lib/*/site-packages/*.dist-info")
-    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
-    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
-    assert eventually(lambda: lines_in(marker) > 0)
-    process.send_signal(signal.SIGINT)
-    bakeoff.finish(process)
+    interrupt(bakeoff, text, marker)
 
     facts.rename(facts.with_name("onnxruntime-1.99.0.dist-info"))
 
@@ -124,11 +125,7 @@ def test_a_model_whose_weights_changed_is_run_again_on_resuming(bakeoff, suite):
         backend = "scripted:marker={marker},fault=FAULT"
     """
     write(0)
-    (bakeoff.folder / "s.toml").write_text(text.replace("FAULT", "hang"))
-    process = bakeoff.start("suite", "s.toml", "--effort=quick", "--out=out")
-    assert eventually(lambda: lines_in(marker) > 0)
-    process.send_signal(signal.SIGINT)
-    bakeoff.finish(process)
+    interrupt(bakeoff, text, marker)
     before = records_in(bakeoff)["m.onnx"]["results"][0]["sketch"]
 
     write(1)
